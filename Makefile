@@ -1,0 +1,41 @@
+PYTHON ?= python3
+CORES ?= 2
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: setup demo test test-models test-install lint format lock
+
+setup: $(INSTALLED)
+
+$(INSTALLED): envs/requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "hideseek needs Python 3.11 or newer. Try: make setup PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement envs/requirements.lock --editable .
+	touch $@
+
+demo: setup
+	$(BIN)/snakemake --cores $(CORES) --quiet all -- demo
+
+test: setup
+	$(BIN)/pytest --numprocesses $(CORES) --dist loadfile
+
+test-models: setup
+	$(BIN)/pytest -m pretrained
+
+test-install: setup
+	PYTHON=$(PYTHON) bash tests/install.sh
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint
+
+format: setup
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+	$(BIN)/snakefmt Snakefile rules
+
+lock:
+	PYTHON=$(PYTHON) bash envs/lock.sh

@@ -1,0 +1,1 @@
+"""Where Is Spy-C?: name each mission's agent from the table, then point at it."""

@@ -1,0 +1,1 @@
+"""Finding described characters in pictures, with pretrained models."""
