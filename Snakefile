@@ -1,0 +1,52 @@
+from pathlib import Path
+
+from hideseek.config import validate_config
+from hideseek.jobs import reading_settings, show_mistakes_at_exit
+from hideseek.sources import mark_as_output
+
+
+configfile: Path(workflow.basedir) / "config.yaml"
+
+
+with reading_settings():
+    settings = validate_config(config)
+
+RESULTS = settings.results
+WORK = f"{RESULTS}/work"
+LOGS = f"{RESULTS}/logs"
+ENVIRONMENT = Path(workflow.basedir) / "envs" / "environment.yaml"
+
+
+include: "rules/spyc_data.smk"
+include: "rules/spyc_identity.smk"
+include: "rules/models.smk"
+include: "rules/spyc_location.smk"
+include: "rules/spyc_score.smk"
+include: "rules/demo.smk"
+
+
+rule spyc_submission:
+    default_target: True
+    input:
+        rules.spyc_choose.output.submission,
+        rules.spyc_score.output if settings.spyc_truth else [],
+
+
+rule spyc_identity:
+    input:
+        rules.spyc_predict.output.table,
+        rules.spyc_score_identity.output if settings.spyc_truth else [],
+
+
+rule spyc_cv:
+    input:
+        rules.spyc_compare.output,
+
+
+onstart:
+    mark_as_output(RESULTS)
+    mark_as_output(settings.cache)
+
+
+onerror:
+    show_mistakes_at_exit(LOGS)

@@ -1,0 +1,60 @@
+# Every setting, with its default. Change one here, or with: --config KEY=VALUE …
+# On the command line a list is written KEY=a,b,c.
+
+results: results  # The output folder.
+cache: cache  # Results for each picture, kept between runs. Safe to delete.
+recipe: null  # editorial. Unset: the best that each problem has.
+shards: 12  # The pictures are shared out among this many jobs.
+
+# --- Where Is Spy-C? ---
+spyc_data: null  # A folder or a zip with the tables and the pictures.
+spyc_truth: null  # Answers (id,agent,x,y). Only the scoring rules read them.
+spyc_cast: null  # A cast file to use in place of the five agents.
+every: 1  # Look at every Nth picture only. Such a trial never writes submission.csv.
+
+# --- The search ---
+models: owlv2-clip  # Or owlvit-siglip, which is several times faster.
+detector: null  # Another OWLv2 or OWL-ViT model: a Hugging Face name or a folder.
+classifier: null  # Another CLIP or SigLIP model.
+precision: auto  # int8 where it passes a check against fp32 on your pictures. Or: int8, fp32.
+boxes: 40  # How many of the detector's boxes the classifier sees in each picture.
+prompt: a cartoon drawing of {}  # The classifier's sentence for a character or a distractor.
+distractors:  # What else a crop may show. Without them a firefighter passes for the beaver.
+  - a person
+  - a child
+  - a man wearing a hat
+  - a woman
+  - a firefighter
+  - a construction worker
+  - a crowd of people
+  - a cow
+  - a dog
+  - a cat
+  - a horse
+  - a pig
+  - a chicken
+  - a barrel
+  - a tree
+  - a building
+  - a vehicle
+
+# --- The layout of spyc_data. Unset values are inferred, and the run prints its guesses. ---
+# Files and folders, by their path inside the data:
+spyc_train: null
+spyc_test: null
+spyc_labels: null  # Only where the labels are not in the training table.
+spyc_sample: null  # The sample submission.
+spyc_pictures: null  # The folder with the test missions' pictures.
+spyc_sprites: null  # The folder with the off-duty sprites.
+# Columns:
+spyc_id_column: null
+spyc_label_column: null
+spyc_picture_column: null  # A column of the test table that names each mission's picture.
+spyc_points: null  # Coordinate columns, two by two: [x1, y1, x2, y2]. [] for none.
+spyc_meeting_point: null  # The pair that lies on a spiral: [x, y].
+spyc_categorical: null  # All columns that hold categories.
+spyc_ignore: []  # Columns to leave out.
+spyc_sample_columns: null  # The sample submission's columns for [id, agent, x, y].
+
+# --- The demo ---
+demo_scenes: 12

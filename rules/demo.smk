@@ -1,0 +1,50 @@
+"""The demo: generated data, solved by a second Snakemake in a folder of its own."""
+
+import sys
+
+DEMO = f"{RESULTS}/demo"
+DEMO_SETTINGS = {
+    "results": ".",
+    "spyc_data": "data/spyc/data",
+    "spyc_truth": "data/spyc/truth.csv",
+    "models": "owlvit-siglip",
+    **settings.pick("recipe", "precision"),
+    # The second run starts in another folder.
+    **{
+        role: Path(name).resolve() if name and Path(name).exists() else name
+        for role, name in settings.pick("detector", "classifier").items()
+    },
+}
+
+
+rule demo_spyc_data:
+    output:
+        directory(f"{DEMO}/data/spyc"),
+    params:
+        scenes=settings.demo_scenes,
+        code=library_digest("generate"),
+    log:
+        f"{LOGS}/demo_spyc_data.log",
+    conda:
+        ENVIRONMENT
+    script:
+        "../workflow_scripts/demo_spyc_data.py"
+
+
+rule demo:
+    input:
+        rules.demo_spyc_data.output,
+    params:
+        python=sys.executable,
+        folder=DEMO,
+        snakefile=Path(workflow.basedir) / "Snakefile",
+        settings=[f"{key}={value}" for key, value in DEMO_SETTINGS.items() if value],
+    log:
+        f"{LOGS}/demo.log",
+    conda:
+        ENVIRONMENT
+    threads: workflow.resource_settings.cores or 1
+    shell:
+        "{params.python:q} -m snakemake spyc_submission spyc_cv --forcerun spyc_score"
+        " --snakefile {params.snakefile:q} --directory {params.folder:q} --cores {threads}"
+        " --quiet all --config {params.settings:q} 2>&1 | tee {log:q}"

@@ -1,0 +1,54 @@
+"""Fetching and converting the pretrained models, and encoding their prompts."""
+
+from hideseek.vision.cards import discard_if_stale
+from hideseek.vision.prompts import classifier_texts, detector_texts
+
+MODEL_CARD = f"{WORK}/models/{{role}}.json"
+PROMPTS = f"{WORK}/models/{{role}}_prompts.npz"
+MODELS = {role: settings.model_for(role) for role in ("detector", "classifier")}
+TEXTS = {
+    "detector": detector_texts(agents),
+    "classifier": classifier_texts(agents, settings.prompt, settings.distractors),
+}
+
+for role in MODELS:
+    discard_if_stale(Path(MODEL_CARD.format(role=role)))
+
+
+wildcard_constraints:
+    role="detector|classifier",
+
+
+rule convert_model:
+    input:
+        # Slow work waits until the data has passed its checks, but is not redone when it changes.
+        ancient(rules.spyc_index.output),
+    output:
+        MODEL_CARD,
+    params:
+        name=lambda wildcards: MODELS[wildcards.role],
+        local_files=lambda wildcards: fingerprint(MODELS[wildcards.role], endings=("",)),
+        code=library_digest("vision"),
+    log:
+        f"{LOGS}/convert_{{role}}.log",
+    conda:
+        ENVIRONMENT
+    script:
+        "../workflow_scripts/convert_model.py"
+
+
+rule embed_prompts:
+    input:
+        MODEL_CARD,
+    output:
+        PROMPTS,
+    params:
+        texts=lambda wildcards: TEXTS[wildcards.role],
+    log:
+        f"{LOGS}/embed_{{role}}_prompts.log",
+    conda:
+        ENVIRONMENT
+    script:
+        "../workflow_scripts/embed_prompts.py"
+
+

@@ -1,0 +1,12 @@
+from pathlib import Path
+
+from snakemake.iocontainers import Snakemake
+
+from hideseek.generate.spyc import write_dataset
+from hideseek.jobs import job
+
+snakemake: Snakemake
+
+with job(snakemake.log[0]) as log:
+    log.info("Drawing %d scenes in %s", snakemake.params.scenes, snakemake.output[0])
+    write_dataset(Path(snakemake.output[0]), scenes=snakemake.params.scenes)

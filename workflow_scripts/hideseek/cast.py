@@ -1,0 +1,75 @@
+"""The characters to look for."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from hideseek.errors import UserError, describe_invalid
+from hideseek.names import words
+
+AGENTS = Path(__file__).parent / "spyc" / "agents.yaml"
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+Texts = Annotated[list[str], BeforeValidator(_as_list)]
+
+
+class Character(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_min_length=1)
+
+    kind: str
+    wears: Texts = []
+    aliases: Texts = []
+
+    @property
+    def dressed(self) -> str:
+        return f"{self.kind} wearing {' and '.join(self.wears)}" if self.wears else self.kind
+
+
+class Cast(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    characters: dict[str, Character] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _names_are_distinct(self) -> Self:
+        for name in self.characters:
+            for spelling in self._spellings(name):
+                if self.character_called(spelling) != name:
+                    raise ValueError(f"'{spelling}' names two characters")
+        return self
+
+    def character_called(self, label: str) -> str | None:
+        for name in self.characters:
+            if any("".join(words(label)) == "".join(words(s)) for s in self._spellings(name)):
+                return name
+        return None
+
+    def characters_in(self, text: str) -> list[str]:
+        """Those named anywhere in a file's or folder's name, in the singular or the plural."""
+        parts = words(text)
+        runs = {"".join(parts[i:j]) for j in range(len(parts) + 1) for i in range(j)}
+        runs |= {run.removesuffix(ending) for run in runs for ending in ("s", "es")}
+        return [
+            name
+            for name in self.characters
+            # A numeric alias stands for a label. In a file's name it is only a number.
+            if any("".join(words(s)) in runs for s in self._spellings(name) if not s.isdigit())
+        ]
+
+    def _spellings(self, name: str) -> list[str]:
+        return [name, *self.characters[name].aliases]
+
+
+def read_cast(path: Path | str) -> Cast:
+    try:
+        return Cast.model_validate(yaml.safe_load(Path(path).read_bytes()))
+    except yaml.YAMLError as error:
+        raise UserError(f"{path} is not valid YAML in UTF-8. Correct it: {error}") from error
+    except ValidationError as error:
+        raise UserError(f"{path} is not a valid cast file:\n{describe_invalid(error)}") from error

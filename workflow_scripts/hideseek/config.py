@@ -1,0 +1,117 @@
+"""The settings' types and limits. Their defaults and meanings are in config.yaml."""
+
+import difflib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from hideseek.errors import UserError, describe_invalid
+
+MODEL_PAIRS = {
+    "owlv2-clip": {
+        "detector": "google/owlv2-base-patch16-ensemble",
+        "classifier": "openai/clip-vit-base-patch16",
+    },
+    "owlvit-siglip": {
+        "detector": "google/owlvit-base-patch32",
+        "classifier": "google/siglip-base-patch16-224",
+    },
+}
+
+
+def _split_at_commas(value: Any) -> Any:
+    """On the command line, key=a,b is easier to type than a YAML list."""
+    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
+
+
+def _expand_home(path: str) -> str:
+    if "{" in path or "}" in path:
+        raise ValueError("Snakemake cannot use a path with braces")
+    return str(Path(path).expanduser())
+
+
+def _must_be_a_file(path: str) -> str:
+    if not Path(path).is_file():
+        raise ValueError(f"{Path(path).absolute()} is not a file")
+    return path
+
+
+Count = Annotated[int, Field(ge=1, strict=True)]
+Location = Annotated[str, AfterValidator(_expand_home)]
+File = Annotated[Location, AfterValidator(_must_be_a_file)]
+Names = Annotated[list[str], BeforeValidator(_split_at_commas)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_min_length=1)
+
+    results: Location
+    cache: Location
+    recipe: Literal["editorial"] | None
+    shards: Annotated[Count, Field(le=1000)]
+
+    spyc_data: Location | None
+    spyc_truth: File | None
+    spyc_cast: File | None
+    every: Count
+
+    models: Literal["owlv2-clip", "owlvit-siglip"]
+    detector: Location | None
+    classifier: Location | None
+    precision: Literal["auto", "int8", "fp32"]
+    boxes: Count
+    prompt: Annotated[str, Field(pattern=r"\{\}")]
+    distractors: Names
+
+    spyc_train: str | None
+    spyc_test: str | None
+    spyc_labels: str | None
+    spyc_sample: str | None
+    spyc_pictures: str | None
+    spyc_sprites: str | None
+    spyc_id_column: str | None
+    spyc_label_column: str | None
+    spyc_picture_column: str | None
+    spyc_points: Names | None
+    spyc_meeting_point: Annotated[Names, Field(min_length=2, max_length=2)] | None
+    spyc_categorical: Names | None
+    spyc_ignore: Names
+    spyc_sample_columns: Annotated[Names, Field(min_length=4, max_length=4)] | None
+
+    demo_scenes: Count
+
+    @model_validator(mode="after")
+    def _outputs_are_not_the_data(self) -> Self:
+        outputs = {Path(self.results).resolve(), Path(self.cache).resolve()}
+        if self.spyc_data and Path(self.spyc_data).resolve() in outputs:
+            raise ValueError("results and cache must not be the data's own folder")
+        return self
+
+    def model_for(self, role: str) -> str:
+        return getattr(self, role) or MODEL_PAIRS[self.models][role]
+
+    def pick(self, *keys: str) -> dict[str, Any]:
+        """Plain values for a rule's params, so that it reruns only when one of these changes."""
+        return {key: getattr(self, key) for key in keys}
+
+
+def validate_config(config: Mapping[str, Any]) -> Settings:
+    for key in config:
+        if key not in Settings.model_fields:
+            close = difflib.get_close_matches(str(key), Settings.model_fields, n=1)
+            hint = f"Did you mean '{close[0]}'?" if close else "config.yaml lists them all."
+            raise UserError(f"'{key}' is not a setting. {hint}")
+    try:
+        return Settings.model_validate(config)
+    except ValidationError as error:
+        raise UserError(f"A setting has a bad value:\n{describe_invalid(error)}") from error

@@ -1,0 +1,28 @@
+"""Short fingerprints, for cache keys and for telling Snakemake that something changed."""
+
+import ast
+import hashlib
+import inspect
+import json
+from pathlib import Path
+from types import ModuleType
+
+
+def digest_bytes(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+def digest(*values: object) -> str:
+    return digest_bytes(json.dumps(values, sort_keys=True).encode())
+
+
+def code_digest(*modules: ModuleType) -> str:
+    """Changes with what the modules do, and not with their comments or layout."""
+    return digest(*(ast.unparse(ast.parse(inspect.getsource(module))) for module in modules))
+
+
+def library_digest(*packages: str) -> str:
+    """Of the shared modules and the named subpackages: Snakemake does not follow imports."""
+    root = Path(__file__).parent
+    files = [file for package in (".", *packages) for file in sorted((root / package).glob("*.py"))]
+    return digest_bytes(b"".join(file.read_bytes() for file in files))

@@ -1,0 +1,85 @@
+"""Everything that a submission needs besides the tables, checked before any slow work."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from pathlib import PurePosixPath
+from typing import Any, TypedDict
+
+import pandas as pd
+
+from hideseek.cast import Cast
+from hideseek.errors import UserError, listing
+from hideseek.names import PICTURE_ENDINGS, key_order
+from hideseek.sources import Source
+from hideseek.spyc.form import Form, read_form
+from hideseek.spyc.missions import ID, PICTURE
+from hideseek.spyc.pictures import find_sprites, in_folder, match_pictures
+
+log = logging.getLogger(__name__)
+
+INDEX_SETTINGS = (
+    "spyc_data",
+    "spyc_sample",
+    "spyc_sample_columns",
+    "spyc_pictures",
+    "spyc_sprites",
+)
+
+
+class Index(TypedDict):
+    form: Form
+    characters: dict[str, str]  # From each label to its character in the cast.
+    pictures: dict[str, str | None]  # From each mission's key to its file, in the keys' order.
+    ids: dict[str, str]  # From each mission's key to its id in the test table.
+
+
+def build_index(
+    test: pd.DataFrame,
+    labels: Iterable[str],
+    table_files: list[str],
+    cast: Cast,
+    given: Mapping[str, Any],
+) -> Index:
+    source = Source(given["spyc_data"], "spyc_data")
+    characters = _characters(labels, cast)
+    form = read_form(source, test[ID], table_files, given)
+
+    files = source.names(PICTURE_ENDINGS)
+    sprites = find_sprites(files, cast, given["spyc_sprites"])
+    if given["spyc_pictures"] is None:
+        scenes = [file for file in files if file not in sprites]
+    else:
+        scenes = in_folder(files, given["spyc_pictures"], "spyc_pictures")
+        scenes = [file for file in scenes if file not in sprites] or scenes
+    matches = match_pictures(test[PICTURE].to_dict(), scenes)
+    if not matches:
+        raise UserError(
+            f"No PNG, JPEG or WebP picture in {source.location} is named after a test mission "
+            f"such as '{test[PICTURE].iloc[0]}'. Put the pictures there, unpacked, or set "
+            "spyc_pictures or spyc_picture_column. The target spyc_identity needs no pictures."
+        )
+
+    missing = test[ID].drop(list(matches))
+    log.info(
+        "  sample submission  %s\n  pictures           %d in %s%s\n  sprites            %d of %s",
+        f"{form['file'] or 'none'}; writing the columns {listing(form['header'])}",
+        len(matches),
+        listing(sorted({f"{PurePosixPath(file).parent}/" for file in matches.values()})),
+        f"; NONE for {listing(missing)}" if len(missing) else "",
+        len(sprites),
+        listing(sorted({name for name in sprites.values() if name})) or "no character",
+    )
+    pictures = {key: matches.get(key) for key in sorted(test.index, key=key_order)}
+    return Index(form=form, characters=characters, pictures=pictures, ids=test[ID].to_dict())
+
+
+def _characters(labels: Iterable[str], cast: Cast) -> dict[str, str]:
+    characters = {label: cast.character_called(label) for label in sorted(set(labels))}
+    unknown = [label for label, character in characters.items() if character is None]
+    if unknown:
+        raise UserError(
+            f"The labels {listing(unknown)} are none of the characters to look for "
+            f"({listing(cast.characters)}). Give a cast file that has them as names or aliases, "
+            "with --config spyc_cast=FILE"
+        )
+    return {label: character for label, character in characters.items() if character}

@@ -1,0 +1,64 @@
+"""The official score, and where its points are lost."""
+
+import numpy as np
+import pandas as pd
+from scipy.stats import beta
+
+from hideseek.cast import Cast
+from hideseek.errors import UserError, listing
+from hideseek.names import fold
+from hideseek.numbers import read_numbers
+from hideseek.scoring import read_truth, share
+from hideseek.tables import Table
+
+TOLERANCE = 100  # Pixels, along each axis.
+
+
+def score_identity(agents: pd.Series, truth_file: str, cast: Cast) -> pd.DataFrame:
+    truth = read_truth(truth_file, ["agent"], agents.index.tolist())
+    return pd.DataFrame([share("a", _named_rightly(agents, truth, cast))])
+
+
+def score_answers(answers: pd.DataFrame, truth_file: str, cast: Cast) -> pd.DataFrame:
+    """`answers` has agent, character, x, y and the picture's longer side, by mission key."""
+    truth = read_truth(truth_file, ["agent", "x", "y"], answers.index.tolist())
+    centres = pd.DataFrame({axis: read_numbers(truth, axis) for axis in ("x", "y")})
+    unplaced = centres.index[centres.isna().any(axis="columns")]
+    if len(unplaced):
+        raise UserError(f"{truth_file} has no point for {listing(unplaced)}. Fill in x and y.")
+    named = _named_rightly(answers["agent"], truth, cast)
+    located = (answers[["x", "y"]] - centres).abs().le(TOLERANCE).all(axis="columns")
+
+    # d is the chance of finding an animal once its name is right.
+    found = located[named]
+    nominal_side = (2 ** np.log2(answers["side"]).round()).astype(int)
+    return pd.DataFrame(
+        [
+            _total(named, located),
+            share("names, of 50", named, out_of=50),
+            share("points, of 50", located, out_of=50),
+            share("a", named),
+            share("d", found),
+            *(share(f"d, {side} px", group) for side, group in found.groupby(nominal_side)),
+            *(share(f"d, {name}", group) for name, group in found.groupby(answers["character"])),
+        ]
+    )
+
+
+def _named_rightly(agents: pd.Series, truth: Table, cast: Cast) -> pd.Series:
+    def meaning(label: str) -> str:
+        return cast.character_called(label) or fold(label)
+
+    return agents.map(meaning) == truth.cells["agent"].map(meaning)
+
+
+def _total(named: pd.Series, located: pd.Series) -> dict[str, object]:
+    """The two halves go together, so the interval comes from each mission's 0, 50 or 100."""
+    earned = (named.astype(int) + located.astype(int)) / 2
+    mean = earned.mean()
+    # One missed and one perfect mission more keep the interval open when all score alike.
+    padded = np.append(earned, [0, 1])
+    weight = padded.mean() * (1 - padded.mean()) / padded.var() * len(earned)
+    low, high = beta.interval(0.95, weight * mean + 0.5, weight * (1 - mean) + 0.5)
+    value, low, high = (round(100 * n, 3) for n in (mean, min(low, mean), max(high, mean)))
+    return {"measure": "score", "value": value, "low": low, "high": high, "count": len(earned)}

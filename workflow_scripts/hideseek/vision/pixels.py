@@ -1,0 +1,68 @@
+"""Decoding and resizing. Pixels are RGB bytes, row by row."""
+
+import io
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps
+
+from hideseek.errors import UserError
+from hideseek.vision.cards import Fit
+
+MOST_PIXELS = 80_000_000
+LONGEST_SIDE = 32_768
+EXIF_ORIENTATION = 0x0112
+
+
+def decode(content: bytes, file: str) -> np.ndarray:
+    """The picture as a viewer shows it: upright, and with white behind any transparency."""
+    too_large = UserError(
+        f"{file} is over the limit of {MOST_PIXELS // 10**6} million pixels, "
+        f"or {LONGEST_SIDE} along a side. Shrink it."
+    )
+    try:
+        image = Image.open(io.BytesIO(content), formats=["PNG", "JPEG", "WEBP"])
+        if image.width * image.height > MOST_PIXELS or max(image.size) > LONGEST_SIDE:
+            raise too_large
+        if (
+            image.mode == "RGB"
+            and image.format == "WEBP"
+            and EXIF_ORIENTATION not in image.getexif()
+        ):
+            # OpenCV is three times as fast here. In other formats it may pass over damage.
+            pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR_RGB)
+            if pixels is not None:
+                return pixels
+        return _as_shown(image)
+    except Image.DecompressionBombError as error:
+        raise too_large from error
+    except (OSError, ValueError, SyntaxError) as error:
+        raise UserError(f"{file} is not a whole PNG, JPEG or WebP picture. Replace it.") from error
+
+
+def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
+    shrinks = width * height < pixels.shape[0] * pixels.shape[1]
+    method = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
+    return cv2.resize(pixels, (max(1, width), max(1, height)), interpolation=method)
+
+
+def fit_square(pixels: np.ndarray, side: int, fit: Fit) -> np.ndarray:
+    """A model's input, made square in the way that the model was trained with."""
+    height, width = pixels.shape[:2]
+    if fit == "pad":
+        longer = max(width, height)
+        pixels = np.pad(pixels, ((0, longer - height), (0, longer - width), (0, 0)))
+    elif fit == "centre":
+        shorter = min(width, height)
+        top, left = (height - shorter) // 2, (width - shorter) // 2
+        pixels = pixels[top : top + shorter, left : left + shorter]
+    return resize(pixels, side, side)
+
+
+def _as_shown(image: Image.Image) -> np.ndarray:
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode.startswith("I"):  # 16-bit grey, which convert() would clip to white.
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))

@@ -1,0 +1,45 @@
+"""The sentences that the models compare pictures with."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hideseek.cast import Cast
+
+
+class Prompts(NamedTuple):
+    texts: list[str]
+    embeddings: np.ndarray
+
+
+def _descriptions(cast: Cast) -> list[str]:
+    """Every character plain, then every character dressed. `character_chances` relies on it."""
+    characters = cast.characters.values()
+    return [one.kind for one in characters] + [one.dressed for one in characters]
+
+
+def detector_texts(cast: Cast) -> list[str]:
+    return [*_descriptions(cast), "an animal"]
+
+
+def classifier_texts(cast: Cast, template: str, distractors: Sequence[str]) -> list[str]:
+    return [template.replace("{}", text) for text in (*_descriptions(cast), *distractors)]
+
+
+def character_chances(embeddings: np.ndarray, prompts: Prompts, characters: int) -> np.ndarray:
+    """For each crop and character: P(it is that character, plain or dressed)."""
+    logits = embeddings.astype(float) @ prompts.embeddings.T
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    chances = odds / odds.sum(axis=1, keepdims=True)
+    return chances[:, :characters] + chances[:, characters : 2 * characters]
+
+
+def write_prompts(prompts: Prompts, path: Path | str) -> None:
+    np.savez(path, texts=prompts.texts, embeddings=prompts.embeddings)
+
+
+def read_prompts(path: Path | str) -> Prompts:
+    with np.load(path) as stored:
+        return Prompts(stored["texts"].tolist(), stored["embeddings"])

@@ -1,0 +1,81 @@
+"""Turning a vision transformer's linear layers into 8-bit ones, for export to ONNX Runtime.
+
+Plain quantisation moves these models' outputs by 20 to 40% of what tells pictures apart, because
+a few channels are far larger than the rest. Two remedies bring that to about 10%: such channels
+are scaled down in the activations and up in the weights (SmoothQuant), and the first block, where
+they are worst, stays in fp32.
+"""
+
+from functools import partial
+
+import cv2
+import numpy as np
+import torch
+
+from hideseek.vision.pretrained import Pretrained
+
+SHAPES_IN_PATTERNS = (6, 30, 150, 400)
+
+
+class Int8Linear(torch.nn.Module):
+    """It computes nothing in torch: it only stands for an operator in the exported graph."""
+
+    def __init__(self, linear: torch.nn.Linear, input_peaks: torch.Tensor) -> None:
+        super().__init__()
+        smoothing = input_peaks.clamp(min=input_peaks.median()).clamp(min=1e-6).sqrt()
+        weight = linear.weight * smoothing
+        step = weight.abs().amax(dim=1).clamp(min=1e-12) / 127
+        self.damping = torch.nn.Buffer(1 / smoothing)
+        self.weight = torch.nn.Buffer((weight.T / step).round().to(torch.int8).contiguous())
+        self.step = torch.nn.Buffer(step)
+        self.zero = torch.nn.Buffer(torch.zeros_like(step, dtype=torch.int8))
+        self.bias = linear.bias
+
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        return torch.onnx.ops.symbolic(
+            "com.microsoft::DynamicQuantizeMatMul",
+            (values * self.damping, self.weight, self.step, self.zero, self.bias),
+            dtype=values.dtype,
+            shape=(*values.shape[:-1], len(self.step)),
+            version=1,
+        )
+
+
+def measure_input_peaks(model: Pretrained) -> dict[str, torch.Tensor]:
+    """The largest value in each input channel of the layers to quantise.
+
+    Which channels are large depends on the model and hardly on the picture. So drawn patterns
+    serve, and one converted model is right for every data set.
+    """
+    peaks: dict[str, torch.Tensor] = {}
+
+    def record(name: str, _: torch.nn.Module, inputs: tuple[torch.Tensor, ...]) -> None:
+        peak = inputs[0].abs().flatten(end_dim=-2).amax(dim=0)
+        peaks[name] = torch.maximum(peak, peaks.get(name, peak))
+
+    hooks = [
+        module.register_forward_pre_hook(partial(record, name))
+        for name, module in model.towers.vision_model.encoder.named_modules()
+        if isinstance(module, torch.nn.Linear) and not name.startswith("layers.0.mlp")
+    ]
+    for shapes in SHAPES_IN_PATTERNS:
+        model(**model.example_inputs(_pattern(model.side, shapes)))
+    for hook in hooks:
+        hook.remove()
+    return peaks
+
+
+def quantise(model: Pretrained, input_peaks: dict[str, torch.Tensor]) -> None:
+    encoder = model.towers.vision_model.encoder
+    for name, peaks in input_peaks.items():
+        encoder.set_submodule(name, Int8Linear(encoder.get_submodule(name), peaks))
+
+
+def _pattern(side: int, shapes: int) -> np.ndarray:
+    random = np.random.default_rng(shapes)
+    pixels = np.full((side, side, 3), random.integers(256, size=3), np.uint8)
+    for _ in range(shapes):
+        reach = side * np.exp(random.uniform(-4, -1.2))
+        corners = random.normal(random.uniform(0, side, 2), reach, (5, 2)).astype(np.int32)
+        cv2.fillPoly(pixels, [corners], random.integers(256, size=3).tolist(), cv2.LINE_AA)
+    return pixels

@@ -1,0 +1,64 @@
+"""The editorial's search: the detector proposes boxes, and the classifier embeds their crops."""
+
+import math
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from hideseek.cache import Arrays, Cache
+from hideseek.digests import code_digest
+from hideseek.vision import geometry, pixels, runtime
+from hideseek.vision.pictures import Picture
+from hideseek.vision.prompts import Prompts
+from hideseek.vision.runtime import Classifier, Detector
+
+WORKING_SIDE = 2048  # Larger pictures are shrunk to this square's area: 4096 px is halved.
+TILE_SIDE = 1024
+TILE_OVERLAP = 256
+MERGE_OVERLAP = 0.3
+CROP_MARGIN = 0.15
+
+
+class Search:
+    def __init__(
+        self, detector: Detector, classifier: Classifier, queries: Prompts, boxes: int, cache: Path
+    ) -> None:
+        self.detector, self.classifier = detector, classifier
+        self._queries, self._box_count = queries, boxes
+        code = code_digest(geometry, pixels, runtime, sys.modules[__name__])
+        self._boxes = Cache(cache, "boxes", code, detector.key, queries.texts, boxes)
+        self._crops = Cache(cache, "crops", self._boxes.folder.name, classifier.key)
+
+    def is_done(self, digest: str) -> bool:
+        return digest in self._crops
+
+    def look_at(self, picture: Picture) -> Arrays:
+        """The picture's `size`, its `boxes` and their crops' `embeddings`."""
+        return self._crops.get(picture.key, lambda: self._embed(picture))
+
+    def _embed(self, picture: Picture) -> Arrays:
+        found = self._boxes.get(picture.key, lambda: self._detect(picture.pixels))
+        crops = geometry.crop_boxes(found["boxes"], CROP_MARGIN, *found["size"])
+        embeddings = [self.classifier.embed(geometry.cut(picture.pixels, crop)) for crop in crops]
+        return found | {"embeddings": np.array(embeddings)}
+
+    def _detect(self, picture: np.ndarray) -> Arrays:
+        height, width = picture.shape[:2]
+        scale = min(1, WORKING_SIDE / math.sqrt(width * height))
+        working = pixels.resize(picture, round(width * scale), round(height * scale))
+        working_height, working_width = working.shape[:2]
+
+        all_boxes, all_scores = [], []
+        for tile in geometry.tile_boxes(working_width, working_height, TILE_SIDE, TILE_OVERLAP):
+            boxes, scores = self.detector.detect(
+                geometry.cut(working, tile), self._queries.embeddings
+            )
+            # OWLv2's boxes may reach into its padding, or lie wholly there.
+            boxes = geometry.clip(boxes, *geometry.sizes(tile))
+            all_boxes.append(boxes + np.tile(tile[:2], 2))
+            all_scores.append(np.where(geometry.sizes(boxes).all(axis=1), scores, -1))
+
+        boxes = np.vstack(all_boxes) * np.tile([width / working_width, height / working_height], 2)
+        kept = geometry.suppress(boxes, np.hstack(all_scores), MERGE_OVERLAP, self._box_count)
+        return {"size": np.array([width, height]), "boxes": boxes[kept]}

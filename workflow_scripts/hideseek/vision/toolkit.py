@@ -1,0 +1,76 @@
+"""The converted models with their prompts: all that a job needs to search pictures."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from hideseek.cache import Cache
+from hideseek.digests import digest
+from hideseek.sources import Source
+from hideseek.vision import precision
+from hideseek.vision.cards import ModelCard, read_card
+from hideseek.vision.pictures import Picture, content_digests
+from hideseek.vision.precision import Precisions, Sightings
+from hideseek.vision.prompts import Prompts, character_chances, read_prompts
+from hideseek.vision.runtime import Classifier, Detector
+from hideseek.vision.search import Search
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    detector: ModelCard
+    classifier: ModelCard
+    queries: Prompts
+    prompts: Prompts
+    characters: list[str]
+    boxes: int
+    cache: Path
+    threads: int
+
+    @classmethod
+    def load(
+        cls, files: Mapping[str, str], threads: int, characters: list[str], boxes: int, cache: str
+    ) -> Self:
+        cards = read_card(files["detector"]), read_card(files["classifier"])
+        prompts = read_prompts(files["queries"]), read_prompts(files["prompts"])
+        return cls(*cards, *prompts, characters, boxes, Path(cache), threads)
+
+    def search(self, precisions: Precisions) -> Search:
+        detector = Detector(self.detector, precisions.detector, self.threads)
+        classifier = Classifier(self.classifier, precisions.classifier, self.threads)
+        return Search(detector, classifier, self.queries, self.boxes, self.cache)
+
+    def chances(self, embeddings: np.ndarray) -> np.ndarray:
+        return character_chances(embeddings, self.prompts, len(self.characters))
+
+    def faithful_precisions(self, source: Source, files: Sequence[str | None]) -> Precisions:
+        """Checked once for these models and this data, on its first pictures, then remembered."""
+        memory = Cache(self.cache, "precision", self.detector.key, self.classifier.key)
+        data_key = digest(str(source.location.resolve()))
+        if stored := memory.read(data_key):
+            return Precisions(*stored["precisions"].tolist())
+
+        sample = [file for file in files if file][: precision.MOST_PICTURES]
+        digests = content_digests(source, sample, self.cache)
+
+        def searcher(precisions: Precisions) -> Callable[[str], Sightings]:
+            search = self.search(precisions)
+
+            def look_at(file: str) -> Sightings:
+                found = search.look_at(Picture(source, file, digests[file]))
+                return Sightings(found["boxes"], self.chances(found["embeddings"]))
+
+            return look_at
+
+        verdict = precision.choose_precisions(searcher, sample)
+        # A check that failed only for want of readable pictures is made again once they are there.
+        had_its_pictures = verdict.pictures == min(len(files), precision.MOST_PICTURES)
+        if had_its_pictures or verdict.confirmed >= precision.FEWEST_ANIMALS:
+            memory.write(data_key, {"precisions": np.array(verdict.precisions)})
+        return verdict.precisions

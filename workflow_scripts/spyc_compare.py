@@ -1,0 +1,15 @@
+import pandas as pd
+from snakemake.iocontainers import Snakemake
+
+from hideseek.files import read_json
+from hideseek.jobs import job
+from hideseek.spyc.comparison import compare_models
+from hideseek.tables import write_table
+
+snakemake: Snakemake
+
+with job(snakemake.log[0]) as log:
+    train, geometry = pd.read_parquet(snakemake.input.train), read_json(snakemake.input.geometry)
+    comparison = compare_models(train, geometry["points"], geometry["meeting"], snakemake.threads)
+    write_table(comparison, snakemake.output[0])
+    log.info(comparison.to_string(index=False))

@@ -1,0 +1,14 @@
+import pandas as pd
+from snakemake.iocontainers import Snakemake
+
+from hideseek.cast import Cast
+from hideseek.jobs import job
+from hideseek.scoring import publish
+from hideseek.spyc.score import score_answers
+
+snakemake: Snakemake
+
+with job(snakemake.log[0]):
+    answers, cast = pd.read_parquet(snakemake.input.answers), Cast(**snakemake.params.cast)
+    scores = score_answers(answers, snakemake.input.truth, cast)
+    publish(scores, snakemake.input.truth, snakemake.output[0])

@@ -1,0 +1,15 @@
+import pandas as pd
+from snakemake.iocontainers import Snakemake
+
+from hideseek.cast import Cast
+from hideseek.files import read_json
+from hideseek.jobs import job
+from hideseek.scoring import publish
+from hideseek.spyc.score import score_identity
+
+snakemake: Snakemake
+
+with job(snakemake.log[0]):
+    agents, cast = pd.Series(read_json(snakemake.input.agents)), Cast(**snakemake.params.cast)
+    scores = score_identity(agents, snakemake.input.truth, cast)
+    publish(scores, snakemake.input.truth, snakemake.output[0])
