@@ -1,4 +1,4 @@
-"""The demo: generated data, solved by a second Snakemake in a folder of its own."""
+# The demo: generated data, solved by a second Snakemake in a folder of its own.
 
 import sys
 
@@ -20,13 +20,13 @@ DEMO_SETTINGS = {
 rule demo_spyc_data:
     output:
         directory(f"{DEMO}/data/spyc"),
-    params:
-        scenes=settings.demo_scenes,
-        code=library_digest("generate"),
     log:
         f"{LOGS}/demo_spyc_data.log",
     conda:
         ENVIRONMENT
+    params:
+        scenes=settings.demo_scenes,
+        code=library_digest("generate"),
     script:
         "../workflow_scripts/demo_spyc_data.py"
 
@@ -34,16 +34,16 @@ rule demo_spyc_data:
 rule demo:
     input:
         rules.demo_spyc_data.output,
-    params:
-        python=sys.executable,
-        folder=DEMO,
-        snakefile=Path(workflow.basedir) / "Snakefile",
-        settings=[f"{key}={value}" for key, value in DEMO_SETTINGS.items() if value],
     log:
         f"{LOGS}/demo.log",
     conda:
         ENVIRONMENT
     threads: workflow.resource_settings.cores or 1
+    params:
+        python=sys.executable,
+        folder=DEMO,
+        snakefile=Path(workflow.basedir) / "Snakefile",
+        settings=[f"{key}={value}" for key, value in DEMO_SETTINGS.items() if value],
     shell:
         "{params.python:q} -m snakemake spyc_submission spyc_cv --forcerun spyc_score"
         " --snakefile {params.snakefile:q} --directory {params.folder:q} --cores {threads}"

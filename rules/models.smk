@@ -1,4 +1,4 @@
-"""Fetching and converting the pretrained models, and encoding their prompts."""
+# Fetching and converting the pretrained models, and encoding their prompts.
 
 from hideseek.vision.cards import discard_if_stale
 from hideseek.vision.prompts import classifier_texts, detector_texts
@@ -25,14 +25,14 @@ rule convert_model:
         ancient(rules.spyc_index.output),
     output:
         MODEL_CARD,
-    params:
-        name=lambda wildcards: MODELS[wildcards.role],
-        local_files=lambda wildcards: fingerprint(MODELS[wildcards.role], endings=("",)),
-        code=library_digest("vision"),
     log:
         f"{LOGS}/convert_{{role}}.log",
     conda:
         ENVIRONMENT
+    params:
+        name=lambda wildcards: MODELS[wildcards.role],
+        local_files=lambda wildcards: fingerprint(MODELS[wildcards.role], endings=("",)),
+        code=library_digest("vision"),
     script:
         "../workflow_scripts/convert_model.py"
 
@@ -42,13 +42,11 @@ rule embed_prompts:
         MODEL_CARD,
     output:
         PROMPTS,
-    params:
-        texts=lambda wildcards: TEXTS[wildcards.role],
     log:
         f"{LOGS}/embed_{{role}}_prompts.log",
     conda:
         ENVIRONMENT
+    params:
+        texts=lambda wildcards: TEXTS[wildcards.role],
     script:
         "../workflow_scripts/embed_prompts.py"
-
-

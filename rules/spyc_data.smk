@@ -1,8 +1,7 @@
-"""Reading and checking the Spy-C data.
-
-A source's files are not declared inputs: their names are unknown, and Snakemake would overlook a
-replacement with an older date. A fingerprint of them is a param, so any change starts a rerun.
-"""
+# Reading and checking the Spy-C data.
+#
+# A source's files are not declared inputs: their names are unknown, and Snakemake would overlook a
+# replacement with an older date. A fingerprint of them is a param, so any change starts a rerun.
 
 from hideseek.cast import AGENTS, read_cast
 from hideseek.digests import library_digest
@@ -21,14 +20,14 @@ rule spyc_tables:
         train=f"{WORK}/spyc/train.parquet",
         test=f"{WORK}/spyc/test.parquet",
         layout=f"{WORK}/spyc/layout.json",
-    params:
-        given=settings.pick(*TABLE_SETTINGS),
-        tables=fingerprint(settings.spyc_data, TABLE_ENDINGS),
-        code=library_digest("spyc"),
     log:
         f"{LOGS}/spyc_tables.log",
     conda:
         ENVIRONMENT
+    params:
+        given=settings.pick(*TABLE_SETTINGS),
+        tables=fingerprint(settings.spyc_data, TABLE_ENDINGS),
+        code=library_digest("spyc"),
     script:
         "../workflow_scripts/spyc_tables.py"
 
@@ -38,15 +37,13 @@ rule spyc_index:
         **rules.spyc_tables.output,
     output:
         f"{WORK}/spyc/index.json",
-    params:
-        given=settings.pick(*INDEX_SETTINGS),
-        pictures=fingerprint(settings.spyc_data, PICTURE_ENDINGS),
-        cast=agents.model_dump(),
     log:
         f"{LOGS}/spyc_index.log",
     conda:
         ENVIRONMENT
+    params:
+        given=settings.pick(*INDEX_SETTINGS),
+        pictures=fingerprint(settings.spyc_data, PICTURE_ENDINGS),
+        cast=agents.model_dump(),
     script:
         "../workflow_scripts/spyc_index.py"
-
-

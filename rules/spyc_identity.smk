@@ -1,4 +1,4 @@
-"""Naming each mission's agent from the table."""
+# Naming each mission's agent from the table.
 
 
 rule spyc_features:
@@ -58,5 +58,3 @@ rule spyc_predict:
         ENVIRONMENT
     script:
         "../workflow_scripts/spyc_predict.py"
-
-

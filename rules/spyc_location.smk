@@ -1,4 +1,4 @@
-"""Finding each mission's agent in its picture."""
+# Finding each mission's agent in its picture.
 
 from hideseek.shards import MOST_THREADS, threads_per_shard
 
@@ -22,15 +22,15 @@ rule spyc_precision:
         mission_index=rules.spyc_index.output[0],
     output:
         f"{WORK}/spyc/precisions.json",
-    params:
-        data=settings.spyc_data,
-        precision=settings.precision,
-        toolkit=TOOLKIT_SETTINGS,
     log:
         f"{LOGS}/spyc_precision.log",
     conda:
         ENVIRONMENT
     threads: MOST_THREADS
+    params:
+        data=settings.spyc_data,
+        precision=settings.precision,
+        toolkit=TOOLKIT_SETTINGS,
     script:
         "../workflow_scripts/spyc_precision.py"
 
@@ -40,14 +40,14 @@ rule spyc_scenes:
         rules.spyc_index.output,
     output:
         f"{WORK}/{SCOPE}/scenes.json",
-    params:
-        data=settings.spyc_data,
-        every=settings.every,
-        cache=settings.cache,
     log:
         f"{LOGS}/spyc_scenes.log",
     conda:
         ENVIRONMENT
+    params:
+        data=settings.spyc_data,
+        every=settings.every,
+        cache=settings.cache,
     script:
         "../workflow_scripts/spyc_scenes.py"
 
@@ -60,15 +60,15 @@ rule spyc_search:
     output:
         candidates=f"{WORK}/{SCOPE}/candidates/{{shard}}.parquet",
         problems=f"{WORK}/{SCOPE}/candidates/{{shard}}_problems.json",
-    params:
-        data=settings.spyc_data,
-        shards=settings.shards,
-        toolkit=TOOLKIT_SETTINGS,
     log:
         f"{LOGS}/spyc_search_{{shard}}.log",
     conda:
         ENVIRONMENT
     threads: threads_per_shard(workflow.resource_settings.cores or 1, settings.shards)
+    params:
+        data=settings.spyc_data,
+        shards=settings.shards,
+        toolkit=TOOLKIT_SETTINGS,
     script:
         "../workflow_scripts/spyc_search.py"
 
@@ -88,5 +88,3 @@ rule spyc_choose:
         ENVIRONMENT
     script:
         "../workflow_scripts/spyc_choose.py"
-
-

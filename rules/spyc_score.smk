@@ -1,4 +1,4 @@
-"""Scoring against spyc_truth. No other rule reads the answers."""
+# Scoring against spyc_truth. No other rule reads the answers.
 
 from hideseek.sources import file_stamp
 
@@ -11,13 +11,13 @@ rule spyc_score:
         truth=settings.spyc_truth or [],
     output:
         f"{RESULTS}/{SCOPE}/score.csv",
-    params:
-        cast=agents.model_dump(),
-        truth_stamp=TRUTH_STAMP,
     log:
         f"{LOGS}/spyc_score.log",
     conda:
         ENVIRONMENT
+    params:
+        cast=agents.model_dump(),
+        truth_stamp=TRUTH_STAMP,
     script:
         "../workflow_scripts/spyc_score.py"
 
@@ -28,14 +28,12 @@ rule spyc_score_identity:
         truth=settings.spyc_truth or [],
     output:
         f"{RESULTS}/spyc/identity_score.csv",
-    params:
-        cast=agents.model_dump(),
-        truth_stamp=TRUTH_STAMP,
     log:
         f"{LOGS}/spyc_score_identity.log",
     conda:
         ENVIRONMENT
+    params:
+        cast=agents.model_dump(),
+        truth_stamp=TRUTH_STAMP,
     script:
         "../workflow_scripts/spyc_score_identity.py"
-
-

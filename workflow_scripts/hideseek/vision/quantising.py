@@ -28,13 +28,12 @@ class Int8Linear(torch.nn.Module):
         self.damping = torch.nn.Buffer(1 / smoothing)
         self.weight = torch.nn.Buffer((weight.T / step).round().to(torch.int8).contiguous())
         self.step = torch.nn.Buffer(step)
-        self.zero = torch.nn.Buffer(torch.zeros_like(step, dtype=torch.int8))
         self.bias = linear.bias
 
     def forward(self, values: torch.Tensor) -> torch.Tensor:
         return torch.onnx.ops.symbolic(
             "com.microsoft::DynamicQuantizeMatMul",
-            (values * self.damping, self.weight, self.step, self.zero, self.bias),
+            (values * self.damping, self.weight, self.step, None, self.bias),
             dtype=values.dtype,
             shape=(*values.shape[:-1], len(self.step)),
             version=1,

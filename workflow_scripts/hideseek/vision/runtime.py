@@ -4,11 +4,27 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+import onnx.parser
 import onnxruntime
 from scipy.special import expit
 
 from hideseek.vision.cards import ModelCard, Precision
 from hideseek.vision.pixels import fit_square
+
+ON_CPU = ["CPUExecutionProvider"]
+
+
+def int8_overflows() -> bool:
+    """Whether this CPU's usual int8 product saturates, as on AVX2 without VNNI."""
+    probe = onnx.parser.parse_model("""
+        <ir_version: 10, opset_import: ["": 20]>
+        probe (uint8[4,64] a, int8[64,4] b) => (int32[4,4] c) { c = MatMulInteger(a, b) }
+    """)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(probe.SerializeToString(), options, providers=ON_CPU)
+    largest = {"a": np.full((4, 64), 255, np.uint8), "b": np.full((64, 4), 127, np.int8)}
+    return bool((session.run(None, largest)[0] != 64 * 255 * 127).any())
 
 
 class Runtime:
@@ -26,12 +42,13 @@ class Runtime:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self.threads
         options.log_severity_level = 3
-        # Without VNNI the usual int8 instructions overflow. This picks exact ones there.
-        options.add_session_config_entry("session.x64quantprecision", "1")
+        if self.precision == "int8" and int8_overflows():
+            # Exact instructions in their place. With VNNI they would only be slower.
+            options.add_session_config_entry("session.x64quantprecision", "1")
         # Two models take turns, so idle threads must give their cores back.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         graph = self.card.graph(self.precision)
-        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(graph, options, providers=ON_CPU)
 
     def _run(self, pixels: np.ndarray, **inputs: np.ndarray) -> list[np.ndarray]:
         self.passes += 1
