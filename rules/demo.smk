@@ -41,7 +41,7 @@ rule demo:
     threads: workflow.resource_settings.cores or 1
     params:
         python=sys.executable,
-        folder=DEMO,
+        folder=lambda _, input: Path(input[0]).parents[1],
         snakefile=Path(workflow.basedir) / "Snakefile",
         settings=[f"{key}={value}" for key, value in DEMO_SETTINGS.items() if value],
     shell:

@@ -44,9 +44,9 @@ def reading_settings() -> Iterator[None]:
 
 def show_mistakes_at_exit(log_folder: str) -> None:
     """Repeats what failed jobs had to say, after Snakemake's own last words."""
-    messages = {}
+    messages = set()
     for file in sorted(Path(log_folder).rglob(f"*{MISTAKE_ENDING}")):
-        messages[file.read_text(encoding="utf-8")] = None
+        messages.add(file.read_text(encoding="utf-8"))
         file.unlink()
-    for message in messages:
+    for message in sorted(messages):
         atexit.register(print, f"\nError: {message}", file=sys.stderr)

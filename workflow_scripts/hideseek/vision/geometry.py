@@ -43,7 +43,7 @@ def overlaps(box: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def contains(boxes: np.ndarray, points: np.ndarray) -> np.ndarray:
-    return ((boxes[..., :2] <= points) & (points <= boxes[..., 2:])).all(axis=-1)
+    return np.asarray(((boxes[..., :2] <= points) & (points <= boxes[..., 2:])).all(axis=-1))
 
 
 def suppress(boxes: np.ndarray, scores: np.ndarray, overlap: float, keep: int) -> np.ndarray:

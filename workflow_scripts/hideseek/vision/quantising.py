@@ -1,19 +1,23 @@
 """Turning a vision transformer's linear layers into 8-bit ones, for export to ONNX Runtime.
 
-Plain quantisation moves these models' outputs by 20 to 40% of what tells pictures apart, because
-a few channels are far larger than the rest. Two remedies bring that to about 10%: such channels
-are scaled down in the activations and up in the weights (SmoothQuant), and the first block, where
-they are worst, stays in fp32.
+A few channels of these models are far larger than the rest, so plain quantisation moves the
+outputs by 20 to 40% of what tells pictures apart. Three remedies bring that to about 10%. Large
+channels are scaled down in the activations and up in the weights (SmoothQuant). Both are rotated,
+which spreads what remains over many channels. And the layer where it is worst stays in fp32.
 """
 
+import math
 from functools import partial
 
 import cv2
 import numpy as np
 import torch
+from scipy.linalg import hadamard
 
 from hideseek.vision.pretrained import Pretrained
 
+FP32_LAYER = "layers.0.mlp.fc2"
+ROTATED_BLOCK = 32
 SHAPES_IN_PATTERNS = (6, 30, 150, 400)
 
 
@@ -23,7 +27,9 @@ class Int8Linear(torch.nn.Module):
     def __init__(self, linear: torch.nn.Linear, input_peaks: torch.Tensor) -> None:
         super().__init__()
         smoothing = input_peaks.clamp(min=input_peaks.median()).clamp(min=1e-6).sqrt()
-        weight = linear.weight * smoothing
+        block = math.gcd(linear.in_features, ROTATED_BLOCK)
+        self.rotation = torch.nn.Buffer(torch.tensor(hadamard(block) / math.sqrt(block)).float())
+        weight = self._rotate(linear.weight * smoothing)
         step = weight.abs().amax(dim=1).clamp(min=1e-12) / 127
         self.damping = torch.nn.Buffer(1 / smoothing)
         self.weight = torch.nn.Buffer((weight.T / step).round().to(torch.int8).contiguous())
@@ -33,11 +39,14 @@ class Int8Linear(torch.nn.Module):
     def forward(self, values: torch.Tensor) -> torch.Tensor:
         return torch.onnx.ops.symbolic(
             "com.microsoft::DynamicQuantizeMatMul",
-            (values * self.damping, self.weight, self.step, None, self.bias),
+            (self._rotate(values * self.damping), self.weight, self.step, None, self.bias),
             dtype=values.dtype,
             shape=(*values.shape[:-1], len(self.step)),
             version=1,
         )
+
+    def _rotate(self, values: torch.Tensor) -> torch.Tensor:
+        return (values.reshape(-1, len(self.rotation)) @ self.rotation).reshape(values.shape)
 
 
 def measure_input_peaks(model: Pretrained) -> dict[str, torch.Tensor]:
@@ -55,7 +64,7 @@ def measure_input_peaks(model: Pretrained) -> dict[str, torch.Tensor]:
     hooks = [
         module.register_forward_pre_hook(partial(record, name))
         for name, module in model.towers.vision_model.encoder.named_modules()
-        if isinstance(module, torch.nn.Linear) and not name.startswith("layers.0.mlp")
+        if isinstance(module, torch.nn.Linear) and name != FP32_LAYER
     ]
     for shapes in SHAPES_IN_PATTERNS:
         model(**model.example_inputs(_pattern(model.side, shapes)))

@@ -1,0 +1,19 @@
+from functools import cache
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """Gives a tiny model's folder by its kind. Conversions stay out of the user's cache."""
+    from tiny_models import save_tiny_model
+
+    folder = tmp_path_factory.mktemp("models")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(folder / "user cache"))
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        yield cache(lambda kind, seed=0: save_tiny_model(kind, folder / f"{kind}{seed}", seed))

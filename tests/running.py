@@ -1,0 +1,41 @@
+"""Running the real workflow as a user would."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import yaml
+
+ROOT = Path(__file__).parents[1]
+DEFAULTS = yaml.safe_load((ROOT / "config.yaml").read_bytes())
+
+
+def command(folder, *arguments, cores=2, **config):
+    settings = [f"{key}={value}" for key, value in config.items()]
+    snakemake = Path(sys.executable).with_name("snakemake")
+    return [snakemake, *arguments, f"-j{cores}", "-d", folder, "--config", *settings]
+
+
+def run(folder, *arguments, fails=False, **config):
+    """Everything that the run printed."""
+    finished = subprocess.run(
+        command(folder, *arguments, **config),
+        cwd=ROOT,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert (finished.returncode != 0) == fails, finished.stdout
+    return finished.stdout
+
+
+def last_message(output):
+    """The mistake that ends a failed run's output."""
+    assert re.search(r"^Error: ", output, re.MULTILINE), output
+    return re.split(r"^Error: ", output, flags=re.MULTILINE)[-1]
+
+
+def read_csv(path):
+    return pd.read_csv(path, dtype=str, keep_default_na=False)

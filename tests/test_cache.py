@@ -1,0 +1,79 @@
+import os
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hideseek import shards
+from hideseek.cache import Cache
+from hideseek.errors import UserError
+from hideseek.sources import Source, fingerprint, mark_as_output
+from hideseek.vision.pictures import Picture, content_digests
+
+ENTRY = {"boxes": np.arange(40.0).reshape(10, 4), "size": np.array([3, 4])}
+
+
+def assert_is_the_entry(arrays):
+    assert arrays.keys() == ENTRY.keys()
+    assert all(np.array_equal(arrays[name], ENTRY[name]) for name in ENTRY)
+
+
+def test_an_entry_is_computed_once_for_each_key_and_dependency(tmp_path):
+    computed = []
+    for key, model in [("a", 1), ("a", 1), ("b", 1), ("a", 2), ("b", 1)]:
+        arrays = Cache(tmp_path, "boxes", model).get(key, lambda: computed.append(1) or ENTRY)
+        assert_is_the_entry(arrays)
+    assert len(computed) == 3
+
+
+@given(st.floats(0, 0.999), st.integers(0, 255))
+def test_a_damaged_entry_is_computed_again(place, flipped_bits):
+    with tempfile.TemporaryDirectory() as folder:
+        cache = Cache(Path(folder), "boxes")
+        cache.write("a", ENTRY)
+        [file] = cache.folder.iterdir()
+        content = bytearray(file.read_bytes())
+        position = int(place * len(content))
+        content[position] ^= flipped_bits
+        file.write_bytes(content if flipped_bits else content[:position])
+        assert_is_the_entry(cache.get("a", lambda: ENTRY))
+
+
+def test_a_replacement_of_the_same_size_and_date_is_noticed(tmp_path):
+    data, cache = tmp_path / "data", tmp_path / "cache"
+    data.mkdir()
+    seen = []
+    for content in (b"first", b"other"):
+        (data / "1.png").write_bytes(content)
+        os.utime(data / "1.png", (0, 0))
+        digests = content_digests(Source(str(data), "data"), ["1.png"], cache)
+        seen += [fingerprint(str(data), (".png",)), digests["1.png"]]
+    assert len(set(seen)) == 4
+
+
+def test_a_picture_that_changes_during_a_run_is_not_cached_as_the_old_one(tmp_path):
+    (tmp_path / "1.png").write_bytes(b"new")
+    with pytest.raises(UserError, match="changed during the run"):
+        _ = Picture(Source(str(tmp_path), "data"), "1.png", "the old digest").pixels
+
+
+def test_our_own_outputs_are_not_data(tmp_path):
+    mark_as_output(str(tmp_path / "results"))
+    for name in ("results/submission.csv", "train.csv", "._train.csv"):
+        (tmp_path / name).touch()
+    (tmp_path / "loop").symlink_to(tmp_path)
+    assert Source(str(tmp_path), "data").names((".csv",)) == ["train.csv"]
+
+
+def test_time_left_counts_only_this_runs_pace(monkeypatch, caplog):
+    clock, done = iter([0, 1, 30]), iter([40, 50])
+    monkeypatch.setattr(shards.time, "monotonic", lambda: next(clock))
+    progress = shards.Progress(100, lambda: next(done))
+    with caplog.at_level("INFO"):
+        progress.report()
+        progress.report()
+    monkeypatch.undo()
+    assert caplog.messages == ["50 of 100 pictures done, about 0:02:30 left"]

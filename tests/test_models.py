@@ -1,0 +1,111 @@
+"""Each adapter, converted and run our way, against transformers' own pre- and post-processing."""
+
+import shutil
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import torch
+import transformers as hf
+from PIL import Image
+from safetensors.torch import load_file, save_file
+
+from hideseek.errors import UserError
+from hideseek.vision.converting import convert
+from hideseek.vision.pretrained import FAMILIES, load_pretrained
+from hideseek.vision.runtime import Classifier, Detector
+
+TEXTS = ["a fox", "a rabbit wearing red sneakers", "a barrel", "an animal"]
+SHAPES = [(96, 96), (200, 200), (240, 120), (96, 192), (40, 80)]
+converted = cache(convert)
+
+
+def smooth_picture(height, width):
+    """Resizing methods agree on it, while any shift, stretch or swap of colours shows."""
+    coarse = np.random.default_rng(height + width).integers(256, size=(4, 4, 3), dtype=np.uint8)
+    return cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)
+
+
+def reference_outputs(folder, kind, pixels):
+    processor = getattr(hf, FAMILIES[kind].processor_class).from_pretrained(folder)
+    model = getattr(hf, FAMILIES[kind].model_class).from_pretrained(folder)
+    padding = {"padding": "max_length", "max_length": 64} if kind == "siglip" else {"padding": True}
+    tokens = hf.AutoTokenizer.from_pretrained(folder)(TEXTS, return_tensors="pt", **padding)
+    with torch.no_grad():
+        return processor, model(**tokens, **processor(Image.fromarray(pixels), return_tensors="pt"))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("kind", ["owlv2", "owlvit"])
+def test_detector_agrees_with_transformers(tiny_model, kind, shape):
+    folder, pixels = tiny_model(kind), smooth_picture(*shape)
+    processor, outputs = reference_outputs(folder, kind, pixels)
+    [expected] = processor.post_process_object_detection(outputs, -1, target_sizes=[shape])
+
+    queries = load_pretrained(folder, "detector").embed_texts(TEXTS)
+    boxes, scores = Detector(converted(folder, "detector"), "fp32", 1).detect(pixels, queries)
+
+    assert expected["scores"].std() > 0.03
+    assert np.abs(boxes - expected["boxes"].numpy()).mean() < 0.002 * max(shape)
+    assert np.abs(scores - expected["scores"].numpy()).mean() < 0.005
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("kind", ["clip", "siglip"])
+def test_classifier_agrees_with_transformers(tiny_model, kind, shape):
+    folder, pixels = tiny_model(kind), smooth_picture(*shape)
+    _, expected = reference_outputs(folder, kind, pixels)
+
+    prompts = load_pretrained(folder, "classifier").embed_texts(TEXTS)
+    embedding = Classifier(converted(folder, "classifier"), "fp32", 1).embed(pixels)
+
+    assert np.linalg.norm(embedding - expected.image_embeds[0].numpy()) < 0.02
+    chances = torch.tensor(prompts @ embedding).softmax(0)
+    assert chances.numpy() == pytest.approx(expected.logits_per_image[0].softmax(0), abs=0.01)
+
+
+@pytest.mark.parametrize("kind", ["clip", "siglip"])
+def test_int8_is_close_to_fp32_and_the_same_on_any_number_of_threads(tiny_model, kind):
+    card = converted(tiny_model(kind), "classifier")
+    pictures = [smooth_picture(*shape) for shape in SHAPES]
+    full, narrow, threaded = (
+        np.array([Classifier(card, precision, threads).embed(pixels) for pixels in pictures])
+        for precision, threads in [("fp32", 1), ("int8", 1), ("int8", 2)]
+    )
+    # Against what tells the pictures apart: their common part would flatter the comparison.
+    assert 0 < np.linalg.norm(narrow - full) < 0.1 * np.linalg.norm(full - full.mean(axis=0))
+    assert (narrow == threaded).all()
+
+
+def test_a_conversion_is_found_again_by_the_weights_and_not_the_name(tiny_model, tmp_path):
+    card = converted(tiny_model("clip"), "classifier")
+    written = card.graph("int8").stat().st_mtime_ns
+    copy = convert(str(shutil.copytree(tiny_model("clip"), tmp_path / "copy")), "classifier")
+    assert copy.graph("int8").stat().st_mtime_ns == written
+
+    other = load_pretrained(tiny_model("clip", seed=1), "classifier")
+    assert other.weights_digest() != load_pretrained(copy.name, "classifier").weights_digest()
+
+
+def test_a_model_of_the_wrong_role_is_refused(tiny_model):
+    with pytest.raises(UserError, match=r"is a clip model\. Set detector to one of type owlv2"):
+        load_pretrained(tiny_model("clip"), "detector")
+
+
+@pytest.mark.parametrize("damage", ["no weights", "cut weights", "a layer less", "no tokenizer"])
+def test_an_incomplete_model_is_refused(tiny_model, tmp_path, damage):
+    folder = Path(shutil.copytree(tiny_model("clip"), tmp_path / "model"))
+    weights = folder / "model.safetensors"
+    if damage == "no weights":
+        weights.unlink()
+    elif damage == "cut weights":
+        weights.write_bytes(weights.read_bytes()[:-1000])
+    elif damage == "a layer less":
+        kept = {name: w.clone() for name, w in load_file(weights).items() if ".1." not in name}
+        save_file(kept, weights, metadata={"format": "pt"})
+    else:
+        (folder / "tokenizer.json").unlink()
+    with pytest.raises(UserError, match=f"classifier '{folder}'"):
+        load_pretrained(str(folder), "classifier")

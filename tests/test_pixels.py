@@ -1,0 +1,67 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from hideseek.errors import UserError
+from hideseek.vision.pixels import EXIF_ORIENTATION, decode
+
+RED_ON_THE_LEFT = np.full((32, 64, 3), 255, np.uint8)
+RED_ON_THE_LEFT[:, :32] = (200, 30, 30)
+
+
+def saved(image, kind, **options):
+    content = io.BytesIO()
+    image.save(content, kind, quality=100, **options)
+    return content.getvalue()
+
+
+def assert_looks_like(pixels, expected):
+    assert (pixels.shape, pixels.dtype) == (expected.shape, np.uint8)
+    assert np.abs(pixels.astype(int) - expected).mean() < 4
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode"),
+    [("PNG", "RGB"), ("PNG", "P"), ("JPEG", "RGB"), ("JPEG", "CMYK"), ("WEBP", "RGB")],
+)
+def test_formats_and_modes(kind, mode):
+    image = Image.fromarray(RED_ON_THE_LEFT).convert(mode, palette=Image.Palette.ADAPTIVE)
+    assert_looks_like(decode(saved(image, kind), "scene"), RED_ON_THE_LEFT)
+
+
+@pytest.mark.parametrize("kind", ["PNG", "WEBP"])
+def test_transparency_shows_white(kind):
+    pixels = np.zeros((32, 64, 4), np.uint8)
+    pixels[:, :32] = (200, 30, 30, 255)
+    assert_looks_like(decode(saved(Image.fromarray(pixels), kind), "scene"), RED_ON_THE_LEFT)
+
+
+@pytest.mark.parametrize("grey", [np.uint8(100), np.uint16(100 * 257)])
+def test_grey_of_either_depth(grey):
+    content = saved(Image.fromarray(np.full((4, 6), grey)), "PNG")
+    assert_looks_like(decode(content, "scene"), np.full((4, 6, 3), 100))
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP"])
+def test_a_turned_picture_is_put_upright(kind):
+    exif = Image.Exif()
+    exif[EXIF_ORIENTATION] = 6
+    content = saved(Image.fromarray(np.rot90(RED_ON_THE_LEFT)), kind, exif=exif)
+    assert_looks_like(decode(content, "scene"), RED_ON_THE_LEFT)
+
+
+@pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.95])
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP"])
+def test_a_cut_file_is_named_and_never_half_shown(kind, share):
+    noise = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
+    content = saved(Image.fromarray(noise), kind)
+    with pytest.raises(UserError, match="scene_7 is not a whole"):
+        decode(content[: int(share * len(content))], "scene_7")
+
+
+@pytest.mark.parametrize("size", [(9000, 9000), (14000, 14000), (40000, 1)])
+def test_a_picture_past_the_limit_is_refused(size):
+    with pytest.raises(UserError, match="huge is over the limit"):
+        decode(saved(Image.new("1", size), "PNG"), "huge")

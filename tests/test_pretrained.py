@@ -1,0 +1,17 @@
+"""The demo, with the real OWL-ViT and SigLIP."""
+
+import pytest
+
+from hideseek.files import read_json
+from running import read_csv, run
+
+pytestmark = pytest.mark.pretrained
+
+
+def test_the_demo_finds_the_agents_in_int8(tmp_path):
+    output = run(tmp_path, "demo", every=1)
+    demo = tmp_path / "results/demo"
+    scores = read_csv(demo / "spyc/score.csv").set_index("measure")["value"]
+    assert float(scores["d"]) >= 0.6
+    assert f"{float(scores['score']):.3f}" in output
+    assert "int8" in read_json(demo / "work/spyc/precisions.json").values()

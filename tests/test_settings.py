@@ -1,0 +1,64 @@
+import pytest
+
+from hideseek.cast import AGENTS, read_cast
+from hideseek.config import Settings, validate_config
+from hideseek.errors import UserError
+from running import DEFAULTS, ROOT, last_message, run
+
+
+def test_config_yaml_and_the_schema_agree():
+    assert DEFAULTS.keys() == Settings.model_fields.keys()
+    assert validate_config(DEFAULTS).model_for("detector") == "google/owlv2-base-patch16-ensemble"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"every": 0},
+        {"every": True},
+        {"models": "yolo"},
+        {"prompt": "a drawing"},
+        {"spyc_truth": "nowhere.csv"},
+        {"spyc_meeting_point": "x"},
+        {"results": "{a}"},
+    ],
+)
+def test_a_bad_value_is_named(change):
+    with pytest.raises(UserError, match=f"{next(iter(change))}: "):
+        validate_config(DEFAULTS | change)
+
+
+def test_an_unknown_key_stops_the_workflow_with_one_line(tmp_path):
+    output = run(tmp_path, "spyc_submission", fails=True, spyc_dat="data")
+    assert last_message(output) == "'spyc_dat' is not a setting. Did you mean 'spyc_data'?\n"
+    assert "Traceback" not in output
+
+
+def test_generated_data_never_stands_in(tmp_path):
+    output = run(tmp_path, "spyc_submission", fails=True, every=1)
+    assert "--config spyc_data=" in last_message(output)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("characters: [", "not valid YAML"),
+        ("characters: {Wally: {wears: [a hat]}}", "characters.Wally.kind: Field required"),
+        ("characters: {a: {kind: x}, b: {kind: y, aliases: A}}", "'A' names two characters"),
+    ],
+)
+def test_a_bad_cast_is_named(tmp_path, text, message):
+    (tmp_path / "cast.yaml").write_text(text)
+    with pytest.raises(UserError, match=rf"(?s)cast\.yaml.*{message}"):
+        read_cast(tmp_path / "cast.yaml")
+
+
+@pytest.mark.parametrize("label", ["Raccoon", "RATON-LAVEUR", "raton_laveur", "RatonLaveur"])
+def test_agents_answer_to_either_language(label):
+    assert read_cast(AGENTS).character_called(label) == "raccoon"
+
+
+def test_the_conda_environment_follows_the_lock_file():
+    pins = (ROOT / "envs/requirements.lock").read_text().splitlines()[1:]
+    conda = (ROOT / "envs/environment.yaml").read_text().split("pip:\n")[1]
+    assert [line.strip(" -") for line in conda.splitlines()] == pins

@@ -1,0 +1,44 @@
+"""The table's targets, through the workflow, with no pictures and no sample submission."""
+
+import pytest
+
+from hideseek.generate.spyc import write_tables
+from running import last_message, read_csv, run
+
+NAMES = {"beaver": "Équipe A", "fox": "007", "pigeon": "NA", "rabbit": "b, c", "raccoon": "-1"}
+
+
+def test_identity_takes_any_labels(tmp_path):
+    write_tables(tmp_path, test_rows=500, training_rows=1000)
+    (tmp_path / "data/sample_submission.csv").unlink()
+    for file in (tmp_path / "data/train.csv", tmp_path / "truth.csv"):
+        read_csv(file).replace(NAMES).to_csv(file, index=False, sep=";", encoding="cp1252")
+
+    output = run(tmp_path, "spyc_identity", spyc_data="data", spyc_truth="truth.csv")
+
+    identity = read_csv(tmp_path / "results/spyc/identity.csv")
+    assert identity.columns.tolist() == ["id", "agent", *sorted(NAMES.values())]
+    assert identity["id"].tolist() == read_csv(tmp_path / "data/test.csv")["id"].tolist()
+    probabilities = identity.iloc[:, 2:].astype(float)
+    assert probabilities.sum(axis="columns").to_numpy() == pytest.approx(1)
+    assert probabilities.idxmax(axis="columns").tolist() == identity["agent"].tolist()
+    assert float(read_csv(tmp_path / "results/spyc/identity_score.csv")["value"][0]) > 0.78
+    assert "Meeting point: (meeting_x, meeting_y), spiral rate 0.1" in output
+
+    # The cast lacks these labels, and that shows before any model is fetched.
+    output = run(tmp_path, "spyc_submission", fails=True, spyc_data="data")
+    assert "spyc_cast" in last_message(output)
+    assert not list(tmp_path.glob("results/logs/convert*"))
+
+
+def test_the_comparison_has_every_row_and_geometry_wins(tmp_path):
+    write_tables(tmp_path, test_rows=5, training_rows=200)
+    train = read_csv(tmp_path / "data/train.csv")
+    train.iloc[3, 1:-1] = ""
+    train.to_csv(tmp_path / "data/train.csv", index=False)
+
+    run(tmp_path, "spyc_cv", spyc_data="data")
+
+    accuracy = read_csv(tmp_path / "results/spyc/cv.csv").set_index("published")["accuracy"]
+    assert len(accuracy) == 10
+    assert float(accuracy["0.85"]) > float(accuracy["0.55"]) + 0.1

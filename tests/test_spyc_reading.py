@@ -1,0 +1,177 @@
+"""Inferring the layout of data whose names we do not know."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hideseek.cast import AGENTS, read_cast
+from hideseek.errors import UserError
+from hideseek.generate.missions import Geometry, draw_missions
+from hideseek.spyc.form import fill_form
+from hideseek.spyc.index import build_index
+from hideseek.spyc.missions import ID, LABEL, read_missions
+from hideseek.spyc.polar import find_spiral
+from running import DEFAULTS
+
+TABLE = draw_missions(64, 0, Geometry())[0]
+TRAIN = TABLE[:60].assign(id=range(100, 160))
+TEST = TABLE[60:].drop(columns="agent").assign(id=range(15, 19))
+SAMPLE = pd.DataFrame({"id": range(15, 19), "agent": "fox", "x": 0, "y": 0})
+PLAIN = {"train.csv": TRAIN, "test.csv": TEST}
+PICTURES = [f"images/test_{number:04}.png" for number in range(15, 19)]
+POINTS = [("meeting_x", "meeting_y"), ("radio_x", "radio_y")]
+
+
+def lay_out(folder, tables, pictures=(), **settings):
+    for name in [*tables, *pictures]:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(tables[name].to_csv(index=False) if name in tables else "")
+    return DEFAULTS | {"spyc_data": str(folder)} | settings
+
+
+def index_of(given):
+    missions = read_missions(given)
+    files = missions.layout["files"]
+    return build_index(missions.test, missions.train[LABEL], files, read_cast(AGENTS), given)
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        {
+            "X_train.csv": TRAIN.drop(columns="agent"),
+            "y_train.csv": TRAIN[["id", "agent"]][::-1],
+            "X_test.csv": TEST,
+            "y_test.csv": SAMPLE,
+            "exemple_de_soumission.csv": SAMPLE,
+        },
+        {"a.csv": TEST, "b.csv": TRAIN, "c.csv": SAMPLE},
+        {"a.csv": TEST, "b.csv": TRAIN.drop(columns="agent"), "c.csv": TRAIN[["agent"]]},
+        {"v1/train/missions.csv": TRAIN, "v1/test/missions.csv": TEST.assign(agent="")},
+        {"train.csv": TRAIN[::-1].iloc[:, ::-1].rename(columns=str.upper), "test.csv": TEST},
+        {"train.csv": TRAIN.assign(x=range(60), y=range(60)), "test.csv": TEST},
+        {name: table.rename(columns={"id": "numéro"}) for name, table in PLAIN.items()},
+        {name: table.assign(note=[f"n°{i}" for i in table["id"]]) for name, table in PLAIN.items()},
+        PLAIN | {"credits.csv": pd.DataFrame(), "notes.csv": pd.DataFrame({"id": [1], "a": [2]})},
+    ],
+)
+def test_every_layout_gives_the_same_missions(tmp_path, tables):
+    expected = read_missions(lay_out(tmp_path / "plain", PLAIN))
+    missions = read_missions(lay_out(tmp_path / "other", tables))
+    assert expected.train[LABEL].tolist() == TRAIN["agent"].tolist()
+    assert missions.layout["points"] == POINTS
+    assert len(missions.train.select_dtypes("category").columns) == 4
+    pd.testing.assert_frame_equal(missions.train, expected.train)
+    pd.testing.assert_frame_equal(missions.test, expected.test, check_like=True)
+
+
+def test_a_zip_with_a_wrapping_folder_reads_like_the_folder(tmp_path):
+    given = lay_out(tmp_path / "all" / "fox's test data", PLAIN, PICTURES)
+    archive = shutil.make_archive(tmp_path / "data", "zip", tmp_path / "all")
+    pictures = index_of(given | {"spyc_data": archive})["pictures"]
+    assert list(pictures.values()) == [f"fox's test data/{file}" for file in PICTURES]
+
+
+def test_labels_and_categories_in_any_case(tmp_path):
+    category = TRAIN.select_dtypes("str").columns[0]
+    train, test = TRAIN.copy(), TEST.copy()
+    train.loc[0, "agent"] = train.loc[0, "agent"].upper()
+    test[category] = [TRAIN[category][0].upper(), "never seen", "", TRAIN[category][0]]
+    missions = read_missions(lay_out(tmp_path, {"train.csv": train, "test.csv": test}))
+    assert missions.train[LABEL].tolist() == TRAIN["agent"].tolist()
+    assert missions.test[category].isna().tolist() == [False, True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("tables", "key", "value"),
+    [
+        (PLAIN | {"train_old.csv": TRAIN}, "spyc_train", "train.csv"),
+        (PLAIN | {"test (1).csv": TEST}, "spyc_test", "test.csv"),
+        (
+            PLAIN | {"train.csv": TRAIN.assign(classe=TRAIN["agent"])},
+            "spyc_label_column",
+            {"spyc_label_column": "agent", "spyc_ignore": ["classe"]},
+        ),
+        (PLAIN | {"test.csv": TEST.drop(columns="radio_y")}, "spyc_ignore", ["radio_y"]),
+        ({n: t.assign(case_id=t["id"] + 7) for n, t in PLAIN.items()}, "spyc_id_column", "ID"),
+        (PLAIN | {"sample1.csv": SAMPLE, "sample2.csv": SAMPLE}, "spyc_sample", "sample2.csv"),
+        (
+            PLAIN | {"sample.csv": SAMPLE.rename(columns={"x": "col", "y": "row"})},
+            "spyc_sample_columns",
+            ["id", "agent", "col", "row"],
+        ),
+    ],
+)
+def test_an_ambiguity_names_the_key_that_settles_it(tmp_path, tables, key, value):
+    given = lay_out(tmp_path, tables, PICTURES)
+    with pytest.raises(UserError, match=f"--config {key}="):
+        index_of(given)
+    settled = index_of(given | (value if isinstance(value, dict) else {key: value}))
+    assert list(settled["pictures"].values()) == PICTURES
+
+
+@pytest.mark.parametrize(
+    ("tables", "message"),
+    [
+        ({"train.csv": TRAIN.drop(columns="agent")}, "no labels for train.csv"),
+        ({"train.csv": TRAIN.assign(agent=["", *TRAIN["agent"][1:]])}, "no label for.* 100"),
+        ({"train.csv": TRAIN.replace("fox", "wolf")}, "labels wolf are none of.*spyc_cast"),
+        ({"test.csv": TEST.assign(id=[15, 16, 16, 17])}, "test.csv: an id is used twice: 16"),
+        ({"test.csv": TEST.assign(id=[1, 2, 3, 4])}, "No PNG, JPEG or WebP picture"),
+        ({"sample_submission.csv": SAMPLE[:3]}, "do not list the same ids.*18"),
+    ],
+)
+def test_mistakes_are_named(tmp_path, tables, message):
+    with pytest.raises(UserError, match=message):
+        index_of(lay_out(tmp_path, PLAIN | tables, PICTURES))
+
+
+@pytest.mark.parametrize(
+    ("others", "file"),
+    [
+        (["a/b/c/16.JPG"], "a/b/c/16.JPG"),
+        (["images/Test-16.webp", "sprites/renard/16.png", "Foxes/16.png"], "images/Test-16.webp"),
+        (["images/train_0016.png", "logo16.png", "off duty/RatonLaveur16.png"], None),
+        (["train/16.png", "sprites/16.png"], None),
+    ],
+)
+def test_a_mission_gets_its_own_picture_or_none(tmp_path, others, file):
+    pictures = [name for name in PICTURES if "16" not in name] + others
+    assert index_of(lay_out(tmp_path, PLAIN, pictures))["pictures"]["16"] == file
+
+
+def test_two_pictures_for_one_mission(tmp_path):
+    given = lay_out(tmp_path, PLAIN, [*PICTURES, "small/16.jpg"])
+    with pytest.raises(UserError, match=r"images/test_0016\.png, small/16\.jpg.*spyc_pictures"):
+        index_of(given)
+    assert list(index_of(given | {"spyc_pictures": "images"})["pictures"].values()) == PICTURES
+
+
+def test_a_column_may_name_the_pictures(tmp_path):
+    names = ["d.png", "c.png", "b.png", "a.png"]
+    given = lay_out(tmp_path, PLAIN | {"test.csv": TEST.assign(file=names)}, names)
+    assert list(index_of(given)["pictures"].values()) == names
+
+
+def test_the_sample_sets_header_ids_and_order(tmp_path):
+    ids = [f"test_{number:04}.png" for number in (18, 15, 17, 16)]
+    sample = pd.DataFrame({"Pos Y": 0, "Mission": ids, "Nom": "?", "Pos X": 0})
+    given = lay_out(tmp_path, PLAIN | {"soumission.csv": sample}, PICTURES)
+    answers = pd.DataFrame({"agent": list("abcd"), "x": [1, 2, 3, 4], "y": [5, 6, 7, 8]})
+    filled = fill_form(index_of(given)["form"], answers.set_axis(read_missions(given).test[ID]))
+    assert filled.columns.tolist() == sample.columns.tolist()
+    assert filled.to_numpy().tolist()[:2] == [[8, ids[0], "d", 4], [5, ids[1], "a", 1]]
+
+
+@pytest.mark.parametrize("rate", [0.12, 0.19, -0.3])
+def test_the_spiral_is_found_among_columns_without_telling_names(tmp_path, rate):
+    table = draw_missions(1000, 1, Geometry(spiral_rate=rate))[0].assign(id=np.arange(1000))
+    names = {"meeting_x": "u", "meeting_y": "v", "radio_x": "a", "radio_y": "b"}
+    table = table.rename(columns=names)
+    given = lay_out(tmp_path, {"train.csv": table, "test.csv": table.drop(columns="agent")})
+    missions = read_missions(given)
+    spiral = find_spiral(missions.train, missions.layout["spirals"])
+    assert missions.layout["points"] == [("a", "b"), ("u", "v")]
+    assert (spiral.point, spiral.rate) == (("u", "v"), pytest.approx(rate, rel=0.03))

@@ -1,0 +1,175 @@
+"""The whole workflow, with tiny models of the default architectures, counting the work done."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+from PIL import Image
+
+from hideseek.generate.scenes import SceneSettings
+from hideseek.generate.spyc import Settings, write_dataset
+from hideseek.vision.cards import read_card
+from running import ROOT, command, last_message, read_csv, run
+
+SCENES, BOXES = 6, 5
+
+
+class Project:
+    def __init__(self, folder, **config):
+        self.folder, self.config = folder, config
+        self.submission = folder / "results/spyc/submission.csv"
+
+    def run(self, **changes):
+        shutil.rmtree(self.folder / "results/logs", ignore_errors=True)
+        return run(self.folder, "spyc_submission", **(self.config | changes))
+
+    def passes(self):
+        """The tiles and the crops that went through a vision model in the last run."""
+        logs = "".join(log.read_text() for log in self.folder.glob("results/logs/*.log"))
+        counts = re.findall(r"Model passes: (\d+) tiles, (\d+) crops", logs)
+        return sum(int(tiles) for tiles, _ in counts), sum(int(crops) for _, crops in counts)
+
+    def picture(self, number):
+        return self.folder / f"data/images/test_{number:04}.png"
+
+    def cached(self, stage):
+        return sorted(self.folder.glob(f"cache/{stage}/*/[!.]*.npz"))
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory, tiny_model):
+    folder = tmp_path_factory.mktemp("spyc") / "l'été 2026"
+    small = Settings(scene=SceneSettings(sides={256: 1}))
+    write_dataset(folder, scenes=SCENES, training_rows=100, settings=small)
+    project = Project(
+        folder,
+        spyc_data="data",
+        detector=tiny_model("owlv2"),
+        classifier=tiny_model("clip"),
+        precision="int8",
+        boxes=BOXES,
+        shards=2,
+    )
+    project.run()
+    shutil.copytree(folder, folder.with_name("snapshot"))
+    return project
+
+
+@pytest.fixture
+def solved(first_run):
+    """As the first run left it, but that every data file looks touched."""
+    shutil.rmtree(first_run.folder)
+    shutil.copytree(first_run.folder.with_name("snapshot"), first_run.folder)
+    return first_run
+
+
+def test_the_submission_follows_the_sample_and_is_scored(solved):
+    assert solved.passes() == (SCENES, SCENES * BOXES)
+    submission = read_csv(solved.submission)
+    sample = read_csv(solved.folder / "data/sample_submission.csv")
+    assert submission.columns.tolist() == sample.columns.tolist()
+    assert submission["id"].tolist() == sample["id"].tolist()
+    identity = read_csv(solved.folder / "results/spyc/identity.csv")
+    assert submission["agent"].tolist() == identity["agent"].tolist()
+    assert submission[["x", "y"]].astype(int).stack().between(0, 255).all()
+
+    shutil.copy(solved.submission, solved.folder / "own.csv")
+    assert re.search(r"score +100\.0", solved.run(spyc_truth="own.csv"))
+    assert "Nothing to be done" in solved.run(spyc_truth="own.csv")
+
+
+def test_editing_the_table_and_the_prompts_runs_no_vision_model(solved):
+    before = read_csv(solved.submission)
+    train = read_csv(solved.folder / "data/train.csv")
+    french = {"fox": "Lapin", "rabbit": "Castor", "beaver": "Raton laveur"}
+    french |= {"raccoon": "Pigeon", "pigeon": "Renard"}
+    train.replace(french).to_csv(solved.folder / "data/train.csv", index=False)
+    os.utime(solved.folder / "data/train.csv", (0, 0))
+
+    solved.run(prompt="a photo of {}", distractors="a kite,a moon")
+
+    assert solved.passes() == (0, 0)
+    after = read_csv(solved.submission)
+    assert after["agent"].tolist() == before["agent"].map(french).tolist()
+    assert not after[["x", "y"]].equals(before[["x", "y"]])
+
+
+def test_replacing_one_picture_redoes_that_one(solved):
+    before = read_csv(solved.submission)
+    Image.open(solved.picture(2)).resize((1500, 20)).save(solved.picture(2))
+    os.utime(solved.picture(2), (0, 0))
+
+    solved.run(shards=3, cores=1)
+
+    assert solved.passes() == (2, BOXES)
+    after = read_csv(solved.submission)
+    assert after.drop(2).equals(before.drop(2))
+    assert int(after["y"][2]) < 20
+
+
+def test_bad_pictures_are_named_once_the_others_are_cached(solved):
+    expected = solved.submission.read_bytes()
+    shutil.rmtree(solved.folder / "cache")
+    originals = {number: solved.picture(number).read_bytes() for number in (0, 3)}
+    solved.picture(0).write_bytes(originals[0][:500])
+    solved.picture(3).unlink()
+
+    message = last_message(solved.run(fails=True))
+
+    assert "test_0000.png is not a whole" in message
+    assert "no picture for test_0003" in message
+    assert not solved.submission.exists()
+    assert len(solved.cached("crops")) == SCENES - 2
+    for number, content in originals.items():
+        solved.picture(number).write_bytes(content)
+    solved.run()
+    assert solved.passes() == (2, 2 * BOXES)
+    assert solved.submission.read_bytes() == expected
+
+
+def test_a_killed_run_loses_only_the_picture_in_flight(solved):
+    for number in range(SCENES):  # Large enough for the kill to land midway.
+        Image.open(solved.picture(number)).resize((4096, 4096), 0).save(solved.picture(number))
+    shutil.rmtree(solved.folder / "cache")
+    arguments = command(solved.folder, "spyc_submission", **solved.config | {"shards": 1})
+    with subprocess.Popen(arguments, cwd=ROOT, start_new_session=True) as process:
+        while len(solved.cached("crops")) < 2 and process.poll() is None:
+            time.sleep(0.005)
+        os.killpg(process.pid, signal.SIGKILL)
+    detected, finished = len(solved.cached("boxes")), len(solved.cached("crops"))
+    assert 2 <= finished < SCENES
+
+    run(solved.folder, "--unlock", **solved.config)
+    solved.run(shards=1)
+
+    assert solved.passes() == (9 * (SCENES - detected), BOXES * (SCENES - finished))
+    assert len(read_csv(solved.submission)) == SCENES
+
+
+def test_a_trial_is_marked_and_the_precision_is_checked_once(solved):
+    whole = solved.submission.read_bytes()
+    assert "Checking precisions" in solved.run(precision="auto", every=4)
+    trial = read_csv(solved.folder / "results/spyc/partial_every_4/partial_answers.csv")
+    assert trial["id"].tolist() == ["test_0000", "test_0004"]
+    assert solved.submission.read_bytes() == whole
+
+    Image.new("RGB", (9, 9)).save(solved.picture(0))
+    assert "Checking precisions" not in solved.run(precision="auto", every=4)
+    assert solved.passes() == (1, BOXES)
+
+
+def test_an_emptied_model_cache_is_filled_again(solved):
+    shutil.rmtree(read_card(solved.folder / "results/work/models/detector.json").folder)
+    shutil.rmtree(solved.folder / "cache")
+    expected = solved.submission.read_bytes()
+    assert "Converting" in solved.run()
+    assert solved.submission.read_bytes() == expected
+
+
+def test_a_model_that_cannot_be_fetched_is_an_error_and_no_swap(solved):
+    message = last_message(solved.run(fails=True, classifier="nobody/nothing"))
+    assert "Cannot load the classifier 'nobody/nothing'" in message

@@ -1,0 +1,105 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hideseek.errors import UserError
+from hideseek.names import fold, id_keys, unique_id_keys
+from hideseek.numbers import read_numbers
+from hideseek.tables import read_table, refuse_formulas
+
+
+def table(text):
+    return read_table(text.encode(), "my.csv")
+
+
+@given(
+    numbers=st.lists(st.floats(-1e9, 1e9, width=32), max_size=8),
+    separator=st.sampled_from(",;\t|"),
+    decimal=st.sampled_from(".,"),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    line_end=st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
+    title=st.sampled_from(["", "Missions 2026\n", "Missions{0}{0}\n{0}{0}\n", "sep={0}\n"]),
+)
+def test_any_way_of_saving_reads_the_same(numbers, separator, decimal, encoding, line_end, title):
+    frame = pd.DataFrame({"Durée": [0.5, *numbers], "Type": 'dégât; "à", côté', "ID": "007"})
+    text = title.format(separator) + frame.to_csv(
+        sep=separator, decimal=decimal, index=False, lineterminator=line_end
+    )
+    read = read_table(text.encode(encoding), "my.csv")
+    assert read.header == {"duree": "Durée", "type": "Type", "id": "ID"}
+    assert (
+        read.cells[["type", "id"]].to_numpy().tolist() == frame[["Type", "ID"]].to_numpy().tolist()
+    )
+    assert read_numbers(read, "duree").tolist() == frame["Durée"].tolist()
+
+
+def test_parquet_reads_like_text():
+    content = io.BytesIO()
+    pd.DataFrame({"id": [1, 2], "x": [0.1, None]}).set_index("id").to_parquet(content)
+    assert read_table(content.getvalue(), "my.parquet").cells.equals(table("id,x\n1,0.1\n2,").cells)
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["1 234,5", "−2"], [1234.5, -2]),
+        (["1.234,5", "7"], [1234.5, 7]),
+        (["1,234.5", "1,234"], [1234.5, 1234]),
+        (["1,234", "0,5"], [1.234, 0.5]),
+        (["1.234", "NA"], [1.234, np.nan]),
+        (["12 €", "1e-3"], [12, 0.001]),
+    ],
+)
+def test_spellings_of_numbers(cells, numbers):
+    read = table("id;n\n" + "".join(f"a;{cell}\n" for cell in cells))
+    np.testing.assert_array_equal(read_numbers(read, "n"), numbers)
+
+
+def test_other_columns_settle_what_a_comma_means():
+    assert read_numbers(table("m;n\n0,5;1,234"), "n").tolist() == [1.234]
+    assert read_numbers(table("m;n\n0.5;1,234"), "n").tolist() == [1234]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "my.csv is empty"),
+        ("id,n\n", "has a header but no rows"),
+        ("id,n,N\n1,2,3", "two columns named 'N'"),
+        ("id,n,m\n1,2,3\n4,5", "line 3: 2 cells under a header of 3"),
+        ("id,n\n1,2\n3,4\n5,6,7", "line 4: 3 cells"),
+        ("id,n\n1,2\n3,4O", "column 'n', data row 2: '4O' is not a number"),
+        ("id;n\n1;1,234", "'1,234' may mark decimals or thousands"),
+    ],
+)
+def test_mistakes_are_named(text, message):
+    with pytest.raises(UserError, match=message):
+        read_numbers(table(text), "n")
+
+
+@given(st.integers(0, 10**6))
+def test_every_spelling_of_an_id_has_one_key(number):
+    spellings = [f"{number}", f"{number:08}", f"{number}.0", f"Test-{number:04}.PNG"]
+    assert set(id_keys(spellings)) == {str(number)}
+
+
+def test_different_ids_keep_different_keys():
+    assert len(set(id_keys(["a1", "b1", "3fa9", "3fb9", "1_2", "12"]))) == 6
+    with pytest.raises(UserError, match=r"my\.csv: an id is used twice: 16, test_0016"):
+        unique_id_keys(["16", "17", "test_0016"], "my.csv")
+
+
+def test_folding_keeps_signs():
+    assert fold(" Raton-Laveur ") == fold("raton_laveur") == fold("RATON  LAVEUR")
+    assert len({fold(label) for label in ["1", "-1", "A+", "A-", "A"]}) == 5
+
+
+@pytest.mark.parametrize("text", ["=1+1", "@SUM(A1)", "-2+3", "+cmd|' /C calc'!A0"])
+def test_formulas_never_reach_a_result(text):
+    refuse_formulas(["-1", "+", "a=b"], "my.csv")
+    with pytest.raises(UserError, match="formula"):
+        refuse_formulas([text], "my.csv")
