@@ -65,7 +65,9 @@ def main() -> None:
     defaults = yaml.safe_load((workflow_folder() / "config.yaml").read_bytes())
     settings = validate_config(defaults | {"models": options.models})
     roles = ("detector", "classifier")
-    detector_card, classifier_card = (convert(settings.model_for(role), role) for role in roles)
+    detector_card, classifier_card = (
+        convert(load_pretrained(settings.model_for(role), role)) for role in roles
+    )
     detector, classifier = (load_pretrained(settings.model_for(role), role) for role in roles)
     texts = detector_texts(read_cast(AGENTS))
     queries = Prompts(texts, detector.embed_texts(texts))

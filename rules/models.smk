@@ -19,34 +19,23 @@ wildcard_constraints:
     role="detector|classifier",
 
 
-rule convert_model:
+rule prepare_model:
     input:
-        # Slow work waits until the data has passed its checks, but is not redone when it changes.
-        ancient(rules.spyc_index.output),
+        # Slow work waits until the data has passed its checks. This must not be ancient():
+        # Snakemake would then overlook every change below this rule whenever the data changes.
+        rules.spyc_index.output,
     output:
-        MODEL_CARD,
+        card=MODEL_CARD,
+        prompts=PROMPTS,
     log:
-        f"{LOGS}/convert_{{role}}.log",
+        f"{LOGS}/prepare_{{role}}.log",
     conda:
         ENVIRONMENT
     params:
         name=lambda wildcards: MODELS[wildcards.role],
+        texts=lambda wildcards: TEXTS[wildcards.role],
+        cache=settings.cache,
         local_files=lambda wildcards: fingerprint(MODELS[wildcards.role], endings=("",)),
         code=library_digest("vision"),
     script:
-        "../workflow_scripts/convert_model.py"
-
-
-rule embed_prompts:
-    input:
-        MODEL_CARD,
-    output:
-        PROMPTS,
-    log:
-        f"{LOGS}/embed_{{role}}_prompts.log",
-    conda:
-        ENVIRONMENT
-    params:
-        texts=lambda wildcards: TEXTS[wildcards.role],
-    script:
-        "../workflow_scripts/embed_prompts.py"
+        "../workflow_scripts/prepare_model.py"

@@ -2,6 +2,7 @@
 #
 # A source's files are not declared inputs: their names are unknown, and Snakemake would overlook a
 # replacement with an older date. A fingerprint of them is a param, so any change starts a rerun.
+# Every rule that reads them takes it, since an upstream output that comes out the same starts none.
 
 from hideseek.cast import AGENTS, read_cast
 from hideseek.digests import library_digest
@@ -13,6 +14,10 @@ from hideseek.spyc.missions import TABLE_SETTINGS
 
 with reading_settings():
     agents = read_cast(settings.spyc_cast or AGENTS)
+
+SPYC_TABLES = fingerprint(settings.spyc_data, TABLE_ENDINGS)
+SPYC_PICTURES = fingerprint(settings.spyc_data, PICTURE_ENDINGS)
+SPYC_CODE = library_digest("spyc", "vision")
 
 
 rule spyc_tables:
@@ -26,8 +31,8 @@ rule spyc_tables:
         ENVIRONMENT
     params:
         given=settings.pick(*TABLE_SETTINGS),
-        tables=fingerprint(settings.spyc_data, TABLE_ENDINGS),
-        code=library_digest("spyc"),
+        tables=SPYC_TABLES,
+        code=SPYC_CODE,
     script:
         "../workflow_scripts/spyc_tables.py"
 
@@ -43,7 +48,9 @@ rule spyc_index:
         ENVIRONMENT
     params:
         given=settings.pick(*INDEX_SETTINGS),
-        pictures=fingerprint(settings.spyc_data, PICTURE_ENDINGS),
+        tables=SPYC_TABLES,
+        pictures=SPYC_PICTURES,
         cast=agents.model_dump(),
+        code=SPYC_CODE,
     script:
         "../workflow_scripts/spyc_index.py"

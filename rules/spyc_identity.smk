@@ -12,6 +12,8 @@ rule spyc_features:
         f"{LOGS}/spyc_features.log",
     conda:
         ENVIRONMENT
+    params:
+        code=SPYC_CODE,
     script:
         "../workflow_scripts/spyc_features.py"
 
@@ -27,6 +29,8 @@ rule spyc_compare:
     conda:
         ENVIRONMENT
     threads: 5
+    params:
+        code=SPYC_CODE,
     script:
         "../workflow_scripts/spyc_compare.py"
 
@@ -41,6 +45,8 @@ rule spyc_fit:
         f"{LOGS}/spyc_fit.log",
     conda:
         ENVIRONMENT
+    params:
+        code=SPYC_CODE,
     script:
         "../workflow_scripts/spyc_fit.py"
 
@@ -56,5 +62,7 @@ rule spyc_predict:
         f"{LOGS}/spyc_predict.log",
     conda:
         ENVIRONMENT
+    params:
+        code=SPYC_CODE,
     script:
         "../workflow_scripts/spyc_predict.py"

@@ -29,8 +29,10 @@ rule spyc_precision:
     threads: MOST_THREADS
     params:
         data=settings.spyc_data,
+        pictures=SPYC_PICTURES,
         precision=settings.precision,
         toolkit=TOOLKIT_SETTINGS,
+        code=SPYC_CODE,
     script:
         "../workflow_scripts/spyc_precision.py"
 
@@ -46,8 +48,10 @@ rule spyc_scenes:
         ENVIRONMENT
     params:
         data=settings.spyc_data,
+        pictures=SPYC_PICTURES,
         every=settings.every,
         cache=settings.cache,
+        code=SPYC_CODE,
     script:
         "../workflow_scripts/spyc_scenes.py"
 
@@ -69,6 +73,7 @@ rule spyc_search:
         data=settings.spyc_data,
         shards=settings.shards,
         toolkit=TOOLKIT_SETTINGS,
+        code=SPYC_CODE,
     script:
         "../workflow_scripts/spyc_search.py"
 
@@ -86,5 +91,7 @@ rule spyc_choose:
         f"{LOGS}/spyc_choose.log",
     conda:
         ENVIRONMENT
+    params:
+        code=SPYC_CODE,
     script:
         "../workflow_scripts/spyc_choose.py"

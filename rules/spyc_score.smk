@@ -18,6 +18,7 @@ rule spyc_score:
     params:
         cast=agents.model_dump(),
         truth_stamp=TRUTH_STAMP,
+        code=SPYC_CODE,
     script:
         "../workflow_scripts/spyc_score.py"
 
@@ -35,5 +36,6 @@ rule spyc_score_identity:
     params:
         cast=agents.model_dump(),
         truth_stamp=TRUTH_STAMP,
+        code=SPYC_CODE,
     script:
         "../workflow_scripts/spyc_score_identity.py"

@@ -28,7 +28,7 @@ def test_identity_takes_any_labels(tmp_path):
     # The cast lacks these labels, and that shows before any model is fetched.
     output = run(tmp_path, "spyc_submission", fails=True, spyc_data="data")
     assert "spyc_cast" in last_message(output)
-    assert not list(tmp_path.glob("results/logs/convert*"))
+    assert not list(tmp_path.glob("results/logs/prepare*"))
 
 
 def test_the_comparison_has_every_row_and_geometry_wins(tmp_path):

@@ -103,6 +103,7 @@ def test_replacing_one_picture_redoes_that_one(solved):
     Image.open(solved.picture(2)).resize((1500, 20)).save(solved.picture(2))
     os.utime(solved.picture(2), (0, 0))
 
+    run(solved.folder, "--until", "spyc_index", **solved.config)  # As if interrupted there.
     solved.run(shards=3, cores=1)
 
     assert solved.passes() == (2, BOXES)

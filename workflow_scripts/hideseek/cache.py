@@ -1,12 +1,12 @@
 """Results kept outside Snakemake's outputs, which it deletes when a job starts or fails."""
 
-import zipfile
+import io
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from hideseek.digests import digest
+from hideseek.digests import DIGEST_LENGTH, digest, digest_bytes
 from hideseek.files import replacing
 
 Arrays = dict[str, np.ndarray]
@@ -29,16 +29,23 @@ class Cache:
         return arrays
 
     def read(self, key: str) -> Arrays | None:
-        """None for a missing entry, and for a damaged one: the format has checksums."""
+        """None for a missing entry, and for a damaged one."""
         try:
-            with self._path(key).open("rb") as file, np.load(file, allow_pickle=False) as entry:
-                return dict(entry)
-        except (OSError, ValueError, EOFError, NotImplementedError, zipfile.BadZipFile):
+            stored = self._path(key).read_bytes()
+        except FileNotFoundError:
             return None
+        content, checksum = stored[:-DIGEST_LENGTH], stored[-DIGEST_LENGTH:]
+        if digest_bytes(content).encode() != checksum:
+            return None
+        return dict(np.load(io.BytesIO(content), allow_pickle=False))
 
     def write(self, key: str, arrays: Arrays) -> None:
+        content = io.BytesIO()
+        np.savez(content, allow_pickle=False, **arrays)
+        # The format's own checksums leave out its list of arrays.
+        content.write(digest_bytes(content.getvalue()).encode())
         with replacing(self._path(key)) as draft:
-            np.savez(draft, allow_pickle=False, **arrays)
+            draft.write_bytes(content.getvalue())
 
     def _path(self, key: str) -> Path:
         return self.folder / f"{key}.npz"

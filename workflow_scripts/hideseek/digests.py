@@ -7,9 +7,11 @@ import json
 from pathlib import Path
 from types import ModuleType
 
+DIGEST_LENGTH = 32
+
 
 def digest_bytes(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]
+    return hashlib.sha256(content).hexdigest()[:DIGEST_LENGTH]
 
 
 def digest(*values: object) -> str:

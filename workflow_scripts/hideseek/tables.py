@@ -16,6 +16,8 @@ from hideseek.errors import UserError, listing
 from hideseek.files import replacing
 from hideseek.names import fold
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
 
 @dataclass(frozen=True)
 class Table:
@@ -75,10 +77,9 @@ def _parquet_rows(content: bytes) -> list[list[str]]:
 
 
 def _text_rows(content: bytes, file: str) -> list[list[str]]:
-    decoded = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-    ).best()
-    text = str(decoded or "")
+    readings = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0)
+    # On short files the library's ranking can put a garbled reading above valid UTF-8.
+    text = str(min(readings, key=lambda one: "utf_8" not in one.could_be_from_charset, default=""))
     if not text.strip():
         raise UserError(f"{file} is empty or is not text. Save it as CSV.")
 

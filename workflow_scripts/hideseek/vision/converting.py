@@ -16,13 +16,14 @@ from platformdirs import user_cache_path
 from hideseek.digests import code_digest, digest
 from hideseek.vision import pretrained, quantising
 from hideseek.vision.cards import ModelCard
-from hideseek.vision.pretrained import Pretrained, load_pretrained
+from hideseek.vision.pretrained import Pretrained
 
 log = logging.getLogger(__name__)
 
 
-def convert(name: str, role: str) -> ModelCard:
-    model = load_pretrained(name, role)
+def convert(model: Pretrained) -> ModelCard:
+    """The export rebuilds the model's vision half, so `model` is of no use afterwards."""
+    name, role = model.model.name_or_path, model.family.role
     key = digest(model.weights_digest(), code_digest(pretrained, quantising, sys.modules[__name__]))
     folder = user_cache_path("hideseek", ensure_exists=True) / f"{role}-{key}"
     card = ModelCard(name=name, key=key, folder=folder, side=model.side, fit=model.family.fit)
