@@ -14,6 +14,7 @@ from safetensors.torch import load_file, save_file
 
 from hideseek.errors import UserError
 from hideseek.vision.converting import convert
+from hideseek.vision.loading import weights_digest
 from hideseek.vision.pretrained import FAMILIES, load_pretrained
 from hideseek.vision.runtime import Classifier, Detector
 
@@ -90,7 +91,7 @@ def test_a_conversion_is_found_again_by_the_weights_and_not_the_name(tiny_model,
     assert copy.graph("int8").stat().st_mtime_ns == written
 
     other = load_pretrained(tiny_model("clip", seed=1), "classifier")
-    assert other.weights_digest() != load_pretrained(copy.name, "classifier").weights_digest()
+    assert weights_digest(other) != weights_digest(load_pretrained(copy.name, "classifier"))
 
 
 def test_a_model_of_the_wrong_role_is_refused(tiny_model):

@@ -13,14 +13,15 @@ class ModelCard(BaseModel):
     name: str
     key: str  # Changes with the weights and with the conversion.
     folder: Path
-    side: int
-    fit: Fit
+    precisions: list[Precision]
+    side: int = 0  # Of the square that the model takes, if it does not take any size.
+    fit: Fit = "stretch"
 
     def graph(self, precision: Precision) -> Path:
         return self.folder / f"{precision}.onnx"
 
     def is_converted(self) -> bool:
-        graphs = (self.graph("fp32"), self.graph("int8"))
+        graphs = map(self.graph, self.precisions)
         return all(graph.exists() and graph.with_suffix(".onnx.data").exists() for graph in graphs)
 
 

@@ -1,42 +1,34 @@
-"""Converting a pretrained model to ONNX, once for each user, in fp32 and in int8."""
+"""Converting the detector or the classifier to ONNX, in fp32 and in int8."""
 
-import logging
-import shutil
 import sys
-import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 import transformers
-from filelock import FileLock
-from platformdirs import user_cache_path
 
 from hideseek.digests import code_digest, digest
 from hideseek.vision import pretrained, quantising
 from hideseek.vision.cards import ModelCard
+from hideseek.vision.exporting import convert_once, export, folder_for
+from hideseek.vision.loading import weights_digest
 from hideseek.vision.pretrained import Pretrained
-
-log = logging.getLogger(__name__)
 
 
 def convert(model: Pretrained) -> ModelCard:
     """The export rebuilds the model's vision half, so `model` is of no use afterwards."""
-    name, role = model.model.name_or_path, model.family.role
-    key = digest(model.weights_digest(), code_digest(pretrained, quantising, sys.modules[__name__]))
-    folder = user_cache_path("hideseek", ensure_exists=True) / f"{role}-{key}"
-    card = ModelCard(name=name, key=key, folder=folder, side=model.side, fit=model.family.fit)
-    with FileLock(folder.with_suffix(".lock")):
-        if not card.is_converted():
-            log.info("Converting %s. This is done once, and kept in %s", name, folder)
-            draft = folder.with_suffix(".draft")
-            for leftover in (draft, folder):
-                shutil.rmtree(leftover, ignore_errors=True)
-            draft.mkdir()
-            _export_both(model, draft)
-            draft.rename(folder)
-    return card
+    code = code_digest(pretrained, quantising, sys.modules[__name__])
+    key = digest(weights_digest(model), model.model.config.vision_config.to_json_string(), code)
+    card = ModelCard(
+        name=model.model.name_or_path,
+        key=key,
+        folder=folder_for(model.family.role, key),
+        precisions=["fp32", "int8"],
+        side=model.side,
+        fit=model.family.fit,
+    )
+    return convert_once(card, lambda folder: _export_both(model, folder))
 
 
 def _export_both(model: Pretrained, folder: Path) -> None:
@@ -51,18 +43,7 @@ def _export_both(model: Pretrained, folder: Path) -> None:
 def _export(model: Pretrained, path: Path) -> None:
     """For one picture at a time: int8 scales by its whole input, so a batch would mix answers."""
     inputs = model.example_inputs(np.zeros((model.side, model.side, 3), np.uint8))
-    any_count = {0: torch.export.Dim.DYNAMIC}
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    logging.getLogger("onnxscript").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(
-            model,
-            f=path,
-            kwargs=inputs,
-            dynamic_shapes={name: any_count if name == "queries" else None for name in inputs},
-            opset_version=20,
-            verbose=False,
-        )
+    export(model, inputs, {"queries": [0]}, path)
 
 
 def _fused_attention(

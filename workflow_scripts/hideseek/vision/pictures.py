@@ -28,6 +28,10 @@ class Picture:
             raise UserError(f"{path} changed during the run. Run again.")
         return decode(content, path)
 
+    def release(self) -> None:
+        """Frees the decoded pixels, for those who keep many pictures."""
+        self.__dict__.pop("pixels", None)
+
     @property
     def key(self) -> str:
         if self.digest is None:

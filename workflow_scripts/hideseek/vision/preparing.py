@@ -28,9 +28,13 @@ def _card(prepared: Arrays) -> ModelCard:
 
 def _prepare(name: str, role: str, texts: list[str]) -> Arrays:
     # Imported late: torch and transformers are most of those seconds.
+    from hideseek.scout.exporting import convert_backbone
     from hideseek.vision.converting import convert
     from hideseek.vision.pretrained import load_pretrained
 
-    model = load_pretrained(name, role)
-    embeddings = model.embed_texts(texts)
-    return {"card": np.array(convert(model).model_dump_json()), "embeddings": embeddings}
+    if role == "backbone":
+        embeddings, card = np.empty((0, 0)), convert_backbone(name)
+    else:
+        model = load_pretrained(name, role)
+        embeddings, card = model.embed_texts(texts), convert(model)
+    return {"card": np.array(card.model_dump_json()), "embeddings": embeddings}

@@ -1,20 +1,14 @@
 """Pretrained models as transformers has them, behind one small adapter for each role."""
 
-import hashlib
-import logging
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
 import transformers
-from huggingface_hub.errors import HfHubHTTPError
-from safetensors import SafetensorError
 
-from hideseek.errors import UserError, listing
 from hideseek.vision.cards import Fit
-
-log = logging.getLogger(__name__)
+from hideseek.vision.loading import load_weights, loading
 
 
 @dataclass(frozen=True)
@@ -64,13 +58,6 @@ class Pretrained(torch.nn.Module):
         embeddings = self.towers.get_text_features(**tokens).pooler_output
         return torch.nn.functional.normalize(embeddings, dim=-1).numpy()
 
-    def weights_digest(self) -> str:
-        """The same for the same model, whether it comes from the hub or from a folder."""
-        hashed = hashlib.sha256(self.model.config.vision_config.to_json_string().encode())
-        for tensor in self.state_dict().values():
-            hashed.update(tensor.contiguous().numpy())
-        return hashed.hexdigest()
-
 
 class Detector(Pretrained):
     def forward(self, pixels: torch.Tensor, queries: torch.Tensor) -> tuple[torch.Tensor, ...]:
@@ -96,29 +83,14 @@ class Classifier(Pretrained):
 
 
 def load_pretrained(name: str, role: str) -> Pretrained:
-    transformers.logging.set_verbosity_error()
-    log.info("Loading %s", name)
-    try:
-        model_type = transformers.AutoConfig.from_pretrained(
-            name, trust_remote_code=False
-        ).model_type
-        family = FAMILIES.get(model_type)
-        if family is None or family.role != role:
-            fitting = listing(kind for kind, known in FAMILIES.items() if known.role == role)
-            raise UserError(f"{name} is a {model_type} model. Set {role} to one of type {fitting}.")
-        model, loading = getattr(transformers, family.model_class).from_pretrained(
-            name, dtype=torch.float32, output_loading_info=True
-        )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    with loading(name, role, [kind for kind in FAMILIES if FAMILIES[kind].role == role]) as kind:
+        family = FAMILIES[kind]
+        model = load_weights(family.model_class, name)
         processor = getattr(transformers, family.processor_class).from_pretrained(name)
-    except (OSError, ValueError, HfHubHTTPError, SafetensorError) as error:
-        raise UserError(
-            f"Cannot load the {role} '{name}': {str(error).strip().splitlines()[0]}\n"
-            "Check the name and your access to huggingface.co, or give a local copy with "
-            f"--config {role}=FOLDER, or choose the other pair with --config models=…"
-        ) from error
-    # transformers fills such gaps with random weights, or an empty vocabulary, and carries on.
-    if loading["missing_keys"] or len(tokenizer) <= len(tokenizer.all_special_tokens):
-        raise UserError(f"The {role} '{name}' lacks weights or its tokenizer. Give a whole copy.")
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        if len(tokenizer) <= len(
+            tokenizer.all_special_tokens
+        ):  # transformers makes up an empty one.
+            raise ValueError("its tokenizer is missing")
     adapter = Detector if role == "detector" else Classifier
     return adapter(model, tokenizer, processor, family).eval().requires_grad_(False)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
 from hideseek.cast import Cast
 
@@ -34,6 +35,11 @@ def character_chances(embeddings: np.ndarray, prompts: Prompts, characters: int)
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     chances = odds / odds.sum(axis=1, keepdims=True)
     return chances[:, :characters] + chances[:, characters : 2 * characters]
+
+
+def character_odds(embeddings: np.ndarray, prompts: Prompts, characters: int) -> np.ndarray:
+    """The same as log-odds, which still tell crops apart where the chances are all but 1."""
+    return logit(character_chances(embeddings, prompts, characters).clip(1e-12, 1 - 1e-12))
 
 
 def write_prompts(prompts: Prompts, path: Path | str) -> None:

@@ -29,19 +29,26 @@ class Search:
         code = code_digest(geometry, pixels, runtime, sys.modules[__name__])
         self._boxes = Cache(cache, "boxes", code, detector.key, queries.texts, boxes)
         self._crops = Cache(cache, "crops", self._boxes.folder.name, classifier.key)
+        self.key = self._crops.folder.name
 
     def is_done(self, digest: str) -> bool:
         return digest in self._crops
 
     def look_at(self, picture: Picture) -> Arrays:
         """The picture's `size`, its `boxes` and their crops' `embeddings`."""
-        return self._crops.get(picture.key, lambda: self._embed(picture))
 
-    def _embed(self, picture: Picture) -> Arrays:
-        found = self._boxes.get(picture.key, lambda: self._detect(picture.pixels))
-        crops = geometry.crop_boxes(found["boxes"], CROP_MARGIN, *found["size"])
-        embeddings = [self.classifier.embed(geometry.cut(picture.pixels, crop)) for crop in crops]
-        return found | {"embeddings": np.array(embeddings)}
+        def compute() -> Arrays:
+            found = self._boxes.get(picture.key, lambda: self._detect(picture.pixels))
+            return found | {"embeddings": self.embed(picture, found["boxes"])}
+
+        return self._crops.get(picture.key, compute)
+
+    def embed(self, picture: Picture, boxes: np.ndarray) -> np.ndarray:
+        height, width = picture.pixels.shape[:2]
+        crops = geometry.crop_boxes(boxes, CROP_MARGIN, width, height)
+        return np.array(
+            [self.classifier.embed(geometry.cut(picture.pixels, crop)) for crop in crops]
+        )
 
     def _detect(self, picture: np.ndarray) -> Arrays:
         height, width = picture.shape[:2]
@@ -54,10 +61,13 @@ class Search:
             boxes, scores = self.detector.detect(
                 geometry.cut(working, tile), self._queries.embeddings
             )
-            # OWLv2's boxes may reach into its padding, or lie wholly there.
+            # OWLv2's boxes may reach into its padding, or lie wholly there. The whole tile takes
+            # the place of such a box, ranked last, so that no picture is left without one.
             boxes = geometry.clip(boxes, *geometry.sizes(tile))
+            empty = ~geometry.sizes(boxes).all(axis=1)
+            boxes[empty], scores[empty] = [0, 0, *geometry.sizes(tile)], -1
             all_boxes.append(boxes + np.tile(tile[:2], 2))
-            all_scores.append(np.where(geometry.sizes(boxes).all(axis=1), scores, -1))
+            all_scores.append(scores)
 
         boxes = np.vstack(all_boxes) * np.tile([width / working_width, height / working_height], 2)
         kept = geometry.suppress(boxes, np.hstack(all_scores), MERGE_OVERLAP, self._box_count)

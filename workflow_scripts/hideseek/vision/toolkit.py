@@ -15,7 +15,7 @@ from hideseek.vision import precision
 from hideseek.vision.cards import ModelCard, read_card
 from hideseek.vision.pictures import Picture, content_digests
 from hideseek.vision.precision import Precisions, Sightings
-from hideseek.vision.prompts import Prompts, character_chances, read_prompts
+from hideseek.vision.prompts import Prompts, character_chances, character_odds, read_prompts
 from hideseek.vision.runtime import Classifier, Detector
 from hideseek.vision.search import Search
 
@@ -48,6 +48,9 @@ class Toolkit:
 
     def chances(self, embeddings: np.ndarray) -> np.ndarray:
         return character_chances(embeddings, self.prompts, len(self.characters))
+
+    def odds(self, embeddings: np.ndarray) -> np.ndarray:
+        return character_odds(embeddings, self.prompts, len(self.characters))
 
     def faithful_precisions(self, source: Source, files: Sequence[str | None]) -> Precisions:
         """Checked once for these models and this data, on its first pictures, then remembered."""

@@ -1,0 +1,52 @@
+"""All that is learned from a data set's teaching sample."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from hideseek.cache import Arrays
+from hideseek.digests import digest_bytes
+from hideseek.scout.confirming import Thresholds
+from hideseek.scout.sizes import SizeLaw
+
+# How a teachers' animal fared in a scene that the scout was not taught with.
+MISSED, BY_CLOSER_LOOK, BY_SCOUT = range(3)
+SHARE_TOGETHER = 0.95
+# Closer looks would cover up for a scout that finds nothing, at the cost of the time it is to save.
+SHARE_ALONE = 0.7
+FEWEST_TO_JUDGE_BY = 20
+
+
+@dataclass(frozen=True)
+class Lesson:
+    thresholds: Thresholds
+    sizes: SizeLaw
+    head: Arrays  # Empty where there was too little to teach a scout with.
+    trials: np.ndarray  # A row for each tested animal: character, picture's longer side, outcome.
+
+    @property
+    def is_trusted(self) -> bool:
+        """If not, the detector searches every scene."""
+        outcomes = self.trials[:, 2]
+        return bool(
+            len(outcomes) >= FEWEST_TO_JUDGE_BY
+            and np.mean(outcomes != MISSED) >= SHARE_TOGETHER
+            and np.mean(outcomes == BY_SCOUT) >= SHARE_ALONE
+        )
+
+    @cached_property
+    def scout_key(self) -> str:
+        return digest_bytes(b"".join(part.tobytes() for part in [*self.sizes, *self.head.values()]))
+
+    def to_arrays(self) -> Arrays:
+        head = {f"head {name}": values for name, values in self.head.items()}
+        learned = {"thresholds": self.thresholds, "sizes": self.sizes, "trials": self.trials}
+        return head | {name: np.array(values) for name, values in learned.items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        head = {name[5:]: values for name, values in arrays.items() if name.startswith("head ")}
+        thresholds = Thresholds(*arrays["thresholds"].tolist())
+        return cls(thresholds, SizeLaw(*arrays["sizes"]), head, arrays["trials"])
