@@ -54,10 +54,13 @@ class Search:
             boxes, scores = self.detector.detect(
                 geometry.cut(working, tile), self._queries.embeddings
             )
-            # OWLv2's boxes may reach into its padding, or lie wholly there.
+            # OWLv2's boxes may reach into its padding, or lie wholly there. The whole tile takes
+            # the place of such a box, ranked last, so that no picture is left without one.
             boxes = geometry.clip(boxes, *geometry.sizes(tile))
+            empty = ~geometry.sizes(boxes).all(axis=1)
+            boxes[empty], scores[empty] = [0, 0, *geometry.sizes(tile)], -1
             all_boxes.append(boxes + np.tile(tile[:2], 2))
-            all_scores.append(np.where(geometry.sizes(boxes).all(axis=1), scores, -1))
+            all_scores.append(scores)
 
         boxes = np.vstack(all_boxes) * np.tile([width / working_width, height / working_height], 2)
         kept = geometry.suppress(boxes, np.hstack(all_scores), MERGE_OVERLAP, self._box_count)
