@@ -1,5 +1,8 @@
 # Naming each mission's agent from the table.
 
+SPYC_RECIPE = settings.recipe or "best"
+IDENTITY_CODE = library_digest("spyc", "table_model")
+
 
 rule spyc_features:
     input:
@@ -7,21 +10,23 @@ rule spyc_features:
     output:
         train=f"{WORK}/spyc/train_features.parquet",
         test=f"{WORK}/spyc/test_features.parquet",
-        geometry=f"{WORK}/spyc/geometry.json",
     log:
         f"{LOGS}/spyc_features.log",
     conda:
         ENVIRONMENT
     params:
-        code=SPYC_CODE,
+        recipe=SPYC_RECIPE,
+        points_given=settings.spyc_points is not None or settings.spyc_meeting_point is not None,
+        code=IDENTITY_CODE,
     script:
         "../workflow_scripts/spyc_features.py"
 
 
 rule spyc_compare:
     input:
-        train=rules.spyc_features.output.train,
-        geometry=rules.spyc_features.output.geometry,
+        train=rules.spyc_tables.output.train,
+        layout=rules.spyc_tables.output.layout,
+        best=rules.spyc_features.output.train if SPYC_RECIPE == "best" else [],
     output:
         f"{RESULTS}/spyc/cv.csv",
     log:
@@ -30,7 +35,8 @@ rule spyc_compare:
         ENVIRONMENT
     threads: 5
     params:
-        code=SPYC_CODE,
+        recipe=SPYC_RECIPE,
+        code=IDENTITY_CODE,
     script:
         "../workflow_scripts/spyc_compare.py"
 
@@ -38,31 +44,37 @@ rule spyc_compare:
 rule spyc_fit:
     input:
         train=rules.spyc_features.output.train,
-        geometry=rules.spyc_features.output.geometry,
+        layout=rules.spyc_tables.output.layout,
     output:
-        f"{WORK}/spyc/identity.skops",
+        # JSON for the best recipe, and skops for the editorial.
+        f"{WORK}/spyc/identity.model",
     log:
         f"{LOGS}/spyc_fit.log",
     conda:
         ENVIRONMENT
     params:
-        code=SPYC_CODE,
+        recipe=SPYC_RECIPE,
+        code=IDENTITY_CODE,
     script:
         "../workflow_scripts/spyc_fit.py"
 
 
 rule spyc_predict:
     input:
+        train=rules.spyc_tables.output.train,
         test=rules.spyc_features.output.test,
         model=rules.spyc_fit.output[0],
     output:
         table=f"{RESULTS}/spyc/identity.csv",
         agents=f"{WORK}/spyc/agents.json",
+        probabilities=f"{WORK}/spyc/probabilities.parquet",
+        prior=f"{WORK}/spyc/prior.json",
     log:
         f"{LOGS}/spyc_predict.log",
     conda:
         ENVIRONMENT
     params:
-        code=SPYC_CODE,
+        recipe=SPYC_RECIPE,
+        code=IDENTITY_CODE,
     script:
         "../workflow_scripts/spyc_predict.py"

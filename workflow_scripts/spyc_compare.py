@@ -9,7 +9,8 @@ from hideseek.tables import write_table
 snakemake: Snakemake
 
 with job(snakemake.log[0]) as log:
-    train, geometry = pd.read_parquet(snakemake.input.train), read_json(snakemake.input.geometry)
-    comparison = compare_models(train, geometry["points"], geometry["meeting"], snakemake.threads)
+    train, layout = pd.read_parquet(snakemake.input.train), read_json(snakemake.input.layout)
+    best = pd.read_parquet(snakemake.input.best) if snakemake.input.best else None
+    comparison = compare_models(train, layout, best, snakemake.threads)
     write_table(comparison, snakemake.output[0])
-    log.info(comparison.to_string(index=False))
+    log.info(comparison.to_string(index=False, na_rep=""))

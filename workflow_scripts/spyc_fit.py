@@ -8,5 +8,5 @@ from hideseek.spyc.identity import fit_identity
 snakemake: Snakemake
 
 with job(snakemake.log[0]):
-    points = read_json(snakemake.input.geometry)["points"]
-    fit_identity(pd.read_parquet(snakemake.input.train), points, snakemake.output[0])
+    train, layout = pd.read_parquet(snakemake.input.train), read_json(snakemake.input.layout)
+    fit_identity(train, layout["points"], snakemake.params.recipe, snakemake.output[0])

@@ -1,11 +1,11 @@
-"""The editorial's comparison of table models, on the user's table."""
+"""The editorial's comparison of table models on the user's table, and the best recipe's row."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import parallel_config
+from joblib import Parallel, delayed, parallel_config
 from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
@@ -21,10 +21,14 @@ from hideseek.errors import UserError, listing
 from hideseek.spyc.columns import Point
 from hideseek.spyc.identity import boosting, final_columns
 from hideseek.spyc.missions import LABEL
-from hideseek.spyc.polar import ALONG_ARM, ARM, PHASE
+from hideseek.spyc.polar import ALONG_ARM, ARM, PHASE, add_polar_features, find_spiral
+from hideseek.table_model.model import fit_table_model
 
 FOLDS = 5
 FEWEST_OF_A_LABEL = 2 * FOLDS
+SPLITS = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
+
+Row = tuple[str, float, float, float]
 
 
 class Entry(NamedTuple):
@@ -36,30 +40,54 @@ class Entry(NamedTuple):
 
 
 def compare_models(
-    train: pd.DataFrame, points: Sequence[Point], meeting: Point | None, threads: int
+    train: pd.DataFrame, layout: Mapping[str, Any], best_features: pd.DataFrame | None, threads: int
 ) -> pd.DataFrame:
+    """With `best_features`, the last row is the best recipe's model, on the same folds."""
     counts = train[LABEL].value_counts()
     if counts.min() < FEWEST_OF_A_LABEL:
         raise UserError(
             f"Cross-validation needs {FEWEST_OF_A_LABEL} training missions of each label, and "
             f"these have fewer: {listing(counts.index[counts < FEWEST_OF_A_LABEL])}. Add more."
         )
+    # One thread for each fold: boosting's own threads on top of that would stall each other.
+    with parallel_config("loky", n_jobs=min(threads, FOLDS), inner_max_num_threads=1):
+        rows = _editorial_rows(train, layout)
+        if best_features is not None:
+            accuracies = Parallel()(
+                delayed(_best_accuracy)(best_features.iloc[taught], best_features.iloc[held])
+                for taught, held in SPLITS.split(train, train[LABEL])
+            )
+            name = "best recipe: found geometry, pooled learners"
+            rows.append(_row(name, float(np.mean(accuracies)), len(train), np.nan))
+    return pd.DataFrame(rows, columns=["model", "accuracy", "standard_error", "published"]).round(3)
+
+
+def _editorial_rows(train: pd.DataFrame, layout: Mapping[str, Any]) -> list[Row]:
+    spiral = find_spiral(train, layout["spirals"])
+    train = add_polar_features(train, layout["points"], spiral)
     rows = []
-    for entry in _entries(train, points, meeting):
+    for entry in _entries(train, layout["points"], spiral.point if spiral else None):
         if not entry.columns:
             continue
         if entry.held_out:
             splits, tested = StratifiedShuffleSplit(1, test_size=0.2, random_state=0), 0.2
         else:
-            splits, tested = StratifiedKFold(FOLDS, shuffle=True, random_state=0), 1.0
-        # One thread for each fold: boosting's own threads on top of that would stall each other.
-        with parallel_config("loky", n_jobs=min(threads, FOLDS), inner_max_num_threads=1):
-            accuracy = cross_val_score(
-                entry.model, train[entry.columns], train[LABEL], cv=splits, error_score="raise"
-            ).mean()
-        error = np.sqrt(accuracy * (1 - accuracy) / (tested * len(train)))
-        rows.append((entry.name, accuracy, error, entry.published))
-    return pd.DataFrame(rows, columns=["model", "accuracy", "standard_error", "published"]).round(3)
+            splits, tested = SPLITS, 1.0
+        accuracy = cross_val_score(
+            entry.model, train[entry.columns], train[LABEL], cv=splits, error_score="raise"
+        ).mean()
+        rows.append(_row(entry.name, accuracy, tested * len(train), entry.published))
+    return rows
+
+
+def _best_accuracy(taught: pd.DataFrame, held: pd.DataFrame) -> float:
+    """The model makes all its choices anew, in folds within `taught`."""
+    model = fit_table_model(taught.drop(columns=LABEL), taught[LABEL])
+    return float((model.predict(held).idxmax(axis="columns") == held[LABEL]).mean())
+
+
+def _row(name: str, accuracy: float, tested: float, published: float) -> Row:
+    return name, accuracy, np.sqrt(accuracy * (1 - accuracy) / tested), published
 
 
 def _entries(train: pd.DataFrame, points: Sequence[Point], meeting: Point | None) -> list[Entry]:

@@ -58,7 +58,7 @@ def add_polar_features(
         along_arm = (log_radius - turn * arm / ARMS) / spiral.rate
         in_centre = radius < CENTRE_RADIUS
         features[PHASE] = phase
-        features[ARM] = pd.Categorical(arm.mask(in_centre, ARMS), categories=range(ARMS + 1))
+        features[ARM] = arm.mask(in_centre, ARMS)
         # Any constant serves, since the arm already marks the centre.
         features[ALONG_ARM] = along_arm.mask(in_centre, -10.0)
     return features

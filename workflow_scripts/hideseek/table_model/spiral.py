@@ -1,0 +1,151 @@
+"""Finding a logarithmic spiral and its central blob, without labels.
+
+On the arms the wave `frequency · ln r − arms · θ` always has the same phase, so a spiral is a peak
+in the power of that wave.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import i0e
+
+from hideseek.table_model.plane import Plane, likely_planes
+
+ARM_COUNTS = np.arange(1, 13)
+RADIUS_BINS = 256
+PADDING = 4  # Spaces the Fourier transform's frequencies more finely.
+FEWEST_WAVES = 0.75  # From the inside out. Any lopsided cloud has power at less.
+LEAST_POWER = 20  # Chance gives 1 on average, and about 14 at the best of all that is tried.
+LEAST_COHERENCE = 0.45
+
+
+@dataclass(frozen=True)
+class Spiral:
+    plane: Plane
+    arms: int
+    frequency: float
+    phase: float = 0.0
+    blob_radius: float = 0.0
+
+    @property
+    def rate(self) -> float:
+        """The growth of ln r for each radian. Positive opens anticlockwise."""
+        return self.arms / self.frequency
+
+    def waves(self, xy: np.ndarray) -> np.ndarray:
+        """In radians: a multiple of 2π on each arm."""
+        places = self.plane.place(xy)
+        return self.frequency * _log_radius(places) - self.arms * np.angle(places) - self.phase
+
+    def outside_blob(self, xy: np.ndarray) -> np.ndarray:
+        return np.abs(self.plane.place(xy)) >= self.blob_radius
+
+
+class Peak(NamedTuple):
+    power: float
+    spiral: Spiral
+
+
+def rough_spiral(xy: np.ndarray) -> Peak:
+    """Quick enough to try on every pair of columns."""
+    return _strongest([_scan(xy, plane) for plane in likely_planes(xy)])
+
+
+def find_spiral(xy: np.ndarray) -> Spiral | None:
+    rough = rough_spiral(xy)
+    nearby = [_scan(xy, plane) for plane in _planes_around(xy, rough.spiral.plane)]
+    spiral = _strongest([rough, *nearby]).spiral
+    for _ in range(3):
+        spiral = _with_blob(xy, _sharpened(xy[spiral.outside_blob(xy)], spiral))
+
+    on_arms = xy[spiral.outside_blob(xy)]
+    coherence = abs(_mean_wave(on_arms, spiral))
+    mirrored = abs(_mean_wave(on_arms, replace(spiral, frequency=-spiral.frequency)))
+    power = len(on_arms) * (coherence**2 - mirrored**2)
+    inner, outer = np.quantile(_log_radius(spiral.plane.place(on_arms)), [0.05, 0.95])
+    waves = abs(spiral.frequency) * (outer - inner) / (2 * np.pi)
+    convincing = power > LEAST_POWER and coherence - mirrored > LEAST_COHERENCE
+    return spiral if convincing and waves > FEWEST_WAVES / 2 else None
+
+
+def _scan(xy: np.ndarray, plane: Plane) -> Peak:
+    """Every number of arms and every frequency, on the outer points, which a blob leaves alone."""
+    places = plane.place(xy)
+    log_radius = _log_radius(places)
+    inner, outer = np.quantile(log_radius, [0.4, 0.995])
+    kept = (log_radius >= inner) & (log_radius <= outer)
+    step = max(outer - inner, 1e-6) / (RADIUS_BINS - 1)
+    bins = np.rint((log_radius[kept] - inner) / step).astype(int)
+    direction = np.exp(1j * np.angle(places[kept]))
+    turned = np.cumprod(np.tile(direction, (len(ARM_COUNTS), 1)), axis=0)
+    sums = [
+        np.bincount(bins, row.real, RADIUS_BINS) + 1j * np.bincount(bins, row.imag, RADIUS_BINS)
+        for row in turned
+    ]
+    power = np.abs(np.fft.fft(sums, PADDING * RADIUS_BINS)) ** 2 / kept.sum()
+    waves = np.fft.fftfreq(PADDING * RADIUS_BINS) * RADIUS_BINS
+    # A frame or an ellipse has as much power one way round as the other.
+    power -= power[:, -np.arange(len(waves))]
+    power[:, (np.abs(waves) < FEWEST_WAVES) | (np.abs(waves) > RADIUS_BINS / 4)] = -np.inf
+    row, column = np.unravel_index(power.argmax(), power.shape)
+    frequency = 2 * np.pi * waves[column] / (RADIUS_BINS * step)
+    spiral = Spiral(plane, int(ARM_COUNTS[row]), float(frequency), blob_radius=float(np.exp(inner)))
+    return Peak(float(power[row, column]), spiral)
+
+
+def _planes_around(xy: np.ndarray, plane: Plane) -> list[Plane]:
+    """One or two arms pull the median away from the centre, and make the spans unequal."""
+    shifts = np.median(np.abs(plane.place(xy))) * np.linspace(-0.3, 0.3, 7)
+    return [
+        Plane(plane.centre_x + x, plane.centre_y + y / plane.stretch, plane.stretch * factor)
+        for x, y, factor in product(shifts, shifts, (0.85, 1, 1.18))
+    ]
+
+
+def _sharpened(on_arms: np.ndarray, spiral: Spiral) -> Spiral:
+    plane = spiral.plane
+    # Each parameter moves in units that shift the wave by about a radian.
+    unit = 1 / np.hypot(spiral.frequency, spiral.arms)
+    length = unit * np.median(np.abs(plane.place(on_arms)))
+
+    def moved(by: np.ndarray) -> Spiral:
+        x, y = plane.centre_x + by[0] * length, plane.centre_y + by[1] * length / plane.stretch
+        new_plane = Plane(x, y, plane.stretch * np.exp(by[2] * unit))
+        return replace(spiral, plane=new_plane, frequency=spiral.frequency + by[3])
+
+    best = minimize(
+        lambda by: -abs(_mean_wave(on_arms, moved(by))),
+        np.zeros(4),
+        method="L-BFGS-B",
+        bounds=[(-3, 3)] * 4,
+    )
+    spiral = replace(moved(best.x), phase=0.0)
+    return replace(spiral, phase=float(np.angle(_mean_wave(on_arms, spiral))))
+
+
+def _with_blob(xy: np.ndarray, spiral: Spiral) -> Spiral:
+    """The blob's edge is the change point from phases on the arms to phases anywhere."""
+    coherence = min(abs(_mean_wave(xy[spiral.outside_blob(xy)], spiral)), 0.99)
+    concentration = coherence * (2 - coherence**2) / (1 - coherence**2)  # Of a von Mises law.
+    odds = np.exp(concentration * (np.cos(spiral.waves(xy)) - 1)) / i0e(concentration)
+    radii = np.abs(spiral.plane.place(xy))
+    inwards = np.argsort(-radii, kind="stable")
+    # A few strays between the arms must not end the spiral.
+    last = np.log(0.98 * odds + 0.02)[inwards].cumsum().argmax()
+    edge = radii[inwards[last : last + 2]].mean() if last < 0.98 * len(xy) else 0
+    return replace(spiral, blob_radius=float(edge))
+
+
+def _strongest(peaks: list[Peak]) -> Peak:
+    return max(peaks, key=lambda peak: peak.power)
+
+
+def _mean_wave(xy: np.ndarray, spiral: Spiral) -> complex:
+    return np.exp(1j * spiral.waves(xy)).mean()
+
+
+def _log_radius(places: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(np.abs(places), 1e-300))
