@@ -21,6 +21,7 @@ include: "rules/spyc_data.smk"
 include: "rules/spyc_identity.smk"
 include: "rules/models.smk"
 include: "rules/spyc_location.smk"
+include: f"rules/spyc_{SPYC_RECIPE}.smk"
 include: "rules/spyc_score.smk"
 include: "rules/demo.smk"
 

@@ -16,6 +16,8 @@ every: 1  # Look at every Nth picture only. Such a trial never writes submission
 models: owlv2-clip  # Or owlvit-siglip, which is several times faster.
 detector: null  # Another OWLv2 or OWL-ViT model: a Hugging Face name or a folder.
 classifier: null  # Another CLIP or SigLIP model.
+backbone: microsoft/resnet-18  # The ResNet that the best recipe's scout sees through.
+teaching_scenes: 80  # The first scenes, with which the scout is taught and tested.
 precision: auto  # int8 where it passes a check against fp32 on your pictures. Or: int8, fp32.
 boxes: 40  # How many of the detector's boxes the classifier sees in each picture.
 prompt: a cartoon drawing of {}  # The classifier's sentence for a character or a distractor.

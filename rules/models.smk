@@ -5,10 +5,11 @@ from hideseek.vision.prompts import classifier_texts, detector_texts
 
 MODEL_CARD = f"{WORK}/models/{{role}}.json"
 PROMPTS = f"{WORK}/models/{{role}}_prompts.npz"
-MODELS = {role: settings.model_for(role) for role in ("detector", "classifier")}
+MODELS = {role: settings.model_for(role) for role in ("detector", "classifier", "backbone")}
 TEXTS = {
     "detector": detector_texts(agents),
     "classifier": classifier_texts(agents, settings.prompt, settings.distractors),
+    "backbone": [],
 }
 
 for role in MODELS:
@@ -16,7 +17,7 @@ for role in MODELS:
 
 
 wildcard_constraints:
-    role="detector|classifier",
+    role="|".join(MODELS),
 
 
 rule prepare_model:
@@ -36,6 +37,6 @@ rule prepare_model:
         texts=lambda wildcards: TEXTS[wildcards.role],
         cache=settings.cache,
         local_files=lambda wildcards: fingerprint(MODELS[wildcards.role], endings=("",)),
-        code=library_digest("vision"),
+        code=library_digest("vision", "scout"),
     script:
         "../workflow_scripts/prepare_model.py"

@@ -1,11 +1,23 @@
-# Finding each mission's agent in its picture.
+# What both recipes need to find each mission's agent in its picture.
 
 from hideseek.shards import MOST_THREADS, threads_per_shard
 
 # A trial's files never take the place of a whole run's.
 SCOPE = "spyc" if settings.every == 1 else f"spyc/partial_every_{settings.every}"
 SUBMISSION = "submission.csv" if settings.every == 1 else "partial_answers.csv"
-SHARDS = range(settings.shards)
+ANSWER_FILES = {
+    "submission": f"{RESULTS}/{SCOPE}/{SUBMISSION}",
+    "answers": f"{WORK}/{SCOPE}/answers.parquet",
+}
+
+SHARD_THREADS = threads_per_shard(workflow.resource_settings.cores or 1, settings.shards)
+SHARD_FILES = {
+    "candidates": f"{WORK}/{SCOPE}/{SPYC_RECIPE}/{{shard}}.parquet",
+    "problems": f"{WORK}/{SCOPE}/{SPYC_RECIPE}/{{shard}}_problems.json",
+}
+ALL_SHARDS_FILES = {
+    name: expand(file, shard=range(settings.shards)) for name, file in SHARD_FILES.items()
+}
 
 TOOLKIT_FILES = {
     "detector": MODEL_CARD.format(role="detector"),
@@ -13,7 +25,10 @@ TOOLKIT_FILES = {
     "queries": PROMPTS.format(role="detector"),
     "prompts": PROMPTS.format(role="classifier"),
 }
-TOOLKIT_SETTINGS = {"characters": list(agents.characters), **settings.pick("boxes", "cache")}
+TOOLKIT_SETTINGS = {
+    "cast": agents.model_dump(),
+    **settings.pick("prompt", "distractors", "boxes", "cache"),
+}
 
 
 rule spyc_precision:
@@ -54,44 +69,3 @@ rule spyc_scenes:
         code=SPYC_CODE,
     script:
         "../workflow_scripts/spyc_scenes.py"
-
-
-rule spyc_search:
-    input:
-        **TOOLKIT_FILES,
-        scenes=rules.spyc_scenes.output[0],
-        precisions=rules.spyc_precision.output[0],
-    output:
-        candidates=f"{WORK}/{SCOPE}/candidates/{{shard}}.parquet",
-        problems=f"{WORK}/{SCOPE}/candidates/{{shard}}_problems.json",
-    log:
-        f"{LOGS}/spyc_search_{{shard}}.log",
-    conda:
-        ENVIRONMENT
-    threads: threads_per_shard(workflow.resource_settings.cores or 1, settings.shards)
-    params:
-        data=settings.spyc_data,
-        shards=settings.shards,
-        toolkit=TOOLKIT_SETTINGS,
-        code=SPYC_CODE,
-    script:
-        "../workflow_scripts/spyc_search.py"
-
-
-rule spyc_choose:
-    input:
-        candidates=expand(rules.spyc_search.output.candidates, shard=SHARDS),
-        problems=expand(rules.spyc_search.output.problems, shard=SHARDS),
-        agents=rules.spyc_predict.output.agents,
-        mission_index=rules.spyc_index.output[0],
-    output:
-        submission=f"{RESULTS}/{SCOPE}/{SUBMISSION}",
-        answers=f"{WORK}/{SCOPE}/answers.parquet",
-    log:
-        f"{LOGS}/spyc_choose.log",
-    conda:
-        ENVIRONMENT
-    params:
-        code=SPYC_CODE,
-    script:
-        "../workflow_scripts/spyc_choose.py"

@@ -10,7 +10,7 @@ snakemake: Snakemake
 
 with job(snakemake.log[0]) as log:
     if snakemake.params.precision == "auto":
-        toolkit = Toolkit.load(snakemake.input, snakemake.threads, **snakemake.params.toolkit)
+        toolkit = Toolkit.load(snakemake.input, snakemake.threads, snakemake.params.toolkit)
         files = list(read_json(snakemake.input.mission_index)["pictures"].values())
         precisions = toolkit.faithful_precisions(Source(snakemake.params.data, "spyc_data"), files)
     else:

@@ -57,7 +57,7 @@ class Settings(BaseModel):
 
     results: Location
     cache: Location
-    recipe: Literal["editorial"] | None
+    recipe: Literal["best", "editorial"] | None
     shards: Annotated[Count, Field(le=1000)]
 
     spyc_data: Location | None
@@ -68,10 +68,12 @@ class Settings(BaseModel):
     models: Literal["owlv2-clip", "owlvit-siglip"]
     detector: Location | None
     classifier: Location | None
+    backbone: Location
     precision: Literal["auto", "int8", "fp32"]
     boxes: Count
     prompt: Annotated[str, Field(pattern=r"\{\}")]
     distractors: Names
+    teaching_scenes: Annotated[Count, Field(le=200)]
 
     spyc_train: str | None
     spyc_test: str | None

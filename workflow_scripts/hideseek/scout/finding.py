@@ -1,22 +1,27 @@
 """The best recipe's search: the scout first, and the detector where that is not enough."""
 
+import logging
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Any, Self
 
 import numpy as np
 
 from hideseek.cache import Arrays, Cache
 from hideseek.digests import code_digest, digest
+from hideseek.files import read_json
 from hideseek.scout import backbone, scanning, sizes
 from hideseek.scout.backbone import Backbone
 from hideseek.scout.confirming import confirmed
 from hideseek.scout.lesson import Lesson
 from hideseek.scout.scanning import Scout
-from hideseek.vision.cards import ModelCard
+from hideseek.vision.cards import ModelCard, read_card
 from hideseek.vision.pictures import Picture
 from hideseek.vision.precision import Precisions
 from hideseek.vision.search import WORKING_SIDE, Search
 from hideseek.vision.toolkit import Toolkit
+
+log = logging.getLogger(__name__)
 
 PROPOSALS = 10
 MORE_BOXES = 3  # Times the usual number, on pictures so large that the detector shrinks them.
@@ -37,6 +42,15 @@ class Finder:
         code = code_digest(backbone, scanning, sizes, sys.modules[__name__])
         self.key = digest(code, self.teachers.key, self.backbone.key)
         self._guesses = Cache(toolkit.cache, "guesses", self.key)
+
+    @classmethod
+    def load(cls, files: Mapping[str, str], threads: int, settings: Mapping[str, Any]) -> Self:
+        precisions = Precisions(**read_json(files["precisions"]))
+        return cls(Toolkit.load(files, threads, settings), precisions, read_card(files["backbone"]))
+
+    def log_passes(self) -> None:
+        self.teachers.log_passes()
+        log.debug("Backbone passes: %d", self.backbone.passes)
 
     def look_at(self, picture: Picture, lesson: Lesson, likely: Collection[int]) -> Arrays:
         """As `Search.look_at`. A `likely` character that is not confirmed gets a closer look."""
@@ -70,6 +84,13 @@ class Finder:
         key = digest(picture.key, boxes.tolist())
         stored = self._guesses.get(key, lambda: {"embeddings": self.teachers.embed(picture, boxes)})
         return self.toolkit.odds(stored["embeddings"])
+
+    def embed_sprite(self, sprite: Picture) -> np.ndarray:
+        def compute() -> Arrays:
+            whole = np.array([[0, 0, *sprite.pixels.shape[1::-1]]])
+            return {"embeddings": self.teachers.embed(sprite, whole)}
+
+        return self._guesses.get(sprite.key, compute)["embeddings"][0]
 
     def _scans(self, lesson: Lesson) -> Cache:
         return Cache(self.toolkit.cache, "scans", self.key, lesson.scout_key)

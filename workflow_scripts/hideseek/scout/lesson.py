@@ -45,6 +45,14 @@ class Lesson:
         learned = {"thresholds": self.thresholds, "sizes": self.sizes, "trials": self.trials}
         return head | {name: np.array(values) for name, values in learned.items()}
 
+    def write(self, path: str) -> None:
+        np.savez(path, allow_pickle=False, **self.to_arrays())
+
+    @classmethod
+    def read(cls, path: str) -> Self:
+        with np.load(path) as arrays:
+            return cls.from_arrays(dict(arrays))
+
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         head = {name[5:]: values for name, values in arrays.items() if name.startswith("head ")}

@@ -9,7 +9,7 @@ import numpy as np
 from hideseek.cache import Arrays, Cache
 from hideseek.digests import library_digest
 from hideseek.errors import UserError
-from hideseek.scout.confirming import confirmed, fit_thresholds
+from hideseek.scout.confirming import Thresholds, confirmed, fit_thresholds
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import BY_CLOSER_LOOK, BY_SCOUT, MISSED, Lesson
 from hideseek.scout.sizes import SizeLaw
@@ -20,9 +20,8 @@ from hideseek.vision.pictures import Picture
 
 log = logging.getLogger(__name__)
 
-SAMPLE = 80  # Scenes, however many the data has. Of these:
-SEARCHED = 16  # the detector searches the first ones, to start the scout off,
-HELD_OUT = 16  # and the next ones, to test it. The scout practises on the rest.
+SEARCHED = 16  # The detector searches the sample's first scenes, to start the scout off,
+HELD_OUT = 16  # and the next ones, to test it. The scout practises on all but those.
 FEWEST_FOR_A_TEST = 40
 FEWEST_ANIMALS = 5
 
@@ -46,23 +45,33 @@ def learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites) -> Lesson
 
 def put_to_the_test(finder: Finder, lesson: Lesson, pictures: Sequence[Picture]) -> Lesson:
     """The lesson, with how the scout fares on the animals that the teachers confirm."""
-    odds, threshold = finder.toolkit.odds, lesson.thresholds.confirm
     trials = []
     for picture, taught in _searched(finder, pictures, "Testing the scout"):
         scanned = finder.scan(picture, lesson)
-        scout_odds = odds(scanned["embeddings"])
-        for character, best in confirmed(taught["boxes"], odds(taught["embeddings"]), threshold):
-            box, own = (
-                taught["boxes"][best],
-                scanned["boxes"][scout_odds[:, character] >= threshold],
+        odds, scout_odds = (finder.toolkit.odds(one["embeddings"]) for one in (taught, scanned))
+        for character, best in confirmed(taught["boxes"], odds, lesson.thresholds.confirm):
+            animal = taught["boxes"][best], odds[best, character]
+            outcome = _outcome(
+                *animal, scanned["boxes"], scout_odds[:, character], lesson.thresholds
             )
-            # Either may hold only a part of the animal.
-            same = geometry.contains(box, geometry.centres(own))
-            same |= geometry.contains(own, geometry.centres(box))
-            # A closer look repeats the teachers' search, but only where the scout confirms nothing.
-            outcome = BY_SCOUT if same.any() else MISSED if len(own) else BY_CLOSER_LOOK
-            trials.append((character, taught["size"].max(), outcome))
+            if outcome is not None:
+                trials.append((character, taught["size"].max(), outcome))
     return replace(lesson, trials=np.array(trials, dtype=int).reshape(-1, 3))
+
+
+def _outcome(
+    box: np.ndarray, odds: float, own_boxes: np.ndarray, own_odds: np.ndarray, limits: Thresholds
+) -> int | None:
+    own = own_boxes[own_odds >= limits.confirm]
+    if not len(own):
+        return BY_CLOSER_LOOK  # Which repeats the teachers' search.
+    # Either box may hold only a part of the animal.
+    holds = geometry.contains(own, geometry.centres(box))
+    if (holds | geometry.contains(box, geometry.centres(own))).any():
+        return BY_SCOUT
+    # Teachers that miss the animal confirm a look-alike in its place. Where the classifier is far
+    # surer of the scout's find, theirs is no test of the scout.
+    return None if own_odds.max() > odds + 2 * (limits.confirm - limits.reject) else MISSED
 
 
 def _learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites, heads: Cache) -> Lesson:
@@ -70,11 +79,12 @@ def _learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites, heads: C
     held_out = sample[SEARCHED : SEARCHED + HELD_OUT] if len(sample) >= FEWEST_FOR_A_TEST else []
     others = sample[SEARCHED + len(held_out) :]
 
-    searched, picture_sizes, animal_sizes = [], [], []
     finds = list(_searched(finder, sample[:SEARCHED], "Asking the detector"))
-    for picture, found in finds:
-        searched.append((picture, found["boxes"], finder.toolkit.odds(found["embeddings"])))
+    searched = [
+        (one, found["boxes"], finder.toolkit.odds(found["embeddings"])) for one, found in finds
+    ]
     thresholds = fit_thresholds((boxes, odds) for _, boxes, odds in searched)
+    picture_sizes, animal_sizes = [], []
     for (_, boxes, odds), (_, found) in zip(searched, finds, strict=True):
         for _, best in confirmed(boxes, odds, thresholds.confirm):
             picture_sizes.append(found["size"])

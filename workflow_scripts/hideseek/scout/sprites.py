@@ -27,6 +27,7 @@ def cut_sprites(sprites: Iterable[tuple[Picture, int]]) -> list[Cutout]:
         except UserError as error:
             log.info("Going on without a sprite: %s", error)
             continue
+        picture.release()
         image = ImageOps.exif_transpose(Image.open(io.BytesIO(picture.source.read(picture.file))))
         alpha = np.asarray(image.convert("RGBA"))[..., 3]
         if alpha.min() == 255:

@@ -30,6 +30,7 @@ class Index(TypedDict):
     form: Form
     characters: dict[str, str]  # From each label to its character in the cast.
     pictures: dict[str, str | None]  # From each mission's key to its file, in the keys' order.
+    sprites: dict[str, str]  # From each sprite's file to its character.
     ids: dict[str, str]  # From each mission's key to its id in the test table.
 
 
@@ -70,7 +71,13 @@ def build_index(
         listing(sorted({name for name in sprites.values() if name})) or "no character",
     )
     pictures = {key: matches.get(key) for key in sorted(test.index, key=key_order)}
-    return Index(form=form, characters=characters, pictures=pictures, ids=test[ID].to_dict())
+    return Index(
+        form=form,
+        characters=characters,
+        pictures=pictures,
+        sprites={file: name for file, name in sprites.items() if name},
+        ids=test[ID].to_dict(),
+    )
 
 
 def _characters(labels: Iterable[str], cast: Cast) -> dict[str, str]:
@@ -81,5 +88,10 @@ def _characters(labels: Iterable[str], cast: Cast) -> dict[str, str]:
             f"The labels {listing(unknown)} are none of the characters to look for "
             f"({listing(cast.characters)}). Give a cast file that has them as names or aliases, "
             "with --config spyc_cast=FILE"
+        )
+    if len(set(characters.values())) < len(characters):
+        raise UserError(
+            f"Two of the labels {listing(characters)} name the same character. "
+            "Spell each agent's label one way in the training table."
         )
     return {label: character for label, character in characters.items() if character}

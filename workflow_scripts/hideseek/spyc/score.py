@@ -8,10 +8,9 @@ from hideseek.cast import Cast
 from hideseek.errors import UserError, listing
 from hideseek.names import fold
 from hideseek.numbers import read_numbers
-from hideseek.scoring import read_truth, share
+from hideseek.scoring import nominal_sides, read_truth, share
+from hideseek.spyc.decision import TOLERANCE
 from hideseek.tables import Table
-
-TOLERANCE = 100  # Pixels, along each axis.
 
 
 def score_identity(agents: pd.Series, truth_file: str, cast: Cast) -> pd.DataFrame:
@@ -31,7 +30,7 @@ def score_answers(answers: pd.DataFrame, truth_file: str, cast: Cast) -> pd.Data
 
     # d is the chance of finding an animal once its name is right.
     found = located[named]
-    nominal_side = (2 ** np.log2(answers["side"]).round()).astype(int)
+    nominal_side = nominal_sides(answers["side"])
     return pd.DataFrame(
         [
             _total(named, located),

@@ -7,12 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit
 
-from hideseek.cast import Cast
+from hideseek.cast import Cast, Character
 
 
 class Prompts(NamedTuple):
     texts: list[str]
     embeddings: np.ndarray
+
+    def only(self, texts: list[str]) -> "Prompts":
+        return Prompts(texts, self.embeddings[[self.texts.index(text) for text in texts]])
 
 
 def _descriptions(cast: Cast) -> list[str]:
@@ -25,8 +28,20 @@ def detector_texts(cast: Cast) -> list[str]:
     return [*_descriptions(cast), "an animal"]
 
 
-def classifier_texts(cast: Cast, template: str, distractors: Sequence[str]) -> list[str]:
+def rival_texts(cast: Cast, template: str, distractors: Sequence[str]) -> list[str]:
+    """What a crop may show."""
     return [template.replace("{}", text) for text in (*_descriptions(cast), *distractors)]
+
+
+def garment_texts(character: Character, template: str) -> list[str]:
+    """The character plain, then with each one thing that it wears."""
+    partly_dressed = [f"{character.kind} wearing {garment}" for garment in character.wears]
+    return [template.replace("{}", text) for text in (character.kind, *partly_dressed)]
+
+
+def classifier_texts(cast: Cast, template: str, distractors: Sequence[str]) -> list[str]:
+    garments = [text for one in cast.characters.values() for text in garment_texts(one, template)]
+    return list(dict.fromkeys(rival_texts(cast, template, distractors) + garments))
 
 
 def character_chances(embeddings: np.ndarray, prompts: Prompts, characters: int) -> np.ndarray:

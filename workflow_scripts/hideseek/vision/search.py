@@ -1,5 +1,6 @@
 """The editorial's search: the detector proposes boxes, and the classifier embeds their crops."""
 
+import logging
 import math
 import sys
 from pathlib import Path
@@ -12,6 +13,8 @@ from hideseek.vision import geometry, pixels, runtime
 from hideseek.vision.pictures import Picture
 from hideseek.vision.prompts import Prompts
 from hideseek.vision.runtime import Classifier, Detector
+
+log = logging.getLogger(__name__)
 
 WORKING_SIDE = 2048  # Larger pictures are shrunk to this square's area: 4096 px is halved.
 TILE_SIDE = 1024
@@ -30,6 +33,9 @@ class Search:
         self._boxes = Cache(cache, "boxes", code, detector.key, queries.texts, boxes)
         self._crops = Cache(cache, "crops", self._boxes.folder.name, classifier.key)
         self.key = self._crops.folder.name
+
+    def log_passes(self) -> None:
+        log.debug("Model passes: %d tiles, %d crops", self.detector.passes, self.classifier.passes)
 
     def is_done(self, digest: str) -> bool:
         return digest in self._crops

@@ -1,25 +1,30 @@
 """The converted models with their prompts: all that a job needs to search pictures."""
 
-import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from hideseek.cache import Cache
+from hideseek.cast import Cast
 from hideseek.digests import digest
 from hideseek.sources import Source
 from hideseek.vision import precision
 from hideseek.vision.cards import ModelCard, read_card
 from hideseek.vision.pictures import Picture, content_digests
 from hideseek.vision.precision import Precisions, Sightings
-from hideseek.vision.prompts import Prompts, character_chances, character_odds, read_prompts
+from hideseek.vision.prompts import (
+    Prompts,
+    character_chances,
+    character_odds,
+    garment_texts,
+    read_prompts,
+    rival_texts,
+)
 from hideseek.vision.runtime import Classifier, Detector
 from hideseek.vision.search import Search
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -28,18 +33,32 @@ class Toolkit:
     classifier: ModelCard
     queries: Prompts
     prompts: Prompts
-    characters: list[str]
+    garments: dict[str, Prompts]  # By character.
     boxes: int
     cache: Path
     threads: int
 
     @classmethod
-    def load(
-        cls, files: Mapping[str, str], threads: int, characters: list[str], boxes: int, cache: str
-    ) -> Self:
-        cards = read_card(files["detector"]), read_card(files["classifier"])
-        prompts = read_prompts(files["queries"]), read_prompts(files["prompts"])
-        return cls(*cards, *prompts, characters, boxes, Path(cache), threads)
+    def load(cls, files: Mapping[str, str], threads: int, settings: Mapping[str, Any]) -> Self:
+        cast, template = Cast(**settings["cast"]), settings["prompt"]
+        encoded = read_prompts(files["prompts"])
+        return cls(
+            detector=read_card(files["detector"]),
+            classifier=read_card(files["classifier"]),
+            queries=read_prompts(files["queries"]),
+            prompts=encoded.only(rival_texts(cast, template, settings["distractors"])),
+            garments={
+                name: encoded.only(garment_texts(character, template))
+                for name, character in cast.characters.items()
+            },
+            boxes=settings["boxes"],
+            cache=Path(settings["cache"]),
+            threads=threads,
+        )
+
+    @property
+    def characters(self) -> list[str]:
+        return list(self.garments)
 
     def search(self, precisions: Precisions) -> Search:
         detector = Detector(self.detector, precisions.detector, self.threads)
@@ -51,6 +70,11 @@ class Toolkit:
 
     def odds(self, embeddings: np.ndarray) -> np.ndarray:
         return character_odds(embeddings, self.prompts, len(self.characters))
+
+    def worn(self, character: str, embedding: np.ndarray) -> np.ndarray:
+        """For each thing that the character wears, how much naming it raises the crop's logit."""
+        logits = self.garments[character].embeddings.astype(float) @ embedding
+        return logits[1:] - logits[0]
 
     def faithful_precisions(self, source: Source, files: Sequence[str | None]) -> Precisions:
         """Checked once for these models and this data, on its first pictures, then remembered."""

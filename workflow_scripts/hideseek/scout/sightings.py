@@ -1,0 +1,59 @@
+"""From a scene's crops to the few animals that they may show."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from hideseek.cache import Arrays
+from hideseek.errors import UserError
+from hideseek.scout.finding import Finder
+from hideseek.scout.lesson import Lesson
+from hideseek.vision import geometry
+from hideseek.vision.pictures import Picture
+from hideseek.vision.toolkit import Toolkit
+
+MOST_OF_A_CHARACTER = 3
+SAME_ANIMAL = 0.05
+LARGEST_FIGURE = 1.6  # Of the typical size. A larger box holds more than the animal.
+
+
+def sightings(found: Arrays, lesson: Lesson, toolkit: Toolkit) -> pd.DataFrame:
+    """Each character's best crop however poor, and its plausible others.
+
+    `real` is the chance that the crop shows the character. `worn` has, for each thing that the
+    character wears, how much better the prompt fits with it than without.
+    """
+    boxes, embeddings = found["boxes"], found["embeddings"]
+    confirm, reject = lesson.thresholds
+    largest = LARGEST_FIGURE * lesson.sizes.typical(*found["size"]) if lesson.head else np.inf
+    rows = []
+    for character, odds in zip(toolkit.characters, toolkit.odds(embeddings).T, strict=True):
+        ranked = geometry.suppress(boxes, odds, SAME_ANIMAL, MOST_OF_A_CHARACTER)
+        for best in [ranked[0], *(other for other in ranked[1:] if odds[other] > reject)]:
+            whole = _whole_figure(boxes, best, odds >= confirm, largest)
+            real = expit(2 * (odds[best] - reject) / max(confirm - reject, 1e-6))
+            rows.append(
+                (character, *boxes[whole], real, toolkit.worn(character, embeddings[whole]))
+            )
+    return pd.DataFrame(rows, columns=["character", *geometry.BOX, "real", "worn"])
+
+
+def sprite_outfits(finder: Finder, sprites: Iterable[tuple[Picture, int]]) -> pd.DataFrame:
+    """`worn` for the sprites, which wear nothing."""
+    rows = []
+    for sprite, number in sprites:
+        character = finder.toolkit.characters[number]
+        with suppress(UserError):  # Teaching has said which are unreadable.
+            rows.append((character, finder.toolkit.worn(character, finder.embed_sprite(sprite))))
+        sprite.release()
+    return pd.DataFrame(rows, columns=["character", "worn"])
+
+
+def _whole_figure(boxes: np.ndarray, best: int, is_confirmed: np.ndarray, largest: float) -> int:
+    """The surest crop is often a head. The figure is the largest confirmed box around it."""
+    sizes = geometry.sizes(boxes).max(axis=1)
+    around = geometry.contains(boxes, geometry.centres(boxes[best])) & is_confirmed
+    return max([best, *np.flatnonzero(around & (sizes <= largest))], key=lambda box: sizes[box])

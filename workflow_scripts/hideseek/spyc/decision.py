@@ -1,0 +1,104 @@
+"""The best recipe's answers: those with the highest expected score, and that score."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from hideseek.spyc.vote import Vote
+from hideseek.vision.geometry import BOX, centres
+
+TOLERANCE = 100  # A point is right within this many pixels of the agent's centre, along each axis.
+DRAWS = 400
+
+
+class Decision(NamedTuple):
+    answers: pd.DataFrame  # As the editorial's `choose_answers` gives them.
+    votes: pd.DataFrame  # Each label's probability before and after the vote.
+    estimate: pd.DataFrame
+
+
+def decide(
+    sightings: pd.DataFrame,
+    sprites: pd.DataFrame,
+    probabilities: pd.DataFrame,
+    prior: pd.Series,
+    characters: Mapping[str, str],
+) -> Decision:
+    """`probabilities` and `prior` are the table model's, by label."""
+    labels = {character: label for label, character in characters.items()}
+    sightings = sightings[sightings["character"].isin(labels)]
+    # In one order however the pictures were sharded, since sums depend on it in the last digit.
+    sightings = sightings.sort_values("mission", kind="stable", ignore_index=True)
+    before = probabilities.loc[sightings["mission"].unique()]
+    # No table is so sure that the picture may not overrule it.
+    table = before.rename(columns=characters).clip(lower=1e-4)
+    vote = Vote(table, prior.rename(characters), sightings, sprites)
+    after, is_agent = vote.chances(vote.fitted)
+
+    # The two halves of the score are earned apart, so each is maximised by itself.
+    named = after.argmax(axis=1)
+    points = centres(sightings[BOX].to_numpy())
+    aimed = np.array(
+        [
+            rows[_best_aim(points[rows], is_agent[rows])]
+            for rows in sightings.groupby("mission").indices.values()
+        ]
+    )
+    is_hit = _within_reach(points, points[aimed][vote.missions])
+    answers = pd.DataFrame(
+        {
+            "agent": before.columns[named],
+            "character": table.columns[named],
+            "x": points[aimed, 0].astype(int),
+            "y": points[aimed, 1].astype(int),
+            "chance": np.bincount(vote.missions, is_agent * is_hit),
+            "side": sightings[["width", "height"]].max(axis=1).to_numpy()[aimed],
+        },
+        index=before.index,
+    )
+    after_by_label = pd.DataFrame(after, before.index, before.columns)
+    votes = pd.concat([before.add_prefix("before_"), after_by_label.add_prefix("after_")], axis=1)
+    return Decision(answers, votes.round(6), _estimate(vote, named, is_hit))
+
+
+def _within_reach(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """With half the tolerance to spare, since neither is exactly its animal's centre."""
+    return np.abs(points - others).max(axis=-1) <= TOLERANCE / 2
+
+
+def _best_aim(points: np.ndarray, chances: np.ndarray) -> int:
+    """One animal may be a sighting of two characters, and then one point earns both chances."""
+    earned = _within_reach(points[:, None], points) @ chances
+    return int(np.lexsort([chances, earned.round(12)])[-1])
+
+
+def _estimate(vote: Vote, named: np.ndarray, is_hit: np.ndarray) -> pd.DataFrame:
+    """Plays the missions many times over, under other plausible fits of the vote."""
+    random = np.random.default_rng(0)
+    plays = []
+    for numbers in vote.other_fits(DRAWS, random):
+        characters, sightings = vote.chances(numbers)
+        name = characters[np.arange(len(named)), named]
+        point = np.bincount(vote.missions, sightings * is_hit)
+        # One draw for both halves, since a wrong name mostly costs the point as well.
+        luck = random.random(len(named))
+        names, points = 50 * np.mean(luck < name), 50 * np.mean(luck < point)
+        plays.append({"score": names + points, "names, of 50": names, "points, of 50": points})
+    scores = pd.DataFrame(plays)
+    summary = {
+        "value": scores.mean(),
+        "low": scores.quantile(0.025),
+        "high": scores.quantile(0.975),
+    }
+    return pd.DataFrame(summary).round(1).rename_axis("measure").reset_index()
+
+
+def describe_estimate(estimate: pd.DataFrame) -> str:
+    value, low, high = estimate.set_index("measure").loc["score"]
+    return (
+        f"Estimated score, without answers: {value} (95% interval {low} to {high}). It trusts the "
+        "table model's probabilities, and cannot see a point that is on the right animal but more "
+        f"than {TOLERANCE} px from its centre."
+    )

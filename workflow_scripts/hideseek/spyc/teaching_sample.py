@@ -1,0 +1,27 @@
+"""The pictures that the scout is taught with."""
+
+from collections import Counter
+from pathlib import Path
+
+from hideseek.sources import Source
+from hideseek.spyc.index import Index
+from hideseek.vision.pictures import Picture, content_digests
+
+MOST_SPRITES = 20  # Of each character.
+
+
+def teaching_sample(
+    source: Source, index: Index, scenes: int, characters: list[str], cache: Path
+) -> tuple[list[Picture], list[tuple[Picture, int]]]:
+    """The first missions' scenes, and the sprites with their character's number."""
+    files = [file for file in list(index["pictures"].values())[:scenes] if file]
+    digests = content_digests(source, [*files, *index["sprites"]], cache)
+    # By content, so that renaming the sprites changes nothing.
+    ordered = sorted((digests[file] or "", name, file) for file, name in index["sprites"].items())
+    counts: Counter[str] = Counter()
+    sprites = []
+    for _, name, file in ordered:
+        counts[name] += 1
+        if counts[name] <= MOST_SPRITES:
+            sprites.append((Picture(source, file, digests[file]), characters.index(name)))
+    return [Picture(source, file, digests[file]) for file in files], sprites

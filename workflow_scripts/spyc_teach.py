@@ -1,0 +1,29 @@
+from snakemake.iocontainers import Snakemake
+
+from hideseek.files import read_json
+from hideseek.jobs import job
+from hideseek.scout.finding import Finder
+from hideseek.scout.report import scout_report, verdict
+from hideseek.scout.schooling import learn
+from hideseek.scout.sightings import sprite_outfits
+from hideseek.sources import Source
+from hideseek.spyc.teaching_sample import teaching_sample
+from hideseek.tables import write_table
+
+snakemake: Snakemake
+
+with job(snakemake.log[0]) as log:
+    finder = Finder.load(snakemake.input, snakemake.threads, snakemake.params.toolkit)
+    sample, sprites = teaching_sample(
+        source=Source(snakemake.params.data, "spyc_data"),
+        index=read_json(snakemake.input.mission_index),
+        scenes=snakemake.params.scenes,
+        characters=finder.toolkit.characters,
+        cache=finder.toolkit.cache,
+    )
+    lesson = learn(finder, sample, sprites)
+    lesson.write(snakemake.output.lesson)
+    sprite_outfits(finder, sprites).to_parquet(snakemake.output.sprites)
+    write_table(scout_report(lesson, finder.toolkit.characters), snakemake.output.trials)
+    log.info(verdict(lesson))
+    finder.log_passes()
