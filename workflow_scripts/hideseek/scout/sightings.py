@@ -5,7 +5,6 @@ from contextlib import suppress
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from hideseek.cache import Arrays
 from hideseek.errors import UserError
@@ -23,8 +22,8 @@ LARGEST_FIGURE = 1.6  # Of the typical size. A larger box holds more than the an
 def sightings(found: Arrays, lesson: Lesson, toolkit: Toolkit) -> pd.DataFrame:
     """Each character's best crop however poor, and its plausible others.
 
-    `real` is the chance that the crop shows the character. `worn` has, for each thing that the
-    character wears, how much better the prompt fits with it than without.
+    `sureness` is 0 where the classifier rejects a crop and 1 where it confirms one. `worn` has,
+    for each thing that the character wears, how much better the prompt fits with it than without.
     """
     boxes, embeddings = found["boxes"], found["embeddings"]
     confirm, reject = lesson.thresholds
@@ -34,11 +33,11 @@ def sightings(found: Arrays, lesson: Lesson, toolkit: Toolkit) -> pd.DataFrame:
         ranked = geometry.suppress(boxes, odds, SAME_ANIMAL, MOST_OF_A_CHARACTER)
         for best in [ranked[0], *(other for other in ranked[1:] if odds[other] > reject)]:
             whole = _whole_figure(boxes, best, odds >= confirm, largest)
-            real = expit(2 * (odds[best] - reject) / max(confirm - reject, 1e-6))
+            sureness = (odds[best] - reject) / max(confirm - reject, 1e-6)
             rows.append(
-                (character, *boxes[whole], real, toolkit.worn(character, embeddings[whole]))
+                (character, *boxes[whole], sureness, toolkit.worn(character, embeddings[whole]))
             )
-    return pd.DataFrame(rows, columns=["character", *geometry.BOX, "real", "worn"])
+    return pd.DataFrame(rows, columns=["character", *geometry.BOX, "sureness", "worn"])
 
 
 def sprite_outfits(finder: Finder, sprites: Iterable[tuple[Picture, int]]) -> pd.DataFrame:

@@ -8,6 +8,7 @@ The table and the picture are two independent looks at the same agent. So the nu
 are fitted to make the two agree as often as they can, which needs no answers.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -21,17 +22,25 @@ class Weights(NamedTuple):
     unseen: float  # For the chance that the agent is none of the sightings.
 
 
-# What is assumed before the missions have their say, and how loosely: the logarithms of the slope
-# from "not worn" to "worn" and of the two small weights, and where that slope is halfway.
-GUESSES = {
-    "slope": (np.log(4), 0.7),
-    "unseen": (np.log(0.02), 1.5),
-    "undressed": (np.log(0.01), 1.0),
-    "halfway": (-0.3, 0.7),
-}
-OWN_HALFWAY_SPREAD = 0.25  # How far each garment's halfway point may lie from the common one.
-# Sprites are known to be undressed, but their art may be unlike the scenes'.
-SPRITE_WEIGHT = 0.2
+class Numbers(NamedTuple):
+    """The model's numbers, but for each garment's own shift of `worn_from`."""
+
+    real_from: float  # The sureness at which a sighting is as likely real as not,
+    log_real_slope: float  # and how sharply that changes.
+    worn_from: float  # The same for a garment's standardised score.
+    log_worn_slope: float
+    log_undressed: float  # The weight of a sighting that does not look dressed,
+    log_unseen: float  # and of no sighting at all.
+
+
+# What is assumed before the missions have their say, and how loosely.
+GUESS = Numbers(1.3, np.log(1.5), -0.2, np.log(4), np.log(0.01), np.log(0.01))
+SPREAD = Numbers(0.6, 0.4, 0.7, 1.0, 1.2, 1.8)
+GARMENT_SPREAD = 0.25
+# The share of a character's examples that its sprites make up. They mark the undressed end of the
+# scale even where every animal in the scenes is dressed.
+SPRITE_SHARE = 0.15
+STEPS_BETWEEN_DRAWS = 10
 
 
 class Vote:
@@ -45,11 +54,12 @@ class Vote:
         self._prior = prior[table.columns].to_numpy()
         self.missions = table.index.get_indexer(sightings["mission"])
         self.characters = table.columns.get_indexer(sightings["character"])
-        self._real = sightings["real"].to_numpy()
-        self._worn, self._sprites_worn = _standardised(sightings, sprites)
+        self._sureness = sightings["sureness"].to_numpy()
+        self._worn = _standardised(sightings, sprites)
 
-        garments = [(0.0, OWN_HALFWAY_SPREAD)] * self._worn.shape[1]
-        self._guess, self._spread = np.transpose([*GUESSES.values(), *garments])
+        garments = self._worn.shape[1]
+        self._guess = np.append(GUESS, [0] * garments)
+        self._spread = np.append(SPREAD, [GARMENT_SPREAD] * garments)
         self.fitted = minimize(self._misfit, self._guess, method="L-BFGS-B").x
 
     def chances(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -60,15 +70,24 @@ class Vote:
         characters /= characters.sum(axis=1, keepdims=True)
         return characters, (characters / totals)[self.missions, self.characters] * weights.sightings
 
-    def other_fits(self, count: int, random: np.random.Generator) -> np.ndarray:
-        """Numbers that the missions leave about as plausible as the fitted ones."""
+    def other_fits(self, count: int, random: np.random.Generator) -> Iterator[np.ndarray]:
+        """Numbers as plausible as the missions leave them, by a Metropolis walk from the fit."""
         slopes = approx_fprime(self.fitted, self._agreement).reshape(len(self.table), -1)
-        information = slopes.T @ slopes + np.diag(self._spread**-2.0)
-        return random.multivariate_normal(self.fitted, np.linalg.inv(information), count)
+        width = np.linalg.inv(slopes.T @ slopes + np.diag(self._spread**-2.0))
+        numbers, misfit = self.fitted, self._misfit(self.fitted)
+        for _ in range(count):
+            for step in random.multivariate_normal(0 * numbers, width / 4, STEPS_BETWEEN_DRAWS):
+                proposed = self._misfit(numbers + step)
+                if proposed - misfit < random.exponential():
+                    numbers, misfit = numbers + step, proposed
+            yield numbers
 
     def _weights(self, numbers: np.ndarray) -> Weights:
-        unseen, undressed = np.exp(numbers[1:3])
-        return Weights(self._real * (_dressed(self._worn, numbers) + undressed), unseen)
+        common, own_shifts = Numbers(*numbers[: len(GUESS)]), numbers[len(GUESS) :]
+        real = expit(np.exp(common.log_real_slope) * (self._sureness - common.real_from))
+        worn = expit(np.exp(common.log_worn_slope) * (self._worn - common.worn_from - own_shifts))
+        dressed = np.nanprod(worn, axis=1)
+        return Weights(real * (dressed + np.exp(common.log_undressed)), np.exp(common.log_unseen))
 
     def _totals(self, weights: Weights) -> np.ndarray:
         totals = np.full(self.table.shape, weights.unseen)
@@ -82,27 +101,25 @@ class Vote:
 
     def _misfit(self, numbers: np.ndarray) -> float:
         surprise = (((numbers - self._guess) / self._spread) ** 2).sum() / 2
-        sprites = np.log(1.01 - _dressed(self._sprites_worn, numbers)).sum()
-        return float(surprise - self._agreement(numbers).sum() - SPRITE_WEIGHT * sprites)
+        return float(surprise - self._agreement(numbers).sum())
 
 
-def _dressed(worn: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-    halfway = numbers[3] + numbers[len(GUESSES) :]
-    return np.nanprod(expit(np.exp(numbers[0]) * (worn - halfway)), axis=1)
+def _standardised(sightings: pd.DataFrame, sprites: pd.DataFrame) -> np.ndarray:
+    """A column for each garment of each character, with NaN in other characters' rows.
 
-
-def _standardised(sightings: pd.DataFrame, sprites: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """A column for each garment of each character, on the scale of its real sightings.
-
-    Rows of other characters hold NaN. So no model's own scale of scores is assumed.
+    Each is centred and scaled by the character's confirmed sightings and its sprites, so no
+    model's own scale of scores is assumed.
     """
-    both = pd.concat([sightings, sprites.assign(real=0.0)], ignore_index=True)
-    columns = [np.empty((len(both), 0))]
-    for _, own in both[both["character"].isin(sightings["character"])].groupby("character"):
-        worn, weight = np.stack(own["worn"]), own["real"] + 1e-9
+    columns = [np.empty((len(sightings), 0))]
+    for character, own in sightings.groupby("character"):
+        undressed = sprites.loc[sprites["character"] == character, "worn"]
+        worn = np.stack([*own["worn"], *undressed])
+        seen = expit(4 * (own["sureness"] - 1)) + 1e-9
+        each_sprite = SPRITE_SHARE / (1 - SPRITE_SHARE) * seen.sum() / max(1, len(undressed))
+        weight = np.append(seen, [each_sprite] * len(undressed))
         centred = worn - np.average(worn, axis=0, weights=weight)
-        column = np.full((len(both), worn.shape[1]), np.nan)
-        column[own.index] = centred / np.sqrt(np.average(centred**2, axis=0, weights=weight) + 1e-9)
+        scaled = centred / np.sqrt(np.average(centred**2, axis=0, weights=weight) + 1e-9)
+        column = np.full((len(sightings), worn.shape[1]), np.nan)
+        column[own.index] = scaled[: len(own)]
         columns.append(column)
-    garments = np.hstack(columns)
-    return garments[: len(sightings)], garments[len(sightings) :]
+    return np.hstack(columns)
