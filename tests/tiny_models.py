@@ -1,4 +1,4 @@
-"""The four real architectures, small and with random weights, saved as transformers saves them."""
+"""The real architectures, small and with random weights, saved as transformers saves them."""
 
 import io
 import string
@@ -42,6 +42,12 @@ def sentencepiece_tokenizer(folder):
 def save_tiny_model(kind, folder, seed=0):
     folder.mkdir(parents=True)
     torch.manual_seed(seed)
+    if kind == "resnet":
+        config = hf.ResNetConfig(
+            embedding_size=16, hidden_sizes=[16, 16, 16, 16], depths=[1] * 4, layer_type="basic"
+        )
+        hf.ResNetForImageClassification(config).save_pretrained(folder)
+        return str(folder)
     tokenizer = sentencepiece_tokenizer(folder) if kind == "siglip" else letter_tokenizer()
     text = TOWER | {"vocab_size": len(tokenizer), "max_position_embeddings": 64}
     text |= {
@@ -56,6 +62,7 @@ def save_tiny_model(kind, folder, seed=0):
         processor = hf.OwlViTImageProcessorPil(size=SQUARE)
     elif kind == "clip":
         model = hf.CLIPModel(hf.CLIPConfig(**towers, projection_dim=16))
+        model.logit_scale.data.fill_(4.6)  # As in the real one, so that it is sure of some crops.
         processor = hf.CLIPImageProcessorPil(size={"shortest_edge": SIDE}, crop_size=SQUARE)
     else:
         model = hf.SiglipModel(hf.SiglipConfig(**towers))

@@ -1,11 +1,8 @@
-"""The whole workflow, with tiny models of the default architectures, counting the work done."""
+"""The editorial recipe, with tiny models of the default architectures, counting the work done."""
 
 import os
 import re
 import shutil
-import signal
-import subprocess
-import time
 
 import pytest
 from PIL import Image
@@ -13,31 +10,10 @@ from PIL import Image
 from hideseek.generate.scenes import SceneSettings
 from hideseek.generate.spyc import Settings, write_dataset
 from hideseek.vision.cards import read_card
-from running import ROOT, command, last_message, read_csv, run
+from project import Project
+from running import last_message, read_csv, run
 
 SCENES, BOXES = 6, 5
-
-
-class Project:
-    def __init__(self, folder, **config):
-        self.folder, self.config = folder, config
-        self.submission = folder / "results/spyc/submission.csv"
-
-    def run(self, **changes):
-        shutil.rmtree(self.folder / "results/logs", ignore_errors=True)
-        return run(self.folder, "spyc_submission", **(self.config | changes))
-
-    def passes(self):
-        """The tiles and the crops that went through a vision model in the last run."""
-        logs = "".join(log.read_text() for log in self.folder.glob("results/logs/*.log"))
-        counts = re.findall(r"Model passes: (\d+) tiles, (\d+) crops", logs)
-        return sum(int(tiles) for tiles, _ in counts), sum(int(crops) for _, crops in counts)
-
-    def picture(self, number):
-        return self.folder / f"data/images/test_{number:04}.png"
-
-    def cached(self, stage):
-        return sorted(self.folder.glob(f"cache/{stage}/*/[!.]*.npz"))
 
 
 @pytest.fixture(scope="module")
@@ -48,23 +24,19 @@ def first_run(tmp_path_factory, tiny_model):
     project = Project(
         folder,
         spyc_data="data",
+        recipe="editorial",
         detector=tiny_model("owlv2"),
         classifier=tiny_model("clip"),
         precision="int8",
         boxes=BOXES,
         shards=2,
     )
-    project.run()
-    shutil.copytree(folder, folder.with_name("snapshot"))
-    return project
+    return project.solve()
 
 
 @pytest.fixture
 def solved(first_run):
-    """As the first run left it, but that every data file looks touched."""
-    shutil.rmtree(first_run.folder)
-    shutil.copytree(first_run.folder.with_name("snapshot"), first_run.folder)
-    return first_run
+    return first_run.restore()
 
 
 def test_the_submission_follows_the_sample_and_is_scored(solved):
@@ -136,15 +108,10 @@ def test_a_killed_run_loses_only_the_picture_in_flight(solved):
     for number in range(SCENES):  # Large enough for the kill to land midway.
         Image.open(solved.picture(number)).resize((4096, 4096), 0).save(solved.picture(number))
     shutil.rmtree(solved.folder / "cache")
-    arguments = command(solved.folder, "spyc_submission", **solved.config | {"shards": 1})
-    with subprocess.Popen(arguments, cwd=ROOT, start_new_session=True) as process:
-        while len(solved.cached("crops")) < 2 and process.poll() is None:
-            time.sleep(0.005)
-        os.killpg(process.pid, signal.SIGKILL)
+    solved.kill_when(lambda: len(solved.cached("crops")) >= 2, shards=1)
     detected, finished = len(solved.cached("boxes")), len(solved.cached("crops"))
     assert 2 <= finished < SCENES
 
-    run(solved.folder, "--unlock", **solved.config)
     solved.run(shards=1)
 
     assert solved.passes() == (9 * (SCENES - detected), BOXES * (SCENES - finished))

@@ -1,0 +1,63 @@
+"""A Spy-C working folder that tests edit and run again."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from running import ROOT, command, run
+
+
+class Project:
+    def __init__(self, folder, **config):
+        self.folder, self.config = folder, config
+        self.submission = folder / "results/spyc/submission.csv"
+
+    def run(self, **changes):
+        shutil.rmtree(self.folder / "results/logs", ignore_errors=True)
+        return run(self.folder, "spyc_submission", **(self.config | changes))
+
+    def solve(self):
+        self.run()
+        shutil.copytree(self.folder, self.folder.with_name("snapshot"))
+        return self
+
+    def restore(self):
+        """As `solve` left it, but that every data file looks touched."""
+        shutil.rmtree(self.folder)
+        shutil.copytree(self.folder.with_name("snapshot"), self.folder)
+        return self
+
+    def kill_when(self, condition, **changes):
+        arguments = command(self.folder, "spyc_submission", **(self.config | changes))
+        with subprocess.Popen(arguments, cwd=ROOT, start_new_session=True) as process:
+            while not condition():
+                assert process.poll() is None
+                time.sleep(0.005)
+            os.killpg(process.pid, signal.SIGKILL)
+        run(self.folder, "--unlock", **self.config)
+
+    def scans(self):
+        """How often the scout's backbone ran in the last run: for teaching, and for the search."""
+        logs = self.folder / "results/logs"
+        return tuple(
+            sum(
+                map(int, re.findall(r"Backbone passes: (\d+)", "".join(map(Path.read_text, files))))
+            )
+            for files in (logs.glob("spyc_teach.log"), logs.glob("spyc_search*.log"))
+        )
+
+    def passes(self):
+        """The tiles and the crops that went through a vision model in the last run."""
+        logs = "".join(log.read_text() for log in self.folder.glob("results/logs/*.log"))
+        counts = re.findall(r"Model passes: (\d+) tiles, (\d+) crops", logs)
+        return sum(int(tiles) for tiles, _ in counts), sum(int(crops) for _, crops in counts)
+
+    def picture(self, number):
+        return self.folder / f"data/images/test_{number:04}.png"
+
+    def cached(self, stage):
+        return sorted(self.folder.glob(f"cache/{stage}/*/[!.]*.npz"))

@@ -1,0 +1,88 @@
+"""The best recipe through the workflow, with tiny models, counting the work done."""
+
+import shutil
+
+import pytest
+from PIL import Image
+
+from hideseek.generate.scenes import SceneSettings
+from hideseek.generate.spyc import Settings, write_dataset
+from project import Project
+from running import read_csv
+
+SCENES, TAUGHT_WITH = 10, 8
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory, tiny_model):
+    folder = tmp_path_factory.mktemp("best") / "work"
+    small = Settings(scene=SceneSettings(sides={256: 1}))
+    write_dataset(folder, scenes=SCENES, training_rows=100, settings=small)
+    return Project(
+        folder,
+        spyc_data="data",
+        detector=tiny_model("owlvit"),
+        classifier=tiny_model("clip"),
+        backbone=tiny_model("resnet"),
+        distractors="a kite",
+        precision="int8",
+        teaching_scenes=TAUGHT_WITH,
+        boxes=5,
+        shards=2,
+    ).solve()
+
+
+@pytest.fixture
+def solved(first_run):
+    return first_run.restore()
+
+
+def test_it_writes_the_vote_and_an_estimate(solved):
+    teaching, searching = solved.scans()
+    assert teaching > TAUGHT_WITH
+    assert searching >= SCENES
+    # With too few scenes to test the scout on, the detector has searched them all.
+    assert solved.passes()[0] == SCENES
+
+    submission = read_csv(solved.submission)
+    votes = read_csv(solved.folder / "results/spyc/best/votes.csv")
+    assert votes["id"].tolist() == submission["id"].tolist()
+    before, after = (votes.filter(like=when).astype(float) for when in ("before_", "after_"))
+    identity = read_csv(solved.folder / "results/spyc/identity.csv").iloc[:, 2:].astype(float)
+    assert before.to_numpy() == pytest.approx(identity.to_numpy(), abs=1e-5)
+    assert after.idxmax(axis="columns").tolist() == ("after_" + submission["agent"]).tolist()
+    estimate = read_csv(solved.folder / "results/spyc/best/estimate.csv").iloc[0]
+    assert 0 <= float(estimate["low"]) < float(estimate["value"]) < float(estimate["high"]) <= 100
+
+
+def test_editing_the_table_and_a_later_picture_redoes_only_that_picture(solved):
+    train = read_csv(solved.folder / "data/train.csv")
+    train[10:].to_csv(solved.folder / "data/train.csv", index=False)
+    Image.open(solved.picture(TAUGHT_WITH)).rotate(90).save(solved.picture(TAUGHT_WITH))
+    scans_of_one = solved.scans()[1] // SCENES
+
+    solved.run()
+
+    assert solved.scans() == (0, scans_of_one)
+    assert solved.passes()[0] == 1
+
+
+def test_editing_the_prompts_teaches_anew_without_the_detector(solved):
+    solved.run(prompt="a photo of {}")
+    assert solved.scans()[0] > 0
+    assert solved.passes()[0] == 0
+
+
+def test_a_killed_lesson_resumes_to_the_same_answers_on_other_cores(solved):
+    votes = solved.folder / "results/spyc/best/votes.csv"
+    expected = solved.submission.read_bytes(), votes.read_bytes()
+    for stage in ("lessons", "guesses", "scans"):
+        shutil.rmtree(solved.folder / "cache" / stage)
+
+    solved.kill_when(lambda: solved.cached("lessons"))
+    [first_head] = solved.cached("lessons")
+    written = first_head.stat().st_mtime_ns
+    solved.run(cores=1, shards=1)
+
+    assert first_head.stat().st_mtime_ns == written
+    assert (solved.submission.read_bytes(), votes.read_bytes()) == expected

@@ -1,0 +1,75 @@
+"""The vote, on simulated sightings whose answers it is never shown."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hideseek.spyc.decision import decide
+
+NAMES = list("abcde")
+NO_SPRITES = pd.DataFrame(columns=["character", "worn"])
+
+
+def simulate(missions=300, recall=1.0, dressed_decoys=0.25, eyesight=6.0, garments=2):
+    """Character number n stands at x = 500 n, and its twin, if any, 300 px lower."""
+    random = np.random.default_rng(0)
+    table = random.dirichlet([0.15] * 5, missions)
+    agents = np.array([random.choice(5, p=row) for row in table])
+    rows = []
+    for mission, agent in enumerate(agents):
+        for number, name in enumerate(NAMES):
+            is_dressed = number == agent or random.random() < dressed_decoys
+            is_seen = (number == agent or random.random() < 0.7) and random.random() < recall
+            animals = [(0, is_dressed, 3)] if is_seen else [(900, False, -1)]
+            if number == agent and random.random() < 0.25:
+                animals.append((300, False, 3))
+            for top, dressed, sureness in animals:
+                worn = random.normal(number + eyesight * dressed, 1, garments)
+                box = (500 * number - 40, top - 40, 500 * number + 40, top + 40)
+                rows.append((str(mission), name, *box, random.normal(sureness, 0.5), worn))
+    columns = ["mission", "character", "left", "top", "right", "bottom", "sureness", "worn"]
+    sightings = pd.DataFrame(rows, columns=columns).assign(width=4096, height=4096)
+    keys = [str(mission) for mission in range(missions)]
+    return sightings, pd.DataFrame(table, keys, NAMES), pd.Series(agents, keys)
+
+
+def play(sightings, table, agents):
+    """The decision, its share of right names and its true score."""
+    same = dict(zip(NAMES, NAMES, strict=True))
+    decision = decide(sightings, NO_SPRITES, table, pd.Series(0.2, NAMES), same)
+    answers = decision.answers.loc[agents.index]
+    named = answers["agent"].map(NAMES.index) == agents
+    located = (answers["x"] == 500 * agents) & (answers["y"] == 0)
+    return decision, named.mean(), 50 * (named.mean() + located.mean())
+
+
+@pytest.mark.parametrize(
+    ("world", "least_gain"),
+    [
+        ({}, 0.12),
+        ({"dressed_decoys": 0.8}, 0.03),
+        ({"recall": 0.5}, 0),
+        ({"eyesight": 0}, 0),
+        ({"garments": 0}, 0),
+    ],
+)
+def test_the_vote_helps_as_far_as_the_picture_can_and_knows_its_score(world, least_gain):
+    sightings, table, agents = simulate(**world)
+    decision, accuracy, score = play(sightings, table, agents)
+    assert accuracy >= (table.to_numpy().argmax(axis=1) == agents).mean() + least_gain
+    estimate = decision.estimate.set_index("measure").loc["score"]
+    assert estimate["low"] <= score <= estimate["high"] < estimate["low"] + 20
+
+
+def test_the_point_is_on_the_agent_and_not_on_its_undressed_twin():
+    decision, _, _ = play(*simulate())
+    assert (decision.answers["y"] == 0).all()
+
+
+def test_sharding_does_not_change_the_decision():
+    sightings, table, agents = simulate(missions=30)
+    sharded = sightings.sort_values("mission", key=lambda keys: keys.astype(int) % 3, kind="stable")
+    for one, other in zip(
+        play(sightings, table, agents)[0], play(sharded, table, agents)[0], strict=True
+    ):
+        pd.testing.assert_frame_equal(one, other, check_exact=True)
