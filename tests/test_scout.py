@@ -104,6 +104,14 @@ def test_only_a_likely_agent_that_is_not_confirmed_gets_a_closer_look(world):
     assert finder.teachers.detector.passes == tiles + 1
 
 
+def test_an_undressed_twin_does_not_prevent_a_closer_look(world, monkeypatch):
+    finder, lesson, pictures, _ = world
+    monkeypatch.setattr(Toolkit, "worn", lambda *_: np.array([-2.0, 1.0]))
+    tiles = finder.teachers.detector.passes
+    finder.look_at(pictures[36], lesson, likely=[0])
+    assert finder.teachers.detector.passes == tiles + 1
+
+
 def test_a_bad_scout_is_rejected_and_the_detector_searches_every_scene(world):
     finder, lesson, pictures, _ = world
     contrary = {name: -lesson.head[name] for name in ("output.weight", "output.bias")}
@@ -125,6 +133,11 @@ def test_what_earns_trust(world, by_scout, by_closer_look, missed, is_trusted):
     outcomes = [BY_SCOUT] * by_scout + [BY_CLOSER_LOOK] * by_closer_look + [MISSED] * missed
     trials = np.array([(0, 1024, outcome) for outcome in outcomes])
     assert replace(world[1], trials=trials).is_trusted == is_trusted
+
+
+def test_a_scout_that_fails_at_one_picture_size_is_not_trusted(world):
+    trials = np.array([(0, 1024, BY_SCOUT)] * 40 + [(0, 4096, MISSED)] * 2)
+    assert not replace(world[1], trials=trials).is_trusted
 
 
 @given(st.floats(0.5, 5), st.floats(0, 10), st.floats(0.3, 1))

@@ -68,7 +68,7 @@ def test_editing_the_table_and_a_later_picture_redoes_only_that_picture(solved):
 
 
 def test_editing_the_prompts_teaches_anew_without_the_detector(solved):
-    solved.run(prompt="a photo of {}")
+    solved.run(distractors="a kite,A KITE")
     assert solved.scans()[0] > 0
     assert solved.passes()[0] == 0
 

@@ -54,6 +54,7 @@ def index_of(given):
         {"train.csv": TRAIN.assign(x=range(60), y=range(60)), "test.csv": TEST},
         {name: table.rename(columns={"id": "numéro"}) for name, table in PLAIN.items()},
         {name: table.assign(note=[f"n°{i}" for i in table["id"]]) for name, table in PLAIN.items()},
+        PLAIN | {"train.csv": TRAIN.assign(remarks=[f"see {i}" for i in TRAIN["id"]])},
         PLAIN | {"credits.csv": pd.DataFrame(), "notes.csv": pd.DataFrame({"id": [1], "a": [2]})},
     ],
 )
@@ -131,10 +132,11 @@ def test_mistakes_are_named(tmp_path, tables, message):
 @pytest.mark.parametrize(
     ("others", "file"),
     [
-        (["a/b/c/16.JPG"], "a/b/c/16.JPG"),
+        (["a/b/c/test16.JPG"], "a/b/c/test16.JPG"),
+        (["images/16.jpeg", "docs/16.png"], "images/16.jpeg"),
         (["images/Test-16.webp", "sprites/renard/16.png", "Foxes/16.png"], "images/Test-16.webp"),
         (["images/train_0016.png", "logo16.png", "off duty/RatonLaveur16.png"], None),
-        (["train/16.png", "sprites/16.png"], None),
+        (["train/16.png", "sprites/16.png", "docs/16.png"], None),
     ],
 )
 def test_a_mission_gets_its_own_picture_or_none(tmp_path, others, file):
@@ -143,15 +145,34 @@ def test_a_mission_gets_its_own_picture_or_none(tmp_path, others, file):
 
 
 def test_two_pictures_for_one_mission(tmp_path):
-    given = lay_out(tmp_path, PLAIN, [*PICTURES, "small/16.jpg"])
-    with pytest.raises(UserError, match=r"images/test_0016\.png, small/16\.jpg.*spyc_pictures"):
+    given = lay_out(tmp_path, PLAIN, [*PICTURES, "small/test16.jpg"])
+    with pytest.raises(UserError, match=r"images/test_0016\.png, small/test16\.jpg.*spyc_pictures"):
         index_of(given)
     assert list(index_of(given | {"spyc_pictures": "images"})["pictures"].values()) == PICTURES
 
 
-def test_a_column_may_name_the_pictures(tmp_path):
+@pytest.mark.parametrize("name", ["images/train_{}.png", "train/{}.png"])
+def test_training_pictures_never_stand_in(tmp_path, name):
+    with pytest.raises(UserError, match="No PNG, JPEG or WebP picture"):
+        index_of(lay_out(tmp_path, PLAIN, [name.format(number) for number in range(15, 19)]))
+
+
+def test_the_scenes_to_teach_with_do_not_depend_on_the_table(tmp_path):
+    assert (
+        index_of(lay_out(tmp_path, PLAIN | {"test.csv": TEST[1:]}, PICTURES))["scenes"] == PICTURES
+    )
+
+
+def test_distinct_amounts_are_not_taken_for_ids(tmp_path):
+    tables = {name: t.assign(cost=t["id"] * 977).drop(columns="id") for name, t in PLAIN.items()}
+    with pytest.raises(UserError, match="spyc_id_column"):
+        read_missions(lay_out(tmp_path, tables))
+
+
+@pytest.mark.parametrize("cells", [["d.png", "c.png", "b.png", "a.png"], list("dcba")])
+def test_a_column_may_name_the_pictures(tmp_path, cells):
     names = ["d.png", "c.png", "b.png", "a.png"]
-    given = lay_out(tmp_path, PLAIN | {"test.csv": TEST.assign(file=names)}, names)
+    given = lay_out(tmp_path, PLAIN | {"test.csv": TEST.assign(file=cells)}, names)
     assert list(index_of(given)["pictures"].values()) == names
 
 

@@ -66,6 +66,13 @@ def test_the_point_is_on_the_agent_and_not_on_its_undressed_twin():
     assert (decision.answers["y"] == 0).all()
 
 
+def test_no_points_are_expected_where_nothing_was_found():
+    sightings, table, agents = simulate(recall=0)
+    decision, _, _ = play(sightings[sightings["top"] > 800].assign(sureness=-1.0), table, agents)
+    assert decision.estimate.set_index("measure").loc["points, of 50", "high"] == 0
+    assert not decision.answers["is_confirmed"].any()
+
+
 def test_sharding_does_not_change_the_decision():
     sightings, table, agents = simulate(missions=30)
     sharded = sightings.sort_values("mission", key=lambda keys: keys.astype(int) % 3, kind="stable")

@@ -4,7 +4,7 @@ from snakemake.iocontainers import Snakemake
 from hideseek.files import read_json
 from hideseek.jobs import job
 from hideseek.spyc.choice import require_all_pictures
-from hideseek.spyc.decision import decide, describe_estimate
+from hideseek.spyc.decision import decide, describe
 from hideseek.spyc.form import fill_form
 from hideseek.tables import write_table
 
@@ -26,4 +26,4 @@ with job(snakemake.log[0]) as log:
     write_table(ids.join(votes, how="inner"), snakemake.output.votes)
     write_table(estimate, snakemake.output.estimate)
     log.info("Wrote %d answers to %s", len(answers), snakemake.output.submission)
-    log.info(describe_estimate(estimate))
+    log.info(describe(answers, estimate))

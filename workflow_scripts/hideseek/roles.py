@@ -1,7 +1,7 @@
 """Which of a data set's tables is which, as far as their names and the settings tell."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from hideseek.errors import UserError, listing
@@ -38,6 +38,11 @@ def the_one(candidates: Sequence[str], what: str, setting: str) -> str:
         return candidates[0]
     problem = f"it could be {listing(candidates)}" if candidates else "nothing fits"
     raise UserError(f"Cannot tell which is {what}: {problem}. Set it with --config {setting}=…")
+
+
+def findings(by_role: Mapping[str, str]) -> str:
+    """What was inferred, laid out for the user to check."""
+    return "\n".join(f"  {role:<20} {finding}" for role, finding in by_role.items() if finding)
 
 
 def prefer(candidates: Sequence[str], fits: Callable[[str], bool]) -> list[str]:

@@ -12,7 +12,6 @@ from hideseek.digests import code_digest, digest
 from hideseek.files import read_json
 from hideseek.scout import backbone, scanning, sizes
 from hideseek.scout.backbone import Backbone
-from hideseek.scout.confirming import confirmed
 from hideseek.scout.lesson import Lesson
 from hideseek.scout.scanning import Scout
 from hideseek.vision.cards import ModelCard, read_card
@@ -53,13 +52,11 @@ class Finder:
         log.debug("Backbone passes: %d", self.backbone.passes)
 
     def look_at(self, picture: Picture, lesson: Lesson, likely: Collection[int]) -> Arrays:
-        """As `Search.look_at`. A `likely` character that is not confirmed gets a closer look."""
+        """As `Search.look_at`. A `likely` character that is not seen dressed gets a closer look."""
         if not lesson.head:
             return self._closer_look(picture, self.teachers.look_at(picture)["size"])
         scanned = self.scan(picture, lesson)
-        odds = self.toolkit.odds(scanned["embeddings"])
-        seen = dict(confirmed(scanned["boxes"], odds, lesson.thresholds.confirm))
-        if lesson.is_trusted and all(character in seen for character in likely):
+        if lesson.is_trusted and all(self._shows_dressed(scanned, one, lesson) for one in likely):
             return scanned
         closer = self._closer_look(picture, scanned["size"])
         return scanned | {
@@ -91,6 +88,12 @@ class Finder:
             return {"embeddings": self.teachers.embed(sprite, whole)}
 
         return self._guesses.get(sprite.key, compute)["embeddings"][0]
+
+    def _shows_dressed(self, scanned: Arrays, character: int, lesson: Lesson) -> bool:
+        """An undressed twin must not pass for the agent."""
+        embeddings, name = scanned["embeddings"], self.toolkit.characters[character]
+        is_confirmed = self.toolkit.odds(embeddings)[:, character] >= lesson.thresholds.confirm
+        return any(self.toolkit.worn(name, one).sum() >= 0 for one in embeddings[is_confirmed])
 
     def _scans(self, lesson: Lesson) -> Cache:
         return Cache(self.toolkit.cache, "scans", self.key, lesson.scout_key)

@@ -5,15 +5,18 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from hideseek.cache import Arrays
 from hideseek.digests import digest_bytes
+from hideseek.scoring import nominal_sides
 from hideseek.scout.confirming import Thresholds
 from hideseek.scout.sizes import SizeLaw
 
 # How a teachers' animal fared in a scene that the scout was not taught with.
-MISSED, BY_CLOSER_LOOK, BY_SCOUT = range(3)
+MISSED, BY_CLOSER_LOOK, BY_SCOUT, LOOK_ALIKE = range(4)
 SHARE_TOGETHER = 0.95
+SHARE_AT_EACH_SIZE = 0.75  # Lower, since each size has only a few animals.
 # Closer looks would cover up for a scout that finds nothing, at the cost of the time it is to save.
 SHARE_ALONE = 0.7
 FEWEST_TO_JUDGE_BY = 20
@@ -27,13 +30,21 @@ class Lesson:
     trials: np.ndarray  # A row for each tested animal: character, picture's longer side, outcome.
 
     @property
+    def tested(self) -> pd.DataFrame:
+        trials = pd.DataFrame(self.trials, columns=["character", "side", "outcome"])
+        return trials.assign(side=nominal_sides(trials["side"]))[trials["outcome"] != LOOK_ALIKE]
+
+    @cached_property
     def is_trusted(self) -> bool:
         """If not, the detector searches every scene."""
-        outcomes = self.trials[:, 2]
+        tested = self.tested
+        found = tested["outcome"] != MISSED
+        by_size = found.groupby(tested["side"])
         return bool(
-            len(outcomes) >= FEWEST_TO_JUDGE_BY
-            and np.mean(outcomes != MISSED) >= SHARE_TOGETHER
-            and np.mean(outcomes == BY_SCOUT) >= SHARE_ALONE
+            len(tested) >= FEWEST_TO_JUDGE_BY
+            and found.mean() >= SHARE_TOGETHER
+            and (by_size.mean() >= SHARE_AT_EACH_SIZE).all()
+            and (tested["outcome"] == BY_SCOUT).mean() >= SHARE_ALONE
         )
 
     @cached_property

@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from hideseek.scoring import nominal_sides, share
+from hideseek.scoring import share
 from hideseek.scout.lesson import BY_SCOUT, MISSED, Lesson
 
 
 def scout_report(lesson: Lesson, characters: list[str]) -> pd.DataFrame:
     """The share of the teachers' animals found: in all, by character and by picture size."""
-    trials = pd.DataFrame(lesson.trials, columns=["character", "side", "outcome"])
+    trials = lesson.tested
     groups = {"all": trials}
     groups |= {characters[number]: own for number, own in trials.groupby("character")}
-    groups |= {f"{side} px": own for side, own in trials.groupby(nominal_sides(trials["side"]))}
+    groups |= {f"{side} px": own for side, own in trials.groupby("side")}
     rows = []
     for name, group in groups.items():
         rows.append(share(f"{name}, scout alone", group["outcome"] == BY_SCOUT))
@@ -21,7 +21,7 @@ def scout_report(lesson: Lesson, characters: list[str]) -> pd.DataFrame:
 
 
 def verdict(lesson: Lesson) -> str:
-    outcomes = lesson.trials[:, 2]
+    outcomes = lesson.tested["outcome"]
     if not lesson.head:
         reason = "The detector confirmed too few animals to teach a scout with."
     elif not len(outcomes):
@@ -29,7 +29,8 @@ def verdict(lesson: Lesson) -> str:
     else:
         reason = (
             f"Of {len(outcomes)} animals in scenes that it was not taught with, the scout finds "
-            f"{np.sum(outcomes == BY_SCOUT)}, and {np.sum(outcomes != MISSED)} with closer looks."
+            f"{np.sum(outcomes == BY_SCOUT)}, and {np.sum(outcomes != MISSED)} with closer looks. "
+            f"Not counted: {len(lesson.trials) - len(outcomes)} that seem to be look-alikes."
         )
     trusted, untrusted = "It is trusted.", "So the detector searches every scene."
     return f"{reason} {trusted if lesson.is_trusted else untrusted}"

@@ -11,7 +11,7 @@ from hideseek.digests import library_digest
 from hideseek.errors import UserError
 from hideseek.scout.confirming import Thresholds, confirmed, fit_thresholds
 from hideseek.scout.finding import Finder
-from hideseek.scout.lesson import BY_CLOSER_LOOK, BY_SCOUT, MISSED, Lesson
+from hideseek.scout.lesson import BY_CLOSER_LOOK, BY_SCOUT, LOOK_ALIKE, MISSED, Lesson
 from hideseek.scout.sizes import SizeLaw
 from hideseek.scout.sprites import cut_sprites
 from hideseek.shards import Progress
@@ -54,14 +54,13 @@ def put_to_the_test(finder: Finder, lesson: Lesson, pictures: Sequence[Picture])
             outcome = _outcome(
                 *animal, scanned["boxes"], scout_odds[:, character], lesson.thresholds
             )
-            if outcome is not None:
-                trials.append((character, taught["size"].max(), outcome))
+            trials.append((character, taught["size"].max(), outcome))
     return replace(lesson, trials=np.array(trials, dtype=int).reshape(-1, 3))
 
 
 def _outcome(
     box: np.ndarray, odds: float, own_boxes: np.ndarray, own_odds: np.ndarray, limits: Thresholds
-) -> int | None:
+) -> int:
     own = own_boxes[own_odds >= limits.confirm]
     if not len(own):
         return BY_CLOSER_LOOK  # Which repeats the teachers' search.
@@ -71,7 +70,7 @@ def _outcome(
         return BY_SCOUT
     # Teachers that miss the animal confirm a look-alike in its place. Where the classifier is far
     # surer of the scout's find, theirs is no test of the scout.
-    return None if own_odds.max() > odds + 2 * (limits.confirm - limits.reject) else MISSED
+    return LOOK_ALIKE if own_odds.max() > odds + 2 * (limits.confirm - limits.reject) else MISSED
 
 
 def _learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites, heads: Cache) -> Lesson:

@@ -20,8 +20,7 @@ def require_all_pictures(problem_files: Iterable[str]) -> None:
     if problems:
         raise UserError(
             "No submission was written, because these pictures could not be searched. The others "
-            "are done and cached, so the next run has only these to do.\n  "
-            + "\n  ".join(sorted(problems))
+            "are done and cached. Mend these and run again.\n  " + "\n  ".join(sorted(problems))
         )
 
 

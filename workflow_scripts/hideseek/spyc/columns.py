@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import pandas as pd
 
 from hideseek.errors import UserError, listing
 from hideseek.names import PICTURE_ENDINGS, words
-from hideseek.numbers import is_blank, is_numeric
+from hideseek.numbers import is_numeric
 from hideseek.roles import prefer, the_one
 from hideseek.spyc.layout import TableFiles, filled_columns
 from hideseek.tables import Table
 
 ID_WORDS = {"id", "identifiant", "identifier"}
+NUMBER_NAMES = {"mission", "numero", "numero_mission", "num", "number", "index"}
 LABEL_WORDS = {"agent", "label", "etiquette", "target", "cible", "class", "classe", "animal"}
+PICTURE_NAMES = {"image", "picture", "scene", "fichier", "file", "filename", "file_name"}
 AXES = [("x", "y"), ("lon", "lat"), ("lng", "lat"), ("longitude", "latitude")]
 MOST_CATEGORIES = 255  # The most that scikit-learn's boosting takes.
 
@@ -34,7 +36,11 @@ def find_id_column(files: TableFiles, name: str | None) -> str:
         return files.train.cells[column].nunique() > 0.9 * len(files.train.cells)
 
     def countlike(column: str) -> bool:
-        return bool(both[column].str.fullmatch(r"\d+").all()) or not is_numeric(both[column])
+        if not both[column].str.fullmatch(r"\d+").all():
+            return not is_numeric(both[column])
+        # Distinct whole numbers may as well be budgets, unless they nearly follow each other.
+        numbers = both[column].astype(float)
+        return bool(numbers.max() - numbers.min() < 3 * len(numbers)) or column in NUMBER_NAMES
 
     candidates = [column for column in shared if distinct(column)]
     named = [column for column in candidates if ID_WORDS & set(words(test.header[column]))]
@@ -76,7 +82,8 @@ def find_feature_columns(files: TableFiles, taken: list[str], ignore: list[str])
     # A column without a name is a row counter that pandas or R has written.
     columns = [c for c in filled_columns(train) if c not in skipped and train.header[c]]
     # The answer's own point may be given for training, and of course not for the test.
-    lacking = [c for c in columns if c not in filled_columns(test) and c not in ("x", "y")]
+    absent = [c for c in columns if c not in filled_columns(test) and c not in ("x", "y")]
+    lacking = list(chain(*split_by_kind(train, absent, categorical_names=None)))
     if lacking:
         raise UserError(
             f"{test.file} has no values for {listing(lacking)}, which {train.file} has. "
@@ -151,4 +158,5 @@ def _given_points(
 
 def _names_pictures(table: Table, column: str) -> bool:
     cells = table.cells[column]
-    return not is_blank(cells).any() and bool(cells.str.lower().str.endswith(PICTURE_ENDINGS).all())
+    has_ending = cells.str.lower().str.endswith(PICTURE_ENDINGS).mean() > 0.5
+    return bool(has_ending or (column in PICTURE_NAMES and cells.nunique() > len(cells) / 2))

@@ -14,7 +14,7 @@ DRAWS = 400
 
 
 class Decision(NamedTuple):
-    answers: pd.DataFrame  # As the editorial's `choose_answers` gives them.
+    answers: pd.DataFrame  # As the editorial's, and whether each point is on a confirmed animal.
     votes: pd.DataFrame  # Each label's probability before and after the vote.
     estimate: pd.DataFrame
 
@@ -47,6 +47,8 @@ def decide(
         ]
     )
     is_hit = _within_reach(points, points[aimed][vote.missions])
+    # A crop that the classifier rejects may be the best there is, but nothing is expected of it.
+    is_hit &= sightings["sureness"].to_numpy() > 0
     answers = pd.DataFrame(
         {
             "agent": before.columns[named],
@@ -54,6 +56,7 @@ def decide(
             "x": points[aimed, 0].astype(int),
             "y": points[aimed, 1].astype(int),
             "chance": np.bincount(vote.missions, is_agent * is_hit),
+            "is_confirmed": sightings["sureness"].to_numpy()[aimed] >= 1,
             "side": sightings[["width", "height"]].max(axis=1).to_numpy()[aimed],
         },
         index=before.index,
@@ -95,9 +98,10 @@ def _estimate(vote: Vote, named: np.ndarray, is_hit: np.ndarray) -> pd.DataFrame
     return pd.DataFrame(summary).round(1).rename_axis("measure").reset_index()
 
 
-def describe_estimate(estimate: pd.DataFrame) -> str:
+def describe(answers: pd.DataFrame, estimate: pd.DataFrame) -> str:
     value, low, high = estimate.set_index("measure").loc["score"]
     return (
+        f"{answers['is_confirmed'].sum()} of {len(answers)} points are on a confirmed animal.\n"
         f"Estimated score, without answers: {value} (95% interval {low} to {high}). It trusts the "
         "table model's probabilities, and cannot see a point that is on the right animal but more "
         f"than {TOLERANCE} px from its centre."

@@ -10,10 +10,17 @@ import pandas as pd
 from hideseek.cast import Cast
 from hideseek.errors import UserError, listing
 from hideseek.names import PICTURE_ENDINGS, key_order
+from hideseek.roles import findings, prefer, split_of
 from hideseek.sources import Source
 from hideseek.spyc.form import Form, read_form
 from hideseek.spyc.missions import ID, PICTURE
-from hideseek.spyc.pictures import find_sprites, in_folder, match_pictures
+from hideseek.spyc.pictures import (
+    find_sprites,
+    in_folder,
+    is_for_training,
+    match_pictures,
+    scene_files,
+)
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +37,7 @@ class Index(TypedDict):
     form: Form
     characters: dict[str, str]  # From each label to its character in the cast.
     pictures: dict[str, str | None]  # From each mission's key to its file, in the keys' order.
+    scenes: list[str]  # Every file like those, even if the table lacks its mission.
     sprites: dict[str, str]  # From each sprite's file to its character.
     ids: dict[str, str]  # From each mission's key to its id in the test table.
 
@@ -37,7 +45,7 @@ class Index(TypedDict):
 def build_index(
     test: pd.DataFrame,
     labels: Iterable[str],
-    table_files: list[str],
+    table_files: list[str],  # The training table, the test table, and any table of labels.
     cast: Cast,
     given: Mapping[str, Any],
 ) -> Index:
@@ -48,10 +56,12 @@ def build_index(
     files = source.names(PICTURE_ENDINGS)
     sprites = find_sprites(files, cast, given["spyc_sprites"])
     if given["spyc_pictures"] is None:
-        scenes = [file for file in files if file not in sprites]
+        files = [f for f in files if f not in sprites and not is_for_training(f, table_files[1])]
     else:
-        scenes = in_folder(files, given["spyc_pictures"], "spyc_pictures")
-        scenes = [file for file in scenes if file not in sprites] or scenes
+        files = in_folder(files, given["spyc_pictures"], "spyc_pictures")
+        files = prefer(files, lambda file: file not in sprites)
+        files = [file for file in files if split_of(PurePosixPath(file).name) != "train"]
+    scenes = scene_files(test[PICTURE], files)
     matches = match_pictures(test[PICTURE].to_dict(), scenes)
     if not matches:
         raise UserError(
@@ -61,20 +71,25 @@ def build_index(
         )
 
     missing = test[ID].drop(list(matches))
+    folders = listing(sorted({f"{PurePosixPath(file).parent}/" for file in matches.values()}))
+    with_sprites = listing(sorted({name for name in sprites.values() if name})) or "no character"
     log.info(
-        "  sample submission  %s\n  pictures           %d in %s%s\n  sprites            %d of %s",
-        f"{form['file'] or 'none'}; writing the columns {listing(form['header'])}",
-        len(matches),
-        listing(sorted({f"{PurePosixPath(file).parent}/" for file in matches.values()})),
-        f"; NONE for {listing(missing)}" if len(missing) else "",
-        len(sprites),
-        listing(sorted({name for name in sprites.values() if name})) or "no character",
+        findings(
+            {
+                "sample submission": form["file"] or "none",
+                "columns to write": listing(form["header"]),
+                "pictures": f"{len(matches)} in {folders}",
+                "NO picture for": listing(missing),
+                "sprites": f"{len(sprites)} of {with_sprites}",
+            }
+        )
     )
     pictures = {key: matches.get(key) for key in sorted(test.index, key=key_order)}
     return Index(
         form=form,
         characters=characters,
         pictures=pictures,
+        scenes=scenes,
         sprites={file: name for file, name in sprites.items() if name},
         ids=test[ID].to_dict(),
     )

@@ -10,6 +10,7 @@ import pandas as pd
 from hideseek.errors import UserError, listing
 from hideseek.names import fold, key_order, unique_id_keys, usual_spellings
 from hideseek.numbers import read_numbers
+from hideseek.roles import findings
 from hideseek.sources import Source
 from hideseek.spyc import columns
 from hideseek.spyc.layout import FILE_SETTINGS, TableFiles, find_table_files
@@ -57,30 +58,36 @@ def read_missions(given: Mapping[str, Any]) -> Missions:
     train = _features(files.train, id_column, numeric, categorical)
     test = _features(files.test, id_column, numeric, categorical)
     points = columns.find_points(files.train, train[numeric], given)
+    unseen = []
     for column in categorical:
         train[column] = train[column].astype("category")
         # A category that training never saw counts as a gap.
         known = test[column].where(test[column].isin(train[column].cat.categories))
+        unseen += [f"{column}={value}" for value in test[column][known.isna()].dropna().unique()]
         test[column] = known.astype(train[column].dtype)
     train[LABEL] = _labels(files, id_column, label_column, train.index)
     test[ID] = files.test.cells[id_column].to_numpy()
     test[PICTURE] = files.test.cells[picture_column].to_numpy()
     refuse_formulas(test[ID], files.test.file)
 
+    every_column = {*files.train.header, *files.test.header}
     labels_file = (files.labels or files.train).file
-    _describe(
+    guesses = findings(
         {
             "training table": f"{files.train.file}, {len(train)} missions",
             "test table": f"{files.test.file}, {len(test)} missions",
             "id column": id_column,
+            "picture names": picture_column,
             "label column": f"{label_column} in {labels_file}",
             "labels": listing(sorted(set(train[LABEL]))),
             "points": listing(f"({x}, {y})" for x, y in points),
             "numeric": listing(numeric, most=30),
             "categorical": listing(categorical, most=30),
-            "free text, unused": listing(c for c in features if c not in numeric + categorical),
+            "unused": listing(sorted(every_column - {*taken, *numeric, *categorical})),
+            "new in test, as gaps": listing(unseen),
         }
     )
+    log.info("Reading the data as follows; config.yaml can set each guess.\n%s", guesses)
     layout = {
         "files": [table.file for table in files if table],
         "points": sorted(points),
@@ -129,8 +136,3 @@ def _labels(files: TableFiles, id_column: str, label_column: str, keys: pd.Index
         raise UserError(f"{table.file}: every label is '{spelled[0]}'. Check spyc_label_column.")
     refuse_formulas(spelled, table.file)
     return spelled
-
-
-def _describe(findings: Mapping[str, str]) -> None:
-    lines = [f"  {name:<18} {finding}" for name, finding in findings.items() if finding]
-    log.info("Reading the tables as follows; config.yaml can set each guess.\n%s", "\n".join(lines))

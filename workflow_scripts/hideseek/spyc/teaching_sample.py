@@ -13,8 +13,8 @@ MOST_SPRITES = 20  # Of each character.
 def teaching_sample(
     source: Source, index: Index, scenes: int, characters: list[str], cache: Path
 ) -> tuple[list[Picture], list[tuple[Picture, int]]]:
-    """The first missions' scenes, and the sprites with their character's number."""
-    files = [file for file in list(index["pictures"].values())[:scenes] if file]
+    """The first scenes, whatever the table lists, and the sprites with their character's number."""
+    files = index["scenes"][:scenes]
     digests = content_digests(source, [*files, *index["sprites"]], cache)
     # By content, so that renaming the sprites changes nothing.
     ordered = sorted((digests[file] or "", name, file) for file, name in index["sprites"].items())
