@@ -1,11 +1,22 @@
 """The table's targets, through the workflow, with no pictures and no sample submission."""
 
+import pandas as pd
 import pytest
 
+from hideseek.files import read_json
 from hideseek.generate.spyc import write_tables
 from running import last_message, read_csv, run
 
 NAMES = {"beaver": "Équipe A", "fox": "007", "pigeon": "NA", "rabbit": "b, c", "raccoon": "-1"}
+
+
+def check_what_the_vote_reads(folder):
+    work = folder / "results/work/spyc"
+    probabilities = pd.read_parquet(work / "probabilities.parquet")
+    assert probabilities.idxmax(axis="columns").to_dict() == read_json(work / "agents.json")
+    train = pd.read_csv(folder / "data/train.csv", sep=";", encoding="cp1252", na_filter=False)
+    shares = train["agent"].value_counts(normalize=True).to_dict()
+    assert read_json(work / "prior.json") == pytest.approx(shares)
 
 
 def test_identity_takes_any_labels(tmp_path):
@@ -22,8 +33,19 @@ def test_identity_takes_any_labels(tmp_path):
     probabilities = identity.iloc[:, 2:].astype(float)
     assert probabilities.sum(axis="columns").to_numpy() == pytest.approx(1)
     assert probabilities.idxmax(axis="columns").tolist() == identity["agent"].tolist()
+    assert float(read_csv(tmp_path / "results/spyc/identity_score.csv")["value"][0]) > 0.85
+    assert "Point (meeting_x, meeting_y): a spiral around" in output
+    check_what_the_vote_reads(tmp_path)
+
+    # The other recipe, in the same folder, must not keep these answers.
+    output = run(
+        tmp_path, "spyc_identity", spyc_data="data", spyc_truth="truth.csv", recipe="editorial"
+    )
+
+    assert not read_csv(tmp_path / "results/spyc/identity.csv").equals(identity)
     assert float(read_csv(tmp_path / "results/spyc/identity_score.csv")["value"][0]) > 0.78
     assert "Meeting point: (meeting_x, meeting_y), spiral rate 0.1" in output
+    check_what_the_vote_reads(tmp_path)
 
     # The cast lacks these labels, and that shows before any model is fetched.
     output = run(tmp_path, "spyc_submission", fails=True, spyc_data="data")
@@ -40,5 +62,7 @@ def test_the_comparison_has_every_row_and_geometry_wins(tmp_path):
     run(tmp_path, "spyc_cv", spyc_data="data")
 
     accuracy = read_csv(tmp_path / "results/spyc/cv.csv").set_index("published")["accuracy"]
-    assert len(accuracy) == 10
+    assert len(accuracy) == 11
     assert float(accuracy["0.85"]) > float(accuracy["0.55"]) + 0.1
+    # The best recipe's row has no published figure.
+    assert float(accuracy[""]) > float(accuracy["0.55"]) + 0.1

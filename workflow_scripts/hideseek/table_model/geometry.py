@@ -15,13 +15,14 @@ import pandas as pd
 from hideseek.spyc.columns import pairs_by_name
 from hideseek.table_model.plane import Plane, square_radius
 from hideseek.table_model.rings import ring_plane, ring_strength
-from hideseek.table_model.spiral import Spiral, find_spiral, rough_spiral
+from hideseek.table_model.spiral import Spiral, find_spiral, rough_power
 
 log = logging.getLogger(__name__)
 
 MOST_ROWS = 4000  # More would only cost time.
 FEWEST_VALUES = 15  # A coordinate has many values.
 SPIRAL_TRIES = 3  # Of the pairs without names, this many get the full search.
+LOOSE_FREQUENCY = 5  # A spiral that winds less might be only a few clusters.
 # Derived columns have a space in their names, which the user's folded ones never have.
 ZONE, RADIUS, SQUARE_RADIUS = " zone", " radius", " square radius"
 
@@ -78,7 +79,7 @@ def add_features(table: pd.DataFrame, points: Sequence[Point]) -> pd.DataFrame:
         else:
             features[name + RADIUS] = np.abs(places)
             features[name + SQUARE_RADIUS] = square_radius(places)
-        if point.spiral or point.ringed:
+        if point.ringed or (spiral and abs(spiral.frequency) > LOOSE_FREQUENCY):
             # Once the shape is known, raw coordinates only distract.
             features = features.drop(columns=list(point.columns))
     return features
@@ -95,7 +96,7 @@ def _named_pairs(table: pd.DataFrame) -> list[Pair]:
 def _search(table: pd.DataFrame) -> list[Point]:
     """Spirals first, since they pass for rings too."""
     free, points, failures = set(table.select_dtypes("number")), [], 0
-    for pair in _best_pairs(table, free, lambda xy: rough_spiral(xy).power):
+    for pair in _best_pairs(table, free, rough_power):
         if failures < SPIRAL_TRIES and free >= set(pair):
             xy = _coordinates(table, pair)
             if spiral := find_spiral(xy):

@@ -16,10 +16,12 @@ from hideseek.table_model.plane import Plane, likely_planes
 
 ARM_COUNTS = np.arange(1, 13)
 RADIUS_BINS = 256
+MOST_FREQUENCY = 150  # Beyond it, a frame's straight edges pass for arms.
+MOST_RATE = 1.2  # Beyond it, any bent cloud passes for arms.
 PADDING = 4  # Spaces the Fourier transform's frequencies more finely.
-FEWEST_WAVES = 0.75  # From the inside out. Any lopsided cloud has power at less.
-LEAST_POWER = 20  # Chance gives 1 on average, and about 14 at the best of all that is tried.
-LEAST_COHERENCE = 0.45
+LEAST_POWER = 26  # Chance gives 1 on average, and about 20 at the best of all that is tried.
+LEAST_COHERENCE = 0.5
+LEAST_HANDEDNESS = 0.25  # By which the coherence beats that of the spiral's mirror image.
 
 
 @dataclass(frozen=True)
@@ -49,26 +51,51 @@ class Peak(NamedTuple):
     spiral: Spiral
 
 
-def rough_spiral(xy: np.ndarray) -> Peak:
+def rough_power(xy: np.ndarray) -> float:
     """Quick enough to try on every pair of columns."""
-    return _strongest([_scan(xy, plane) for plane in likely_planes(xy)])
+    return max(_scan(xy, plane).power for plane in likely_planes(xy))
 
 
 def find_spiral(xy: np.ndarray) -> Spiral | None:
-    rough = rough_spiral(xy)
-    nearby = [_scan(xy, plane) for plane in _planes_around(xy, rough.spiral.plane)]
-    spiral = _strongest([rough, *nearby]).spiral
-    for _ in range(3):
-        spiral = _with_blob(xy, _sharpened(xy[spiral.outside_blob(xy)], spiral))
+    guesses = _strongest_first([_scan(xy, plane) for plane in likely_planes(xy)])
+    peaks = guesses
+    for reach in (0.25, 0.08):
+        nearby = _planes_around(xy, peaks[0].spiral.plane, reach)
+        peaks = _strongest_first([*peaks, *(_scan(xy, plane) for plane in nearby)])
+    # Around a wrong centre, a spiral seems to have an arm more or less.
+    by_arms: dict[int, Spiral] = {}
+    for peak in peaks:
+        by_arms.setdefault(peak.spiral.arms, peak.spiral)
+    starts = [*list(by_arms.values())[:3], *(peak.spiral for peak in guesses[:3])]
+    spirals = [_refined(xy, start) for start in dict.fromkeys(starts)]
+    return max(
+        (spiral for spiral in spirals if _convinces(xy[spiral.outside_blob(xy)], spiral)),
+        key=lambda spiral: np.cos(spiral.waves(xy))[spiral.outside_blob(xy)].sum(),
+        default=None,
+    )
 
-    on_arms = xy[spiral.outside_blob(xy)]
+
+def _refined(xy: np.ndarray, spiral: Spiral) -> Spiral:
+    for _ in range(3):
+        on_arms = xy[spiral.outside_blob(xy)]
+        spiral = _sharpened(on_arms, spiral)
+        spiral = _with_blob(xy, spiral, min(abs(_mean_wave(on_arms, spiral)), 0.99))
+    return spiral
+
+
+def _convinces(on_arms: np.ndarray, spiral: Spiral) -> bool:
     coherence = abs(_mean_wave(on_arms, spiral))
     mirrored = abs(_mean_wave(on_arms, replace(spiral, frequency=-spiral.frequency)))
-    power = len(on_arms) * (coherence**2 - mirrored**2)
-    inner, outer = np.quantile(_log_radius(spiral.plane.place(on_arms)), [0.05, 0.95])
-    waves = abs(spiral.frequency) * (outer - inner) / (2 * np.pi)
-    convincing = power > LEAST_POWER and coherence - mirrored > LEAST_COHERENCE
-    return spiral if convincing and waves > FEWEST_WAVES / 2 else None
+    # Any thin curve lies along one or two arms of some spiral, and leaves its others empty.
+    arms = np.rint(spiral.waves(on_arms) / (2 * np.pi)).astype(int) % spiral.arms
+    filled = np.bincount(arms, minlength=spiral.arms) > len(on_arms) / spiral.arms / 3
+    return bool(
+        spiral.arms < MOST_RATE * abs(spiral.frequency)
+        and coherence > LEAST_COHERENCE
+        and coherence - mirrored > LEAST_HANDEDNESS
+        and len(on_arms) * (coherence**2 - mirrored**2) > LEAST_POWER
+        and filled.mean() > 0.7
+    )
 
 
 def _scan(xy: np.ndarray, plane: Plane) -> Peak:
@@ -86,22 +113,21 @@ def _scan(xy: np.ndarray, plane: Plane) -> Peak:
         for row in turned
     ]
     power = np.abs(np.fft.fft(sums, PADDING * RADIUS_BINS)) ** 2 / kept.sum()
-    waves = np.fft.fftfreq(PADDING * RADIUS_BINS) * RADIUS_BINS
+    frequencies = 2 * np.pi * np.fft.fftfreq(PADDING * RADIUS_BINS, step)
     # A frame or an ellipse has as much power one way round as the other.
-    power -= power[:, -np.arange(len(waves))]
-    power[:, (np.abs(waves) < FEWEST_WAVES) | (np.abs(waves) > RADIUS_BINS / 4)] = -np.inf
+    power -= power[:, -np.arange(len(frequencies))]
+    power[:, (frequencies == 0) | (np.abs(frequencies) > MOST_FREQUENCY)] = -np.inf
     row, column = np.unravel_index(power.argmax(), power.shape)
-    frequency = 2 * np.pi * waves[column] / (RADIUS_BINS * step)
-    spiral = Spiral(plane, int(ARM_COUNTS[row]), float(frequency), blob_radius=float(np.exp(inner)))
+    spiral = Spiral(plane, int(ARM_COUNTS[row]), frequencies[column], blob_radius=np.exp(inner))
     return Peak(float(power[row, column]), spiral)
 
 
-def _planes_around(xy: np.ndarray, plane: Plane) -> list[Plane]:
+def _planes_around(xy: np.ndarray, plane: Plane, reach: float) -> list[Plane]:
     """One or two arms pull the median away from the centre, and make the spans unequal."""
-    shifts = np.median(np.abs(plane.place(xy))) * np.linspace(-0.3, 0.3, 7)
+    shifts = np.median(np.abs(plane.place(xy))) * np.linspace(-reach, reach, 5)
     return [
         Plane(plane.centre_x + x, plane.centre_y + y / plane.stretch, plane.stretch * factor)
-        for x, y, factor in product(shifts, shifts, (0.85, 1, 1.18))
+        for x, y, factor in product(shifts, shifts, np.exp([-reach / 2, 0, reach / 2]))
     ]
 
 
@@ -117,7 +143,7 @@ def _sharpened(on_arms: np.ndarray, spiral: Spiral) -> Spiral:
         return replace(spiral, plane=new_plane, frequency=spiral.frequency + by[3])
 
     best = minimize(
-        lambda by: -abs(_mean_wave(on_arms, moved(by))),
+        lambda by: -_likelihood(on_arms, moved(by)),
         np.zeros(4),
         method="L-BFGS-B",
         bounds=[(-3, 3)] * 4,
@@ -126,9 +152,16 @@ def _sharpened(on_arms: np.ndarray, spiral: Spiral) -> Spiral:
     return replace(spiral, phase=float(np.angle(_mean_wave(on_arms, spiral))))
 
 
-def _with_blob(xy: np.ndarray, spiral: Spiral) -> Spiral:
+def _likelihood(on_arms: np.ndarray, spiral: Spiral) -> float:
+    """Roughly, of a point in the columns' own units. Coherence alone would squash the plane."""
+    log_radius = _log_radius(spiral.plane.place(on_arms))
+    across = -np.log(1e-3 - np.log(abs(_mean_wave(on_arms, spiral)))) / 2  # A wrapped normal law.
+    along = -np.log(log_radius.std() + 1e-9)
+    return across + along + np.log(spiral.plane.stretch) - 2 * log_radius.mean()
+
+
+def _with_blob(xy: np.ndarray, spiral: Spiral, coherence: float) -> Spiral:
     """The blob's edge is the change point from phases on the arms to phases anywhere."""
-    coherence = min(abs(_mean_wave(xy[spiral.outside_blob(xy)], spiral)), 0.99)
     concentration = coherence * (2 - coherence**2) / (1 - coherence**2)  # Of a von Mises law.
     odds = np.exp(concentration * (np.cos(spiral.waves(xy)) - 1)) / i0e(concentration)
     radii = np.abs(spiral.plane.place(xy))
@@ -139,8 +172,8 @@ def _with_blob(xy: np.ndarray, spiral: Spiral) -> Spiral:
     return replace(spiral, blob_radius=float(edge))
 
 
-def _strongest(peaks: list[Peak]) -> Peak:
-    return max(peaks, key=lambda peak: peak.power)
+def _strongest_first(peaks: list[Peak]) -> list[Peak]:
+    return sorted(peaks, key=lambda peak: -peak.power)
 
 
 def _mean_wave(xy: np.ndarray, spiral: Spiral) -> complex:

@@ -1,0 +1,132 @@
+"""The best recipe's table model, as a library."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hideseek.errors import UserError
+from hideseek.generate.missions import Geometry, draw_missions
+from hideseek.table_model.geometry import add_features, find_geometry
+from hideseek.table_model.model import TableModel, fit_table_model
+
+COORDINATES = ["meeting_x", "meeting_y", "radio_x", "radio_y"]
+
+
+def fit_and_predict(train, test):
+    points = find_geometry(train)
+    model = fit_table_model(add_features(train, points).drop(columns="agent"), train["agent"])
+    return model, model.predict(add_features(test, points))
+
+
+def disguised(table):
+    """Coordinates in other units, off the origin, apart, and with names that tell nothing."""
+    moved = table[COORDINATES] * [30, 0.2, 0.01, 0.02] + [500, -7, 48, 2]
+    table = table.drop(columns=COORDINATES).join(moved.set_axis(list("aqez"), axis="columns"))
+    return table[sorted(table)]
+
+
+@pytest.mark.parametrize(
+    "geometry",
+    [
+        Geometry(-0.25, arms=4, phase=0.1, blob_radius=1.2),
+        Geometry(0.12, arms=1, blob_share=0.5),
+        Geometry(0.5, arms=2, phase=0.3),
+        Geometry(0.4, arms=7, blob_share=0),
+    ],
+)
+def test_points_are_found_from_their_values(geometry):
+    meeting, radio = find_geometry(disguised(draw_missions(1000, 0, geometry)[0]))
+
+    assert (meeting.columns, radio.columns) == (("a", "q"), ("e", "z"))
+    assert meeting.spiral.arms == geometry.arms
+    assert meeting.spiral.rate == pytest.approx(geometry.spiral_rate, rel=0.05)
+    blob_radius = 30 * geometry.blob_radius if geometry.blob_share else 0
+    assert meeting.spiral.blob_radius == pytest.approx(blob_radius, rel=0.05)
+    assert radio.ringed and not radio.spiral
+
+
+def test_related_columns_are_not_taken_for_shapes(caplog):
+    a, b, c, d = np.random.default_rng(0).normal(size=(4, 500))
+    table = pd.DataFrame(
+        {"a": a, "near_a": a + b / 3, "twice_a": 2 * a, "skewed": np.exp(a + c), "cube": d**3 + b}
+    )
+    with caplog.at_level(logging.INFO):
+        assert find_geometry(table) == []
+    assert "no spiral, rings or frames" in caplog.text
+
+
+def test_the_users_points_are_the_only_ones():
+    table, _ = draw_missions(300, 0)
+    radio = ["radio_x", "radio_y"]
+    points = find_geometry(table, {"points": [COORDINATES[:2], radio], "spirals": [radio]})
+    assert [point.spiral for point in points] == [None, None]
+    assert find_geometry(table, {"points": [], "spirals": []}) == []
+
+
+@pytest.mark.parametrize("geometry", [Geometry(-0.3, arms=2), Geometry(structured=False)])
+def test_it_nears_the_optimum_and_knows_how_sure_it_is(geometry):
+    train, _ = draw_missions(1000, 0, geometry)
+    test, posterior = draw_missions(3000, 1, geometry)
+
+    _, probabilities = fit_and_predict(disguised(train), disguised(test))
+
+    accuracy = (probabilities.idxmax(axis="columns") == test["agent"]).mean()
+    assert accuracy > (posterior.idxmax(axis="columns") == test["agent"]).mean() - 0.04
+    assert probabilities.max(axis="columns").mean() == pytest.approx(accuracy, abs=0.07)
+
+
+def test_random_labels_give_no_confidence():
+    train, test = draw_missions(300, 0)[0], draw_missions(300, 1)[0]
+    train["agent"] = np.random.default_rng(0).permutation(train["agent"])
+    assert fit_and_predict(train, test)[1].max(axis="columns").mean() < 0.3
+
+
+def test_order_and_storage_change_nothing(tmp_path):
+    train, test = draw_missions(150, 0)[0], draw_missions(50, 1)[0]
+    _, expected = fit_and_predict(train, test)
+
+    model, shuffled = fit_and_predict(train.sample(frac=1, random_state=0).iloc[:, ::-1], test)
+    model.save(tmp_path / "model")
+    loaded = TableModel.load(tmp_path / "model").predict(add_features(test, find_geometry(train)))
+
+    pd.testing.assert_frame_equal(shuffled, expected, check_exact=True)
+    pd.testing.assert_frame_equal(loaded, expected, check_exact=True)
+
+
+def with_gaps(table):
+    gaps = np.random.default_rng(0).random(table.shape) < 0.2
+    return table.mask(gaps).assign(agent=table["agent"])
+
+
+AWKWARD = {
+    "gaps": with_gaps,
+    "no numbers": lambda table: table.select_dtypes(exclude="number"),
+    "no categories": lambda table: table.select_dtypes("number").assign(agent=table["agent"]),
+    "one column": lambda table: table[["budget", "agent"]],
+    "constant and empty columns": lambda table: table.assign(radio_x=1.0, budget=np.nan),
+    "two labels": lambda table: table.assign(agent=np.where(table["agent"] == "fox", "é", "0")),
+    "a label seen once": lambda table: table.assign(agent=["once", *table["agent"][1:]]),
+    "four rows": lambda table: table[:4],
+}
+
+
+@pytest.mark.parametrize("change", AWKWARD.values(), ids=AWKWARD)
+def test_awkward_tiny_tables_get_probabilities(change, tmp_path):
+    train = change(draw_missions(60, 0)[0])
+    test = with_gaps(draw_missions(40, 1)[0]).assign(status="never seen")
+
+    model, probabilities = fit_and_predict(train, test)
+
+    assert probabilities.columns.tolist() == sorted(set(train["agent"]))
+    assert (probabilities > 0).all(axis=None)
+    assert probabilities.sum(axis="columns").to_numpy() == pytest.approx(1)
+    model.save(tmp_path / "model")
+    loaded = TableModel.load(tmp_path / "model").predict(add_features(test, find_geometry(train)))
+    pd.testing.assert_frame_equal(loaded, probabilities)
+
+
+def test_a_table_that_never_varies_is_refused():
+    with pytest.raises(UserError, match="No column varies"):
+        fit_table_model(pd.DataFrame({"a": [1.0] * 4}), pd.Series(list("abab")))
