@@ -57,6 +57,11 @@ def test_related_columns_are_not_taken_for_shapes(caplog):
     assert "no spiral, rings or frames" in caplog.text
 
 
+def test_independent_skewed_columns_are_not_taken_for_a_spiral():
+    skewed = np.random.default_rng(2).lognormal(sigma=[0.45, 0.65], size=(2000, 2))
+    assert find_geometry(pd.DataFrame(skewed, columns=list("ab"))) == []
+
+
 def test_the_users_points_are_the_only_ones():
     table, _ = draw_missions(300, 0)
     radio = ["radio_x", "radio_y"]

@@ -32,7 +32,7 @@ class Tuning:
 
 def tune_boosting(examples: Examples, folds: Folds) -> list[Tuning]:
     """For each size of tree, the number of rounds with the least log loss."""
-    tunings = []
+    tunings: list[Tuning] = []
     for leaves in LEAF_COUNTS:
         parameters = _parameters(examples, leaves)
         if tunings and leaves * parameters["min_data_in_leaf"] > len(examples.labels):

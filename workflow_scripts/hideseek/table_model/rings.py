@@ -16,7 +16,7 @@ def ring_strength(xy: np.ndarray) -> float:
     if abs(np.corrcoef(ranks.T)[0, 1]) > 0.05 + 3 / np.sqrt(len(xy)):
         return 0.0
     bins = int(np.clip(np.sqrt(len(xy) / 15), 2, 8))
-    counts, *_ = np.histogram2d(*np.abs(ranks).T, bins=bins, range=[(0, 0.5)] * 2)
+    counts, _ = np.histogramdd(np.abs(ranks), bins=bins, range=[(0, 0.5)] * 2)
     information = _entropy(counts.sum(axis=0)) + _entropy(counts.sum(axis=1)) - _entropy(counts)
     surprise = -chi2.logsf(2 * len(xy) * information, (bins - 1) ** 2)
     return information if surprise > LEAST_SURPRISE and information > LEAST_INFORMATION else 0.0

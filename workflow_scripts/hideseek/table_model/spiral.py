@@ -21,7 +21,7 @@ MOST_RATE = 1.2  # Beyond it, any bent cloud passes for arms.
 PADDING = 4  # Spaces the Fourier transform's frequencies more finely.
 LEAST_POWER = 26  # Chance gives 1 on average, and about 20 at the best of all that is tried.
 LEAST_COHERENCE = 0.5
-LEAST_HANDEDNESS = 0.25  # By which the coherence beats that of the spiral's mirror image.
+LEAST_LEAD = 0.25  # In coherence, over the spiral's mirror image and over unrelated columns.
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def find_spiral(xy: np.ndarray) -> Spiral | None:
     starts = [*list(by_arms.values())[:3], *(peak.spiral for peak in guesses[:3])]
     spirals = [_refined(xy, start) for start in dict.fromkeys(starts)]
     return max(
-        (spiral for spiral in spirals if _convinces(xy[spiral.outside_blob(xy)], spiral)),
+        (spiral for spiral in spirals if _convinces(xy, spiral)),
         key=lambda spiral: np.cos(spiral.waves(xy))[spiral.outside_blob(xy)].sum(),
         default=None,
     )
@@ -83,17 +83,22 @@ def _refined(xy: np.ndarray, spiral: Spiral) -> Spiral:
     return spiral
 
 
-def _convinces(on_arms: np.ndarray, spiral: Spiral) -> bool:
+def _convinces(xy: np.ndarray, spiral: Spiral) -> bool:
+    on_arms = xy[spiral.outside_blob(xy)]
     coherence = abs(_mean_wave(on_arms, spiral))
     mirrored = abs(_mean_wave(on_arms, replace(spiral, frequency=-spiral.frequency)))
+    # Two skewed columns make a hook, but they make it just as well with their rows mixed up.
+    mixed = np.random.default_rng(0).permuted(np.tile(xy, (3, 1)), axis=0)
+    waves = np.exp(1j * spiral.waves(mixed[spiral.outside_blob(mixed)]))
+    chance = max(mirrored, abs(waves.sum()) / max(len(waves), 1))
     # Any thin curve lies along one or two arms of some spiral, and leaves its others empty.
     arms = np.rint(spiral.waves(on_arms) / (2 * np.pi)).astype(int) % spiral.arms
     filled = np.bincount(arms, minlength=spiral.arms) > len(on_arms) / spiral.arms / 3
     return bool(
         spiral.arms < MOST_RATE * abs(spiral.frequency)
         and coherence > LEAST_COHERENCE
-        and coherence - mirrored > LEAST_HANDEDNESS
-        and len(on_arms) * (coherence**2 - mirrored**2) > LEAST_POWER
+        and coherence - chance > LEAST_LEAD
+        and len(on_arms) * (coherence**2 - chance**2) > LEAST_POWER
         and filled.mean() > 0.7
     )
 
@@ -118,7 +123,8 @@ def _scan(xy: np.ndarray, plane: Plane) -> Peak:
     power -= power[:, -np.arange(len(frequencies))]
     power[:, (frequencies == 0) | (np.abs(frequencies) > MOST_FREQUENCY)] = -np.inf
     row, column = np.unravel_index(power.argmax(), power.shape)
-    spiral = Spiral(plane, int(ARM_COUNTS[row]), frequencies[column], blob_radius=np.exp(inner))
+    arms, frequency = int(ARM_COUNTS[row]), float(frequencies[column])
+    spiral = Spiral(plane, arms, frequency, blob_radius=np.exp(inner))
     return Peak(float(power[row, column]), spiral)
 
 
