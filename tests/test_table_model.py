@@ -15,9 +15,11 @@ COORDINATES = ["meeting_x", "meeting_y", "radio_x", "radio_y"]
 
 
 def fit_and_predict(train, test):
+    """With the model that JSON gives back, as in the workflow."""
     points = find_geometry(train)
     model = fit_table_model(add_features(train, points).drop(columns="agent"), train["agent"])
-    return model, model.predict(add_features(test, points))
+    stored = TableModel.model_validate_json(model.model_dump_json())
+    return stored.predict(add_features(test, points))
 
 
 def disguised(table):
@@ -75,7 +77,7 @@ def test_it_nears_the_optimum_and_knows_how_sure_it_is(geometry):
     train, _ = draw_missions(1000, 0, geometry)
     test, posterior = draw_missions(3000, 1, geometry)
 
-    _, probabilities = fit_and_predict(disguised(train), disguised(test))
+    probabilities = fit_and_predict(disguised(train), disguised(test))
 
     accuracy = (probabilities.idxmax(axis="columns") == test["agent"]).mean()
     assert accuracy > (posterior.idxmax(axis="columns") == test["agent"]).mean() - 0.04
@@ -85,19 +87,13 @@ def test_it_nears_the_optimum_and_knows_how_sure_it_is(geometry):
 def test_random_labels_give_no_confidence():
     train, test = draw_missions(300, 0)[0], draw_missions(300, 1)[0]
     train["agent"] = np.random.default_rng(0).permutation(train["agent"])
-    assert fit_and_predict(train, test)[1].max(axis="columns").mean() < 0.3
+    assert fit_and_predict(train, test).max(axis="columns").mean() < 0.3
 
 
-def test_order_and_storage_change_nothing(tmp_path):
+def test_the_order_of_rows_and_columns_changes_nothing():
     train, test = draw_missions(150, 0)[0], draw_missions(50, 1)[0]
-    _, expected = fit_and_predict(train, test)
-
-    model, shuffled = fit_and_predict(train.sample(frac=1, random_state=0).iloc[:, ::-1], test)
-    model.save(tmp_path / "model")
-    loaded = TableModel.load(tmp_path / "model").predict(add_features(test, find_geometry(train)))
-
-    pd.testing.assert_frame_equal(shuffled, expected, check_exact=True)
-    pd.testing.assert_frame_equal(loaded, expected, check_exact=True)
+    shuffled = train.sample(frac=1, random_state=0).iloc[:, ::-1]
+    assert fit_and_predict(shuffled, test).equals(fit_and_predict(train, test))
 
 
 def with_gaps(table):
@@ -118,18 +114,15 @@ AWKWARD = {
 
 
 @pytest.mark.parametrize("change", AWKWARD.values(), ids=AWKWARD)
-def test_awkward_tiny_tables_get_probabilities(change, tmp_path):
+def test_awkward_tiny_tables_get_probabilities(change):
     train = change(draw_missions(60, 0)[0])
     test = with_gaps(draw_missions(40, 1)[0]).assign(status="never seen")
 
-    model, probabilities = fit_and_predict(train, test)
+    probabilities = fit_and_predict(train, test)
 
     assert probabilities.columns.tolist() == sorted(set(train["agent"]))
     assert (probabilities > 0).all(axis=None)
     assert probabilities.sum(axis="columns").to_numpy() == pytest.approx(1)
-    model.save(tmp_path / "model")
-    loaded = TableModel.load(tmp_path / "model").predict(add_features(test, find_geometry(train)))
-    pd.testing.assert_frame_equal(loaded, probabilities)
 
 
 def test_a_table_that_never_varies_is_refused():
