@@ -48,6 +48,7 @@ dependencies:
       - jupyter_core==5.9.1
       - kernels==0.19.3
       - librt==0.17.0
+      - lightgbm==4.7.0
       - markdown-it-py==4.4.0
       - MarkupSafe==3.0.4
       - mdurl==0.1.2
