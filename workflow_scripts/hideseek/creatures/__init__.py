@@ -1,0 +1,1 @@
+"""Creatures of the Static: naming the shape in a damaged image, with no pretrained model."""

@@ -1,0 +1,77 @@
+"""Our recipe: weigh each visible pixel as evidence, and find the prototype that explains it."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+
+from hideseek.cache import Arrays
+from hideseek.creatures.discovery import discover, name_discoveries
+from hideseek.creatures.evidence import SIDE, Evidence, read_evidence
+from hideseek.creatures.matching import QUICK, Match, Matcher
+from hideseek.creatures.placement import Placement
+from hideseek.creatures.poses import places_of
+from hideseek.creatures.prototypes import distinct_drawings
+
+log = logging.getLogger(__name__)
+
+SURVEYED = 200  # Test images from which the usual place and mirroring are learned.
+MIRRORED_SHARE = 0.03
+MIRRORED_LEAD = 20.0  # In log likelihood. Symmetric shapes stay below it.
+TEMPERATURE = 3.0  # Neighbouring pixels err together, so log likelihoods overstate certainty.
+LEAST_DOUBT = 1e-4
+
+
+def describe(pixels: np.ndarray) -> np.ndarray:
+    return np.array(read_evidence(pixels), np.float16).ravel()
+
+
+def fit(images: Sequence[np.ndarray], labels: np.ndarray, unlabelled: Sequence[np.ndarray]) -> Arrays:
+    examples = [read_evidence(pixels)[0] for pixels in images]
+    drawings = [
+        (prototype, label)
+        for label in np.unique(labels)
+        for prototype in distinct_drawings([examples[i] for i in np.flatnonzero(labels == label)])
+    ]
+    prototypes, groups = map(np.array, zip(*drawings, strict=True))
+    sample = [_readings(features)[0] for features in unlabelled]
+    placement, mirrored = _survey(prototypes, groups, sample[:SURVEYED])
+    if mirrored:
+        prototypes, groups = np.concatenate([prototypes, prototypes[..., ::-1]]), np.tile(groups, 2)
+    classes = np.eye(labels.max() + 1)[groups]
+    found = discover(Matcher(prototypes, groups, placement), sample, placement)
+    if found:
+        prototypes = np.concatenate([prototypes, found])
+        classes = name_discoveries(prototypes, classes)
+    return {"prototypes": prototypes, "classes": classes, "placement": np.array(placement)}
+
+
+def predict(model: Arrays, features: Sequence[np.ndarray]) -> np.ndarray:
+    matcher = _matcher(model)
+    return np.array([_probabilities(model, matcher.match(_readings(row))) for row in features])
+
+
+def _survey(
+    prototypes: np.ndarray, groups: np.ndarray, sample: Sequence[Evidence]
+) -> tuple[Placement, bool]:
+    """Mirror images are allowed only if some are seen: they may be classes of their own."""
+    plain, mirror = Matcher(prototypes, groups), Matcher(prototypes[..., ::-1].copy(), groups)
+    pairs = [(plain.search(seen, QUICK), mirror.search(seen, QUICK)) for seen in sample]
+    poses = [max(pair, key=lambda match: match.scores[0]).poses[0] for pair in pairs]
+    mirrored = sum(b.scores[0] > a.scores[0] + MIRRORED_LEAD for a, b in pairs)
+    return Placement.learn(places_of(np.array(poses))), mirrored > MIRRORED_SHARE * len(sample)
+
+
+def _probabilities(model: Arrays, match: Match) -> np.ndarray:
+    odds = np.exp((match.scores - match.scores[0]) / TEMPERATURE)
+    by_class = (odds[:, None] * model["classes"][match.prototypes]).max(axis=0) + LEAST_DOUBT
+    return by_class / by_class.sum()
+
+
+def _matcher(model: Arrays) -> Matcher:
+    groups = model["classes"].argmax(axis=1)
+    return Matcher(model["prototypes"], groups, Placement(*model["placement"]))
+
+
+def _readings(features: np.ndarray) -> list[Evidence]:
+    return [Evidence(*maps) for maps in features.astype(np.float32).reshape(-1, 2, SIDE, SIDE)]

@@ -1,0 +1,91 @@
+"""Drawings that the test images show and the training images do not.
+
+Several damaged images of one drawing average to a clean prototype. That is far easier to name
+than any one of them, and it can then help to name the next.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hideseek.creatures.bending import distances_to
+from hideseek.creatures.evidence import Evidence
+from hideseek.creatures.matching import GOOD_FIT, QUICK, Match, Matcher
+from hideseek.creatures.placement import Placement
+from hideseek.creatures.prototypes import averaged, first_prototype
+
+UNEXPLAINED_SHARE = 0.05  # Damage alone leaves fewer images without a good fit.
+MOST_DISCOVERIES = 120
+MOSTLY_VISIBLE = 0.75
+FEWEST_IMAGES = 2
+DISTANCE_SCALE = 0.015  # A class that is this much further is e times less likely.
+
+
+def discover(known: Matcher, sample: Sequence[Evidence], placement: Placement) -> list[np.ndarray]:
+    matches = [known.search(evidence, QUICK) for evidence in sample]
+    strangers = [match for match in matches if known.misfit(match) > GOOD_FIT]
+    if len(strangers) < UNEXPLAINED_SHARE * len(sample):
+        return []
+    seeds = _seeds(known, strangers, placement)
+    for _ in range(2):
+        if seeds:
+            seeds = _settled(seeds, strangers, placement)
+    return seeds
+
+
+def name_discoveries(prototypes: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Class probabilities for all prototypes, given those of the first ones.
+
+    The nearest unnamed prototype is named first, so names spread along chains of alike drawings.
+    """
+    known = len(classes)
+    matcher = Matcher(prototypes, np.arange(len(prototypes)))
+    trained = Matcher(prototypes[:known], classes.argmax(axis=1))
+    distances = np.array([distances_to(matcher, new) for new in prototypes[known:]])
+    distances[:, :known] = np.minimum(
+        distances[:, :known], [distances_to(trained, new) for new in prototypes[known:]]
+    )
+    distances[:, known:] = np.minimum(distances[:, known:], distances[:, known:].T)
+    closeness = np.exp(-np.minimum(distances / DISTANCE_SCALE, 500))
+    named = np.vstack([classes, np.zeros((len(distances), classes.shape[1]))])
+    for _ in distances:
+        support = closeness @ named
+        support[named[known:].any(axis=1)] = 0
+        nearest = support.max(axis=1).argmax()
+        named[known + nearest] = support[nearest] / support[nearest].sum()
+    return named
+
+
+def _seeds(known: Matcher, strangers: Sequence[Match], placement: Placement) -> list[np.ndarray]:
+    """The clearest image of each new drawing."""
+    visibility = [
+        np.vdot(overlay := known.overlay(match), match.evidence.visible) / (overlay.sum() + 1)
+        for match in strangers
+    ]
+    seeds: list[np.ndarray] = []
+    matcher = None
+    for index in np.argsort(visibility, kind="stable")[::-1]:
+        if visibility[index] < MOSTLY_VISIBLE or len(seeds) == MOST_DISCOVERIES:
+            break
+        evidence = strangers[index].evidence
+        if matcher is None or matcher.misfit(matcher.search(evidence, QUICK)) > GOOD_FIT:
+            seeds.append(first_prototype(evidence))
+            matcher = Matcher(np.array(seeds), np.arange(len(seeds)), placement)
+    return seeds
+
+
+def _settled(
+    seeds: Sequence[np.ndarray], strangers: Sequence[Match], placement: Placement
+) -> list[np.ndarray]:
+    """Each seed averaged with the images that prefer it. A seed that none confirms is dropped."""
+    matcher = Matcher(np.array(seeds), np.arange(len(seeds)), placement)
+    members: list[list[Match]] = [[] for _ in seeds]
+    for stranger in strangers:
+        match = matcher.search(stranger.evidence, QUICK)
+        if match.scores[0] > stranger.scores[0] and matcher.misfit(match) < 2 * GOOD_FIT:
+            members[match.prototypes[0]].append(match)
+    return [
+        averaged(seed, matches, own_weight=0.2)
+        for seed, matches in zip(seeds, members, strict=True)
+        if len(matches) >= FEWEST_IMAGES
+    ]

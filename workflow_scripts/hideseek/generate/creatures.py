@@ -1,0 +1,159 @@
+"""Write a generated Creatures data set: `python -m hideseek.generate.creatures FOLDER`."""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from hideseek.generate.art import CREDITS
+from hideseek.generate.silhouettes import CREATURES, SIDE, SPAN, drawing
+
+Range = tuple[float, float]
+OVERSAMPLING = 4
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Lengths are shares of the image's side. Sizes, shifts and mirroring apply to test images."""
+
+    side: int = 32
+    classes: int = 5
+    examples: int = 10  # Training images of each class.
+    drawings: int = 1  # Of each class. Those beyond `examples` are never seen in training.
+    size: float = 1.0  # Compared with the training images.
+    shift: float = 0.05
+    mirrored: bool = False
+    smooth: bool = False
+    dark: bool = False  # A dark shape on a light ground.
+    brightness: Range = (100, 255)  # Of each of the shape's channels.
+    noise: Range = (10, 35)
+    late_noise: bool = False  # Noise comes after all other damage.
+    white_pixels: float = 0.1  # These three are the most that an image gets.
+    white_lines: int = 4
+    rectangles: int = 3
+
+
+USUAL = Settings()
+HARD = Settings(brightness=(70, 190), noise=(20, 45), white_pixels=0.15, white_lines=6, rectangles=5)
+VARIATIONS = {
+    "usual": USUAL,
+    "hard": HARD,
+    "varied": replace(USUAL, drawings=10),
+    "mirrored": replace(USUAL, mirrored=True),
+    "smaller": replace(USUAL, size=0.75),
+    "off-centre": replace(USUAL, shift=0.2),
+    "smooth": replace(USUAL, smooth=True),
+    "dark": replace(USUAL, dark=True),
+    "no-noise": replace(USUAL, noise=(0, 0)),
+    "late-noise": replace(USUAL, late_noise=True),
+    "three-drawings-hard": replace(HARD, drawings=3),
+    "unseen-drawings": replace(USUAL, drawings=20),
+    "twelve-classes": replace(USUAL, classes=12),
+    "side-24": replace(USUAL, side=24),
+    "side-64": replace(USUAL, side=64),
+}
+
+
+def training_images(settings: Settings, seed: int = 0) -> Iterator[tuple[np.ndarray, str]]:
+    random = np.random.default_rng([seed, 0])
+    upright = replace(settings, size=1.0, shift=USUAL.shift)
+    for example in range(settings.examples):
+        for creature in list(CREATURES)[: settings.classes]:
+            shape = drawing(creature, example % settings.drawings, seed)
+            yield _as_bytes(_paint(shape, 0, upright, random)), creature
+
+
+def damaged_images(
+    settings: Settings, count: int, seed: int = 0
+) -> Iterator[tuple[np.ndarray, str]]:
+    random = np.random.default_rng([seed, 1])
+    shapes = [
+        (drawing(creature, number, seed), creature)
+        for creature in list(CREATURES)[: settings.classes]
+        for number in range(settings.drawings)
+    ]
+    for _ in range(count):
+        shape, creature = shapes[random.integers(len(shapes))]
+        if settings.mirrored and random.random() < 0.5:
+            shape = np.fliplr(shape)
+        clean = _paint(shape, random.uniform(0, 360), settings, random)
+        yield _as_bytes(_damage(clean, settings, random)), creature
+
+
+def write_dataset(folder: Path, *, images: int, seed: int = 0, settings: Settings = USUAL) -> None:
+    """Write what a solver may read under `folder/data`, and the answers beside it."""
+    data = folder / "data"
+    train = _write_images(data, "train", training_images(settings, seed))
+    test = _write_images(data, "test", damaged_images(settings, images, seed))
+    train.to_csv(data / "train.csv", index=False)
+    test[["id"]].to_csv(data / "test.csv", index=False)
+    test.assign(label=train["label"][0]).to_csv(data / "sample_submission.csv", index=False)
+    test.to_csv(folder / "truth.csv", index=False)
+    credits = "\n\n".join(["The shapes are made from modified emoji.", *CREDITS.values()])
+    (folder / "CREDITS.txt").write_text(f"{credits}\n", encoding="utf-8")
+
+
+def _write_images(data: Path, split: str, images: Iterator[tuple[np.ndarray, str]]) -> pd.DataFrame:
+    (data / split).mkdir(parents=True, exist_ok=True)
+    rows = []
+    for number, (pixels, creature) in enumerate(images):
+        name = f"{split}_{number:05}.png"
+        Image.fromarray(pixels).save(data / split / name, compress_level=1)
+        rows.append((name, creature))
+    return pd.DataFrame(rows, columns=["id", "label"])
+
+
+def _paint(
+    shape: np.ndarray, degrees: float, settings: Settings, random: np.random.Generator
+) -> np.ndarray:
+    side = settings.side * OVERSAMPLING
+    zoom = settings.size * random.uniform(0.65, 0.85) * side / SPAN
+    pose = cv2.getRotationMatrix2D((SIDE / 2, SIDE / 2), degrees, zoom)
+    pose[:, 2] += (side - SIDE) / 2 + side * random.uniform(-settings.shift, settings.shift, 2)
+    large = cv2.warpAffine(shape, pose, (side, side))
+    coverage = cv2.resize(large, (settings.side, settings.side), interpolation=cv2.INTER_AREA)
+    if not settings.smooth:
+        coverage = coverage.round()
+    ground, colour = random.uniform(0, 50, 3), random.uniform(*settings.brightness, 3)
+    clean = ground + coverage[..., None] * (colour - ground)
+    return 255 - clean if settings.dark else clean
+
+
+def _damage(clean: np.ndarray, settings: Settings, random: np.random.Generator) -> np.ndarray:
+    side = settings.side
+    noise = random.normal(0, random.uniform(*settings.noise), clean.shape)
+    image = clean.copy() if settings.late_noise else clean + noise
+    if random.random() < 0.7:
+        image[random.random((side, side)) < random.uniform(0, settings.white_pixels)] = 255
+    for _ in range(random.integers(settings.white_lines + 1)):
+        lines = image if random.random() < 0.5 else image.swapaxes(0, 1)
+        lines[random.integers(side)] = 255
+    for _ in range(random.integers(settings.rectangles + 1)):
+        height, width = (side * random.uniform(0.12, 0.4, 2)).round().astype(int)
+        top, left = random.integers(side - height + 1), random.integers(side - width + 1)
+        image[top : top + height, left : left + width] = random.integers(256, size=3)
+    return image + noise if settings.late_noise else image
+
+
+def _as_bytes(image: np.ndarray) -> np.ndarray:
+    return image.round().clip(0, 255).astype(np.uint8)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--images", type=int, default=5000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--variation", choices=VARIATIONS, default="usual")
+    given = parser.parse_args()
+    settings = VARIATIONS[given.variation]
+    write_dataset(given.folder, images=given.images, seed=given.seed, settings=settings)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,41 @@
+"""Drawings of creatures: emoji silhouettes, bent so that no two are alike."""
+
+import cv2
+import numpy as np
+
+from hideseek.generate.art import STYLES, emoji_picture
+
+CREATURES = {
+    "camel": "🐫",
+    "crab": "🦀",
+    "dolphin": "🐬",
+    "duck": "🦆",
+    "turtle": "🐢",
+    "elephant": "🐘",
+    "rooster": "🐓",
+    "snail": "🐌",
+    "kangaroo": "🦘",
+    "octopus": "🐙",
+    "squirrel": "🐿",
+    "sauropod": "🦕",
+}
+SIDE = 128
+SPAN = 96  # Of the drawing's longer side. The margin leaves room for bending.
+BEND = 6.0  # The usual displacement, in pixels.
+
+
+def drawing(creature: str, number: int, seed: int) -> np.ndarray:
+    """Coverage from 0 to 1. Drawings take turns in the styles; each style's first is not bent."""
+    picture = emoji_picture(CREATURES[creature], STYLES[number % len(STYLES)])
+    alpha = np.asarray(picture.getchannel("A"), np.float32) / 255
+    zoom = SPAN / max(alpha.shape)
+    alpha = cv2.resize(alpha, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    rows, columns = np.indices((SIDE, SIDE), np.float32)
+    rows -= (SIDE - alpha.shape[0]) // 2
+    columns -= (SIDE - alpha.shape[1]) // 2
+    if number >= len(STYLES):
+        random = np.random.default_rng([seed, list(CREATURES).index(creature), number])
+        knots = random.normal(0, BEND, (4, 4, 2)).astype(np.float32)
+        bend = cv2.resize(knots, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
+        rows, columns = rows + bend[..., 0], columns + bend[..., 1]
+    return cv2.remap(alpha, columns, rows, cv2.INTER_LINEAR)
