@@ -22,6 +22,8 @@ include: "rules/spyc_identity.smk"
 include: "rules/models.smk"
 include: "rules/spyc_location.smk"
 include: "rules/spyc_score.smk"
+include: "rules/creatures.smk"
+include: "rules/creatures_score.smk"
 include: "rules/demo.smk"
 
 
@@ -41,6 +43,19 @@ rule spyc_identity:
 rule spyc_cv:
     input:
         rules.spyc_compare.output,
+
+
+rule creatures_submission:
+    input:
+        rules.creatures_submit.output.submission,
+        rules.creatures_sheet.output,
+        rules.creatures_score.output if settings.creatures_truth else [],
+
+
+rule creatures_cv:
+    input:
+        rules.creatures_compare.output,
+        rules.creatures_score_models.output if settings.creatures_truth else [],
 
 
 onstart:

@@ -3,7 +3,7 @@
 
 results: results  # The output folder.
 cache: cache  # Results for each picture, kept between runs. Safe to delete.
-recipe: null  # editorial. Unset: the best that each problem has.
+recipe: null  # best or editorial. Unset: the best that each problem has.
 shards: 12  # The pictures are shared out among this many jobs.
 
 # --- Where Is Spy-C? ---
@@ -56,5 +56,19 @@ spyc_categorical: null  # All columns that hold categories.
 spyc_ignore: []  # Columns to leave out.
 spyc_sample_columns: null  # The sample submission's columns for [id, agent, x, y].
 
+# --- Creatures of the Static ---
+creatures_data: null  # A folder or a zip with the tables and the images.
+creatures_truth: null  # Answers (id,label). Only the scoring rules read them.
+creatures_shards: 2  # Jobs to share the images among. Starting one costs as much as 1,000 images.
+# The layout of creatures_data. Unset values are inferred, and the run prints its guesses.
+creatures_train: null  # The table of training labels.
+creatures_test: null  # The table of test ids.
+creatures_sample: null  # The sample submission.
+creatures_train_images: null  # A folder.
+creatures_test_images: null
+creatures_id_column: null
+creatures_label_column: null
+
 # --- The demo ---
 demo_scenes: 12
+demo_creatures: 500  # Test images.

@@ -7,6 +7,8 @@ DEMO_SETTINGS = {
     "results": ".",
     "spyc_data": "data/spyc/data",
     "spyc_truth": "data/spyc/truth.csv",
+    "creatures_data": "data/creatures/data",
+    "creatures_truth": "data/creatures/truth.csv",
     "models": "owlvit-siglip",
     **settings.pick("recipe", "precision"),
     # The second run starts in another folder.
@@ -31,9 +33,24 @@ rule demo_spyc_data:
         "../workflow_scripts/demo_spyc_data.py"
 
 
+rule demo_creatures_data:
+    output:
+        directory(f"{DEMO}/data/creatures"),
+    log:
+        f"{LOGS}/demo_creatures_data.log",
+    conda:
+        ENVIRONMENT
+    params:
+        images=settings.demo_creatures,
+        code=library_digest("generate"),
+    script:
+        "../workflow_scripts/demo_creatures_data.py"
+
+
 rule demo:
     input:
         rules.demo_spyc_data.output,
+        rules.demo_creatures_data.output,
     log:
         f"{LOGS}/demo.log",
     conda:
@@ -45,6 +62,7 @@ rule demo:
         snakefile=Path(workflow.basedir) / "Snakefile",
         settings=[f"{key}={value}" for key, value in DEMO_SETTINGS.items() if value],
     shell:
-        "{params.python:q} -m snakemake spyc_submission spyc_cv --forcerun spyc_score"
+        "{params.python:q} -m snakemake spyc_submission spyc_cv creatures_submission creatures_cv"
+        " --forcerun spyc_score creatures_score"
         " --snakefile {params.snakefile:q} --directory {params.folder:q} --cores {threads}"
         " --quiet all --config {params.settings:q} 2>&1 | tee {log:q}"

@@ -57,7 +57,7 @@ class Settings(BaseModel):
 
     results: Location
     cache: Location
-    recipe: Literal["editorial"] | None
+    recipe: Literal["best", "editorial"] | None
     shards: Annotated[Count, Field(le=1000)]
 
     spyc_data: Location | None
@@ -88,12 +88,25 @@ class Settings(BaseModel):
     spyc_ignore: Names
     spyc_sample_columns: Annotated[Names, Field(min_length=4, max_length=4)] | None
 
+    creatures_data: Location | None
+    creatures_truth: File | None
+    creatures_shards: Annotated[Count, Field(le=64)]
+    creatures_train: str | None
+    creatures_test: str | None
+    creatures_sample: str | None
+    creatures_train_images: str | None
+    creatures_test_images: str | None
+    creatures_id_column: str | None
+    creatures_label_column: str | None
+
     demo_scenes: Count
+    demo_creatures: Count
 
     @model_validator(mode="after")
     def _outputs_are_not_the_data(self) -> Self:
         outputs = {Path(self.results).resolve(), Path(self.cache).resolve()}
-        if self.spyc_data and Path(self.spyc_data).resolve() in outputs:
+        sources = (self.spyc_data, self.creatures_data)
+        if any(data and Path(data).resolve() in outputs for data in sources):
             raise ValueError("results and cache must not be the data's own folder")
         return self
 

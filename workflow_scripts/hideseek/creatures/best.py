@@ -26,7 +26,9 @@ def describe(pixels: np.ndarray) -> np.ndarray:
     return np.array(read_evidence(pixels), np.float16).ravel()
 
 
-def fit(images: Sequence[np.ndarray], labels: np.ndarray, unlabelled: Sequence[np.ndarray]) -> Arrays:
+def fit(
+    images: Sequence[np.ndarray], labels: np.ndarray, unlabelled: Sequence[np.ndarray]
+) -> Arrays:
     examples = [read_evidence(pixels)[0] for pixels in images]
     drawings = [
         (prototype, label)
@@ -40,6 +42,10 @@ def fit(images: Sequence[np.ndarray], labels: np.ndarray, unlabelled: Sequence[n
         prototypes, groups = np.concatenate([prototypes, prototypes[..., ::-1]]), np.tile(groups, 2)
     classes = np.eye(labels.max() + 1)[groups]
     found = discover(Matcher(prototypes, groups, placement), sample, placement)
+    log.debug(
+        "Drawings in training: %d. Mirror images: %s. New drawings among the test images: %d.",
+        *(len(drawings), "seen" if mirrored else "not seen", len(found)),
+    )
     if found:
         prototypes = np.concatenate([prototypes, found])
         classes = name_discoveries(prototypes, classes)
@@ -49,6 +55,13 @@ def fit(images: Sequence[np.ndarray], labels: np.ndarray, unlabelled: Sequence[n
 def predict(model: Arrays, features: Sequence[np.ndarray]) -> np.ndarray:
     matcher = _matcher(model)
     return np.array([_probabilities(model, matcher.match(_readings(row))) for row in features])
+
+
+def stages(model: Arrays, pixels: np.ndarray) -> list[np.ndarray]:
+    matcher = _matcher(model)
+    match = matcher.match(_readings(describe(pixels)))
+    shade, visible = match.evidence.shade.clip(0, 1), match.evidence.visible
+    return [visible < 0.5, visible * shade + (1 - visible) / 2, matcher.overlay(match)]
 
 
 def _survey(
@@ -64,7 +77,10 @@ def _survey(
 
 def _probabilities(model: Arrays, match: Match) -> np.ndarray:
     odds = np.exp((match.scores - match.scores[0]) / TEMPERATURE)
-    by_class = (odds[:, None] * model["classes"][match.prototypes]).max(axis=0) + LEAST_DOUBT
+    by_class = (odds[:, None] * model["classes"][match.prototypes]).max(axis=0)
+    # A class that had no candidate is taken to be as likely as the worst candidate.
+    by_class[by_class == 0] = odds[-1]
+    by_class += LEAST_DOUBT
     return by_class / by_class.sum()
 
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hideseek.creatures.bending import distances_to
 from hideseek.creatures.evidence import Evidence
 from hideseek.creatures.matching import GOOD_FIT, QUICK, Match, Matcher
+from hideseek.creatures.outlines import outline_distances
 from hideseek.creatures.placement import Placement
 from hideseek.creatures.prototypes import averaged, first_prototype
 
@@ -18,7 +18,7 @@ UNEXPLAINED_SHARE = 0.05  # Damage alone leaves fewer images without a good fit.
 MOST_DISCOVERIES = 120
 MOSTLY_VISIBLE = 0.75
 FEWEST_IMAGES = 2
-DISTANCE_SCALE = 0.015  # A class that is this much further is e times less likely.
+DISTANCE_SCALE = 0.08  # A prototype that is this much further counts e times less.
 
 
 def discover(known: Matcher, sample: Sequence[Evidence], placement: Placement) -> list[np.ndarray]:
@@ -39,16 +39,9 @@ def name_discoveries(prototypes: np.ndarray, classes: np.ndarray) -> np.ndarray:
     The nearest unnamed prototype is named first, so names spread along chains of alike drawings.
     """
     known = len(classes)
-    matcher = Matcher(prototypes, np.arange(len(prototypes)))
-    trained = Matcher(prototypes[:known], classes.argmax(axis=1))
-    distances = np.array([distances_to(matcher, new) for new in prototypes[known:]])
-    distances[:, :known] = np.minimum(
-        distances[:, :known], [distances_to(trained, new) for new in prototypes[known:]]
-    )
-    distances[:, known:] = np.minimum(distances[:, known:], distances[:, known:].T)
-    closeness = np.exp(-np.minimum(distances / DISTANCE_SCALE, 500))
-    named = np.vstack([classes, np.zeros((len(distances), classes.shape[1]))])
-    for _ in distances:
+    closeness = np.exp(-np.minimum(outline_distances(prototypes)[known:] / DISTANCE_SCALE, 500))
+    named = np.vstack([classes, np.zeros((len(closeness), classes.shape[1]))])
+    for _ in closeness:
         support = closeness @ named
         support[named[known:].any(axis=1)] = 0
         nearest = support.max(axis=1).argmax()

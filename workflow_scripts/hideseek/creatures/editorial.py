@@ -24,7 +24,9 @@ def describe(pixels: np.ndarray) -> np.ndarray:
     return _crop(_segment(_fill(pixels, find_occlusion(pixels))))
 
 
-def fit(images: Sequence[np.ndarray], labels: np.ndarray, unlabelled: Sequence[np.ndarray]) -> Arrays:
+def fit(
+    images: Sequence[np.ndarray], labels: np.ndarray, unlabelled: Sequence[np.ndarray]
+) -> Arrays:
     steps = range(0, 360, DEGREES_PER_STEP)
     crops = [
         _crop(ndimage.rotate(shape, degrees, order=0))

@@ -19,7 +19,7 @@ THUMB_ROWS, THUMB_COLUMNS = np.indices((THUMB, THUMB), np.float32).reshape(2, -1
 ANGLES = np.linspace(0, 2 * np.pi, 30, endpoint=False)
 LEAST_STEP = np.array([0.9, 0.9, 0.08])  # Between the places tried.
 PLACEMENT_WEIGHT = 2.0
-CLEAR_LEAD = 15.0  # In log likelihood.
+CLEAR_LEAD = 25.0  # In log likelihood.
 GOOD_FIT = 0.025  # The most misfit of an image with its own drawing's prototype.
 BLUR = 1.0
 

@@ -32,7 +32,9 @@ class Placement(NamedTuple):
         """Where this image's shape may be: the more is hidden, the more the usual place counts."""
         seen = locate(evidence)
         trust = self.deviation**2 / (self.deviation**2 + seen.deviation**2)
-        return Placement(self.usual + trust * (seen.usual - self.usual), seen.deviation * trust**0.5)
+        return Placement(
+            self.usual + trust * (seen.usual - self.usual), seen.deviation * trust**0.5
+        )
 
 
 ANYWHERE = Placement(np.array([SIDE / 2, SIDE / 2, np.log(SIDE / 5)]), np.array([8, 8, 0.7]))

@@ -15,8 +15,7 @@ from hideseek.creatures.evidence import SIDE, Evidence
 CANVAS = 48
 MIDDLE = (CANVAS - 1) / 2
 SPREAD = 9.0  # The root mean square distance of a prototype's shape from its centre.
-STIFFNESS = 600.0  # The cost of stretching or shearing a prototype.
-OVERSHOOT = 1.4  # Noise makes Gauss-Newton steps too short.
+STIFFNESS = 1200.0  # The cost of stretching or shearing a prototype.
 
 _ROWS, _COLUMNS = np.indices((SIDE, SIDE), np.float32).reshape(2, -1)
 _POINTS = np.stack([_COLUMNS, _ROWS, np.ones_like(_ROWS)])
@@ -59,7 +58,7 @@ def with_slopes(prototype: np.ndarray) -> np.ndarray:
 def refine(
     evidence: Evidence, sloped: Sequence[np.ndarray], poses: np.ndarray, steps: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each prototype's improved pose, and its log likelihood against an empty image."""
+    """Each prototype's pose after Gauss-Newton steps, and its log likelihood against no shape."""
     shade, weight = evidence.shade.ravel(), evidence.weight.ravel()
     count = len(poses)
     # Strain is relative to the pose's scale.
@@ -76,6 +75,6 @@ def refine(
         weighted = slopes * weight
         curvature = weighted @ slopes.transpose(0, 2, 1) + forms + np.eye(6)
         pull = weighted @ errors[..., None] - forms @ flat
-        flat = flat + OVERSHOOT * np.linalg.solve(curvature, pull)
+        flat = flat + np.linalg.solve(curvature, pull)
     strain = (flat * (forms @ flat)).sum(axis=(1, 2))
     return flat.reshape(-1, 2, 3), ((shade**2 - errors**2) @ weight - strain) / 2

@@ -11,7 +11,7 @@ import pandas as pd
 from PIL import Image
 
 from hideseek.generate.art import CREDITS
-from hideseek.generate.silhouettes import CREATURES, SIDE, SPAN, drawing
+from hideseek.generate.silhouettes import CREATURES, FAMILIES, SIDE, SPAN, drawing
 
 Range = tuple[float, float]
 OVERSAMPLING = 4
@@ -19,10 +19,10 @@ OVERSAMPLING = 4
 
 @dataclass(frozen=True)
 class Settings:
-    """Lengths are shares of the image's side. Sizes, shifts and mirroring apply to test images."""
+    """Lengths are shares of the image's side. Size, shift and mirroring skip training."""
 
     side: int = 32
-    classes: int = 5
+    classes: tuple[str, ...] = tuple(CREATURES)[:5]
     examples: int = 10  # Training images of each class.
     drawings: int = 1  # Of each class. Those beyond `examples` are never seen in training.
     size: float = 1.0  # Compared with the training images.
@@ -39,7 +39,9 @@ class Settings:
 
 
 USUAL = Settings()
-HARD = Settings(brightness=(70, 190), noise=(20, 45), white_pixels=0.15, white_lines=6, rectangles=5)
+HARD = Settings(
+    brightness=(70, 190), noise=(20, 45), white_pixels=0.15, white_lines=6, rectangles=5
+)
 VARIATIONS = {
     "usual": USUAL,
     "hard": HARD,
@@ -53,7 +55,8 @@ VARIATIONS = {
     "late-noise": replace(USUAL, late_noise=True),
     "three-drawings-hard": replace(HARD, drawings=3),
     "unseen-drawings": replace(USUAL, drawings=20),
-    "twelve-classes": replace(USUAL, classes=12),
+    "unseen-species": replace(USUAL, classes=tuple(FAMILIES), drawings=10, examples=6),
+    "twelve-classes": replace(USUAL, classes=tuple(CREATURES)),
     "side-24": replace(USUAL, side=24),
     "side-64": replace(USUAL, side=64),
 }
@@ -63,7 +66,7 @@ def training_images(settings: Settings, seed: int = 0) -> Iterator[tuple[np.ndar
     random = np.random.default_rng([seed, 0])
     upright = replace(settings, size=1.0, shift=USUAL.shift)
     for example in range(settings.examples):
-        for creature in list(CREATURES)[: settings.classes]:
+        for creature in settings.classes:
             shape = drawing(creature, example % settings.drawings, seed)
             yield _as_bytes(_paint(shape, 0, upright, random)), creature
 
@@ -74,7 +77,7 @@ def damaged_images(
     random = np.random.default_rng([seed, 1])
     shapes = [
         (drawing(creature, number, seed), creature)
-        for creature in list(CREATURES)[: settings.classes]
+        for creature in settings.classes
         for number in range(settings.drawings)
     ]
     for _ in range(count):

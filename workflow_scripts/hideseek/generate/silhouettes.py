@@ -19,6 +19,9 @@ CREATURES = {
     "squirrel": "🐿",
     "sauropod": "🦕",
 }
+# Classes of several species, each drawn in both styles and never bent.
+FAMILIES = {"bird": "🐦🦆🐓🦢🦃", "hoofed": "🐪🐫🦙🐎🦌", "swimmer": "🐟🐠🦈🐬🐋"}
+FAMILIES |= {"crawler": "🦀🦂🕷🦞🐜", "rodent": "🐁🐀🐿🐇🦫"}
 SIDE = 128
 SPAN = 96  # Of the drawing's longer side. The margin leaves room for bending.
 BEND = 6.0  # The usual displacement, in pixels.
@@ -26,14 +29,16 @@ BEND = 6.0  # The usual displacement, in pixels.
 
 def drawing(creature: str, number: int, seed: int) -> np.ndarray:
     """Coverage from 0 to 1. Drawings take turns in the styles; each style's first is not bent."""
-    picture = emoji_picture(CREATURES[creature], STYLES[number % len(STYLES)])
+    turn, style = divmod(number, len(STYLES))
+    emoji = FAMILIES[creature][(turn + seed) % 5] if creature in FAMILIES else CREATURES[creature]
+    picture = emoji_picture(emoji, STYLES[style])
     alpha = np.asarray(picture.getchannel("A"), np.float32) / 255
     zoom = SPAN / max(alpha.shape)
     alpha = cv2.resize(alpha, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
     rows, columns = np.indices((SIDE, SIDE), np.float32)
     rows -= (SIDE - alpha.shape[0]) // 2
     columns -= (SIDE - alpha.shape[1]) // 2
-    if number >= len(STYLES):
+    if turn and creature in CREATURES:
         random = np.random.default_rng([seed, list(CREATURES).index(creature), number])
         knots = random.normal(0, BEND, (4, 4, 2)).astype(np.float32)
         bend = cv2.resize(knots, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)

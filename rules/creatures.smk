@@ -1,0 +1,145 @@
+# Creatures of the Static, from the data to the submission. Each recipe has a folder of its own.
+
+from hideseek.digests import library_digest
+from hideseek.names import PICTURE_ENDINGS
+from hideseek.roles import TABLE_ENDINGS
+from hideseek.sources import fingerprint
+
+CREATURES_RECIPE = settings.recipe or "best"
+CREATURES_LAYOUT = settings.pick(
+    "creatures_data",
+    "creatures_train",
+    "creatures_test",
+    "creatures_sample",
+    "creatures_train_images",
+    "creatures_test_images",
+    "creatures_id_column",
+    "creatures_label_column",
+)
+CREATURES_CODE = library_digest("creatures", "vision")
+CREATURES_SHARDS = range(settings.creatures_shards)
+CREATURES_WORK = f"{WORK}/creatures/{{recipe}}"
+
+
+rule creatures_index:
+    output:
+        f"{WORK}/creatures/index.json",
+    log:
+        f"{LOGS}/creatures_index.log",
+    conda:
+        ENVIRONMENT
+    params:
+        given=CREATURES_LAYOUT,
+        files=fingerprint(settings.creatures_data, TABLE_ENDINGS + PICTURE_ENDINGS),
+        cache=settings.cache,
+        code=CREATURES_CODE,
+    script:
+        "../workflow_scripts/creatures_index.py"
+
+
+rule creatures_features:
+    input:
+        rules.creatures_index.output,
+    output:
+        features=f"{CREATURES_WORK}/features/{{shard}}.parquet",
+        problems=f"{CREATURES_WORK}/features/{{shard}}_problems.json",
+    log:
+        f"{LOGS}/creatures_features_{{recipe}}_{{shard}}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        shards=settings.creatures_shards,
+        cache=settings.cache,
+        code=CREATURES_CODE,
+    script:
+        "../workflow_scripts/creatures_features.py"
+
+
+rule creatures_fit:
+    input:
+        **{
+            name: expand(path, shard=CREATURES_SHARDS, allow_missing=True)
+            for name, path in rules.creatures_features.output.items()
+        },
+        image_index=rules.creatures_index.output[0],
+    output:
+        f"{CREATURES_WORK}/model.npz",
+    log:
+        f"{LOGS}/creatures_fit_{{recipe}}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        code=CREATURES_CODE,
+    script:
+        "../workflow_scripts/creatures_fit.py"
+
+
+rule creatures_predict:
+    input:
+        features=rules.creatures_features.output.features,
+        model=rules.creatures_fit.output[0],
+    output:
+        f"{CREATURES_WORK}/predictions/{{shard}}.npz",
+    log:
+        f"{LOGS}/creatures_predict_{{recipe}}_{{shard}}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        code=CREATURES_CODE,
+    script:
+        "../workflow_scripts/creatures_predict.py"
+
+
+CREATURES_PREDICTIONS = {
+    "image_index": rules.creatures_index.output[0],
+    "predictions": expand(
+        rules.creatures_predict.output, recipe=CREATURES_RECIPE, shard=CREATURES_SHARDS
+    ),
+}
+
+
+rule creatures_submit:
+    input:
+        **CREATURES_PREDICTIONS,
+    output:
+        submission=f"{RESULTS}/creatures/submission.csv",
+        probabilities=f"{RESULTS}/creatures/probabilities.csv",
+    log:
+        f"{LOGS}/creatures_submit.log",
+    conda:
+        ENVIRONMENT
+    params:
+        recipe=CREATURES_RECIPE,
+    script:
+        "../workflow_scripts/creatures_submit.py"
+
+
+rule creatures_sheet:
+    input:
+        **CREATURES_PREDICTIONS,
+        model=rules.creatures_fit.output[0].format(recipe=CREATURES_RECIPE),
+    output:
+        f"{RESULTS}/creatures/stages.png",
+    log:
+        f"{LOGS}/creatures_sheet.log",
+    conda:
+        ENVIRONMENT
+    params:
+        recipe=CREATURES_RECIPE,
+    script:
+        "../workflow_scripts/creatures_sheet.py"
+
+
+rule creatures_compare:
+    input:
+        rules.creatures_index.output,
+    output:
+        f"{RESULTS}/creatures/cv.csv",
+    log:
+        f"{LOGS}/creatures_compare.log",
+    conda:
+        ENVIRONMENT
+    params:
+        code=CREATURES_CODE,
+    script:
+        "../workflow_scripts/creatures_compare.py"

@@ -1,0 +1,123 @@
+"""The editorial's classifiers beside ours, on damaged copies of held-out training images."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold
+from sklearn.svm import SVC
+
+from hideseek.cache import Arrays
+from hideseek.creatures import best, editorial
+from hideseek.creatures.cover import find_cover
+from hideseek.creatures.evidence import SIDE, read_evidence
+from hideseek.creatures.features import read_rows
+from hideseek.creatures.images import read_all
+from hideseek.creatures.index import Index
+from hideseek.creatures.predictions import BATCH
+from hideseek.errors import UserError, listing
+
+FOLDS = 5
+MOST_COPIES = 1000
+BASELINE = "raw pixels"
+PUBLISHED = {
+    BASELINE: 0.319,
+    "logistic regression": 0.891,
+    "SVM": 0.917,
+    "nearest neighbours": 0.978,
+}
+
+
+def cross_validate(index: Index) -> pd.DataFrame:
+    labels = np.array(index["labels"])
+    counts = np.bincount(labels)
+    if counts.min() < 2:
+        lonely = [index["classes"][number] for number in np.flatnonzero(counts < 2)]
+        raise UserError(
+            f"Cross-validation needs two training images of each class, and these have one: "
+            f"{listing(lonely)}. Add more."
+        )
+    images = read_all(index["data"], **index["train"])
+    originals, copies = _damaged_copies(images, index)
+
+    results = []
+    folds = StratifiedKFold(min(FOLDS, counts.min()), shuffle=True, random_state=0)
+    for kept, held_out in folds.split(labels, labels):
+        clean = [images[i] for i in kept]
+        tested = np.flatnonzero(np.isin(originals, held_out))
+        damaged = [copies[i] for i in tested]
+        crops = [editorial.describe(pixels) for pixels in damaged]
+        evidence = [best.describe(pixels) for pixels in damaged]
+        answers = {
+            BASELINE: fit_baseline(clean, labels[kept]).predict(raw_pixels(damaged)),
+            **editorial_answers(editorial.fit(clean, labels[kept], []), crops),
+            "best": best.predict(best.fit(clean, labels[kept], evidence), evidence).argmax(axis=1),
+        }
+        right = pd.DataFrame(answers, originals[tested]).eq(labels[originals[tested]], axis="index")
+        results.append(right)
+
+    # Copies of one image err together, so the error comes from the spread between images.
+    by_image = pd.concat(results).groupby(level=0).mean()
+    table = {"accuracy": by_image.mean(), "standard_error": by_image.sem(), "published": PUBLISHED}
+    return pd.DataFrame(table, by_image.columns).round(3).reset_index(names="model")
+
+
+def answer_test_images(index: Index, model: Arrays, shards: Sequence[str]) -> dict[str, np.ndarray]:
+    """The answers of all but `best`, given the editorial's model and features."""
+    baseline = fit_baseline(read_all(index["data"], **index["train"]), np.array(index["labels"]))
+    images = read_all(index["data"], **index["test"])
+    batches = (images[start : start + BATCH] for start in range(0, len(images), BATCH))
+    crops = dict(row for shard in shards for row in read_rows(shard))
+    return {
+        BASELINE: np.concatenate([baseline.predict(raw_pixels(batch)) for batch in batches]),
+        **editorial_answers(model, [crops[digest] for digest in index["test"]["digests"]]),
+    }
+
+
+def fit_baseline(images: Sequence[np.ndarray], labels: np.ndarray) -> LogisticRegression:
+    return LogisticRegression(max_iter=1000).fit(raw_pixels(images), labels)
+
+
+def raw_pixels(images: Sequence[np.ndarray]) -> np.ndarray:
+    return np.array([cv2.resize(pixels, (SIDE, SIDE)).ravel() for pixels in images]) / 255
+
+
+def editorial_answers(model: Arrays, crops: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
+    known, asked = model["crops"].astype(float) / 255, np.array(crops, float) / 255
+    linear = LogisticRegression(max_iter=1000).fit(known, model["labels"])
+    return {
+        "logistic regression": linear.predict(asked),
+        "SVM": SVC().fit(known, model["labels"]).predict(asked),
+        "nearest neighbours": editorial.predict(model, crops).argmax(axis=1),
+    }
+
+
+def _damaged_copies(images: list[np.ndarray], index: Index) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Which image each copy is of, and the copies."""
+    files = dict(zip(index["test"]["digests"], index["test"]["files"], strict=True))
+    digests = sorted(files)[:MOST_COPIES]
+    donors = read_all(index["data"], [files[digest] for digest in digests], digests)
+    originals = np.arange(max(len(donors), len(images))) % len(images)
+    random = np.random.default_rng(0)
+    return originals, [
+        damaged_like(images[original], donors[number % len(donors)], random)
+        for number, original in enumerate(originals)
+    ]
+
+
+def damaged_like(clean: np.ndarray, donor: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """The image turned, with a test image's level of noise and its very rectangles and marks."""
+    height, width = clean.shape[:2]
+    turn = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), random.uniform(0, 360), 1)
+    turned = cv2.warpAffine(
+        clean, turn, (width, height), flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE
+    )
+    noisy = turned + random.normal(0, find_cover(donor)[1], turned.shape)
+    hidden = (read_evidence(donor)[0].visible < 0.5).astype(np.uint8)
+    hidden, donor = (
+        cv2.resize(values, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+        for values in (hidden, donor)
+    )
+    return np.where(hidden[..., None], donor, noisy.round().clip(0, 255)).astype(np.uint8)

@@ -1,0 +1,46 @@
+"""Reading the indexed images."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hideseek.errors import UserError, listing
+from hideseek.sources import Source
+from hideseek.vision.pictures import Picture
+
+SHORTEST_SIDE = 8
+LONGEST_SIDE = 256
+EXPLAINED = 10
+
+
+def read_image(source: Source, file: str, digest: str) -> np.ndarray:
+    pixels = Picture(source, file, digest).pixels
+    height, width = pixels.shape[:2]
+    if min(height, width) < SHORTEST_SIDE or max(height, width) > LONGEST_SIDE:
+        raise UserError(
+            f"{source.location / file} is {width}×{height} pixels, and sides must be from "
+            f"{SHORTEST_SIDE} to {LONGEST_SIDE}. Resize it without smoothing."
+        )
+    return pixels
+
+
+def read_all(data: str, files: Sequence[str], digests: Sequence[str]) -> list[np.ndarray]:
+    source = Source(data, "creatures_data")
+    images, problems = [], {}
+    for file, digest in zip(files, digests, strict=True):
+        try:
+            images.append(read_image(source, file, digest))
+        except UserError as problem:
+            problems[file] = str(problem)
+    refuse_unusable(problems)
+    return images
+
+
+def refuse_unusable(problems: dict[str, str]) -> None:
+    """One message for all the files, so that they can be mended in one go."""
+    files = sorted(problems)
+    lines = [problems[file] for file in files[:EXPLAINED]]
+    if files[EXPLAINED:]:
+        lines.append(f"These cannot be used either: {listing(files[EXPLAINED:], most=50)}.")
+    if lines:
+        raise UserError("\n".join(lines))

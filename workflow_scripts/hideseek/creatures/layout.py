@@ -1,0 +1,121 @@
+"""Which tables, columns and image files make up a Creatures data set."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
+from typing import Any
+
+from hideseek.errors import UserError, listing
+from hideseek.names import PICTURE_ENDINGS, fold, split_id, words
+from hideseek.roles import (
+    ANSWER_WORDS,
+    SAMPLE_WORDS,
+    configured_table,
+    is_named,
+    prefer,
+    readable_tables,
+    split_of,
+    the_one,
+)
+from hideseek.sources import Source
+from hideseek.tables import Table
+
+ID_WORDS = {"id", "file", "filename", "image", "img", "path"}
+LABEL_WORDS = ANSWER_WORDS | {"class", "classe", "category", "shape", "creature"}
+
+
+def find_tables(source: Source, given: Mapping[str, Any]) -> tuple[Table, Table | None]:
+    """The training labels, and the list of test images if there is one."""
+    train, test = (
+        configured_table(source, given[key], key) for key in ("creatures_train", "creatures_test")
+    )
+    wanted = {split for split, table in (("train", train), ("test", test)) if table is None}
+    tables = readable_tables(source, lambda file: split_of(PurePosixPath(file).name) in wanted)
+    if not tables:
+        raise UserError(
+            f"{source.location} holds no readable CSV, TSV or parquet table. Point creatures_data "
+            "at the folder or zip with the training labels, and unpack any zip inside it."
+        )
+    spare = [file for file in tables if not is_named(file, SAMPLE_WORDS)]
+    named = {file: split_of(PurePosixPath(file).name) for file in spare}
+    if train is None:
+        candidates = [file for file in spare if named[file] != "test"]
+        candidates = prefer(candidates, lambda file: named[file] == "train")
+        candidates = prefer(candidates, lambda file: split_of(file) == "train")
+        candidates = prefer(candidates, lambda file: len(tables[file].header) > 1)
+        train = tables[the_one(candidates, "the table of training labels", "creatures_train")]
+    if test is None:
+        candidates = [f for f in spare if named[f] == "test" and not is_named(f, ANSWER_WORDS)]
+        if candidates:
+            test = tables[the_one(candidates, "the table of test ids", "creatures_test")]
+    return train, test
+
+
+def id_column(table: Table, name: str | None) -> str:
+    if name is not None and len(table.header) > 1:
+        return table.column_named(name, "creatures_id_column")
+    columns = prefer(_named_columns(table), lambda column: column == "id")
+    columns = prefer(columns, lambda column: not ID_WORDS.isdisjoint(words(column)))
+    columns = prefer(columns, lambda column: table.cells[column].is_unique)
+    return the_one(columns, f"the id column of {table.file}", "creatures_id_column")
+
+
+def label_column(table: Table, ids: str, name: str | None) -> str:
+    if name is not None:
+        return table.column_named(name, "creatures_label_column")
+    columns = [column for column in _named_columns(table) if column != ids]
+    columns = prefer(columns, lambda column: column == "label")
+    columns = prefer(columns, lambda column: not LABEL_WORDS.isdisjoint(words(column)))
+    return the_one(columns, f"the label column of {table.file}", "creatures_label_column")
+
+
+def images_of(source: Source, split: str, folder: str | None) -> list[str]:
+    """The files that may be the split's images."""
+    files = source.names(PICTURE_ENDINGS)
+    if folder is None:
+        # Folders count before file names, which may say 'train' in both.
+        in_folder = [file for file in files if split_of(str(PurePosixPath(file).parent)) == split]
+        if 0 < len(in_folder) < len(files):
+            return in_folder
+        named = {file: split_of(PurePosixPath(file).name) for file in files}
+        return [file for file in files if named[file] in (split, None)]
+    inside = [file for file in files if fold(f"/{PurePosixPath(folder)}/") in fold(f"/{file}")]
+    if not inside:
+        raise UserError(
+            f"creatures_{split}_images: the data has no folder '{folder}' with images. Correct it."
+        )
+    return inside
+
+
+def match_images(ids: Sequence[str], files: Sequence[str], split: str) -> list[str]:
+    """Each id's file. 16, test_16 and test_0016.png all name the same one."""
+    by_number = defaultdict(list)
+    for file in files:
+        prefix, number = split_id(PurePosixPath(file).name)
+        by_number[number].append((prefix, file))
+    remedy = f"name the right folder with --config creatures_{split}_images=…"
+    matches, missing = [], []
+    for text in ids:
+        name = text.replace("\\", "/").rpartition("/")[2]
+        prefix, number = split_id(name)
+        fitting = [file for own, file in by_number[number] if own == prefix or not (own and prefix)]
+        fitting = [file for file in fitting if PurePosixPath(file).name == name] or fitting
+        if len(fitting) > 1:
+            raise UserError(
+                f"The {split} id {text} has more than one image: {listing(fitting)}. "
+                f"Remove the extra ones, or {remedy}"
+            )
+        matches += fitting
+        if not fitting:
+            missing.append(text)
+    if missing:
+        raise UserError(
+            f"These {split} ids have no PNG, JPEG or WebP image: {listing(missing)}. "
+            f"Add the images, or {remedy}"
+        )
+    return matches
+
+
+def _named_columns(table: Table) -> list[str]:
+    """Leaves out an index that was saved along with the table."""
+    return prefer(list(table.header), lambda column: not column.startswith("unnamed"))

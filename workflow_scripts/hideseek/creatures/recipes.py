@@ -1,0 +1,39 @@
+"""What the workflow asks of a recipe. Each is a module of this package."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Protocol, cast
+
+import numpy as np
+
+from hideseek.cache import Arrays
+
+
+class Recipe(Protocol):
+    def describe(self, pixels: np.ndarray) -> np.ndarray:
+        """One image's features, as a row of 16-bit floats. They depend on nothing else."""
+
+    def fit(
+        self, images: Sequence[np.ndarray], labels: np.ndarray, unlabelled: Sequence[np.ndarray]
+    ) -> Arrays:
+        """From clean images, their classes' numbers, and the features of some test images."""
+
+    def predict(self, model: Arrays, features: Sequence[np.ndarray]) -> np.ndarray:
+        """A row of class probabilities for each image."""
+
+    def stages(self, model: Arrays, pixels: np.ndarray) -> list[np.ndarray]:
+        """Maps from 0 to 1: what was removed, the recovered shape and the best match."""
+
+
+def load_recipe(name: str) -> Recipe:
+    # Only on demand, since importing the editorial's scikit-learn costs each job a second.
+    return cast(Recipe, import_module(f"hideseek.creatures.{name}"))
+
+
+def save_model(model: Arrays, path: str) -> None:
+    np.savez_compressed(path, allow_pickle=False, **model)
+
+
+def load_model(path: str) -> Arrays:
+    with np.load(path, allow_pickle=False) as model:
+        return dict(model)
