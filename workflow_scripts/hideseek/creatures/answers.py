@@ -15,14 +15,10 @@ def submission(probabilities: np.ndarray, index: Index) -> pd.DataFrame:
 
 def probability_table(probabilities: np.ndarray, index: Index) -> pd.DataFrame:
     """The columns id and label, then each class's probability."""
-    named = pd.DataFrame({"id": form_ids(index), "label": likeliest(probabilities, index)})
+    named = pd.DataFrame({"id": index["form"]["ids"], "label": likeliest(probabilities, index)})
     by_class = pd.DataFrame(probabilities.round(6), columns=index["classes"])
     return pd.concat([named, by_class], axis="columns")
 
 
 def likeliest(probabilities: np.ndarray, index: Index) -> list[str]:
     return [index["classes"][number] for number in probabilities.argmax(axis=1)]
-
-
-def form_ids(index: Index) -> list[str]:
-    return [row[index["form"]["id_place"]] for row in index["form"]["rows"]]

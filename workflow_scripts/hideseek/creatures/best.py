@@ -36,7 +36,8 @@ def fit(
         for prototype in distinct_drawings([examples[i] for i in np.flatnonzero(labels == label)])
     ]
     prototypes, groups = map(np.array, zip(*drawings, strict=True))
-    sample = [_readings(features)[0] for features in unlabelled]
+    # Only images that leave no doubt about the shape's colour are learned from.
+    sample = [readings[0] for readings in map(_readings, unlabelled) if len(readings) == 1]
     placement, mirrored = _survey(prototypes, groups, sample[:SURVEYED])
     if mirrored:
         prototypes, groups = np.concatenate([prototypes, prototypes[..., ::-1]]), np.tile(groups, 2)
@@ -72,7 +73,9 @@ def _survey(
     pairs = [(plain.search(seen, QUICK), mirror.search(seen, QUICK)) for seen in sample]
     poses = [max(pair, key=lambda match: match.scores[0]).poses[0] for pair in pairs]
     mirrored = sum(b.scores[0] > a.scores[0] + MIRRORED_LEAD for a, b in pairs)
-    return Placement.learn(places_of(np.array(poses))), mirrored > MIRRORED_SHARE * len(sample)
+    return Placement.learn(
+        places_of(np.reshape(poses, (-1, 2, 3)))
+    ), mirrored > MIRRORED_SHARE * len(sample)
 
 
 def _probabilities(model: Arrays, match: Match) -> np.ndarray:

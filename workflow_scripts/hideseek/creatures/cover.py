@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 
 LEAST_NOISE = 4.0
-NOISY_SHARE = 0.25  # Of pixels unlike all their neighbours. Smooth edges alone give fewer.
+NOISY_SHARE = 0.15
 MEDIAN_STEP = 2 * 2.366  # Of the squared difference of two colours with unit noise.
+MEDIAN_BRIGHTNESS_STEP = 6 * 0.455  # The same, for the sum of their channels.
 CLIPPED_OVERSHOOT = 0.7  # How far beyond 0 or 255 a clipped value usually lay, in deviations.
 
 
@@ -15,7 +16,7 @@ def find_cover(pixels: np.ndarray) -> tuple[np.ndarray, float]:
     codes = red.astype(np.int32) << 16 | green.astype(np.int32) << 8 | blue
     white = codes == 0xFFFFFF
     repeated = _equals_a_neighbour(codes)
-    if np.count_nonzero(~repeated & ~white) > NOISY_SHARE * codes.size:
+    if _is_noisy(~repeated & ~white):
         covered = repeated | white
         noise = _noise(pixels.astype(np.float32), ~covered)
         noise = _noise(unclipped(pixels, noise), ~covered)
@@ -38,6 +39,13 @@ def unclipped(pixels: np.ndarray, noise: float) -> np.ndarray:
     return cv2.LUT(pixels, values)
 
 
+def _is_noisy(lone: np.ndarray) -> bool:
+    """Smooth edges also make pixels unlike all their neighbours, but seldom near the border."""
+    inner = lone[2:-2, 2:-2]
+    near_border = np.count_nonzero(lone) - np.count_nonzero(inner)
+    return bool(near_border > NOISY_SHARE * (lone.size - inner.size))
+
+
 def _equals_a_neighbour(codes: np.ndarray) -> np.ndarray:
     repeated = np.zeros(codes.shape, bool)
     for values, found in ((codes, repeated), (codes.T, repeated.T)):
@@ -48,5 +56,11 @@ def _equals_a_neighbour(codes: np.ndarray) -> np.ndarray:
 
 
 def _noise(colours: np.ndarray, kept: np.ndarray) -> float:
-    steps = ((colours[1:] - colours[:-1]) ** 2 @ np.ones(3, np.float32))[kept[1:] & kept[:-1]]
-    return float(np.sqrt(np.sort(steps)[len(steps) // 2] / MEDIAN_STEP)) if len(steps) else 0.0
+    steps = (colours[1:] - colours[:-1])[kept[1:] & kept[:-1]]
+    if not len(steps):
+        return 0.0
+    ones = np.ones(3, np.float32)
+    # In grey or JPEG images the channels move together, and brightness varies the most.
+    variances = (steps**2 @ ones / MEDIAN_STEP, (steps @ ones) ** 2 / MEDIAN_BRIGHTNESS_STEP)
+    overall, brightness = (np.sort(values)[len(values) // 2] for values in variances)
+    return float(np.sqrt(brightness if brightness > 1.5 * overall else overall))

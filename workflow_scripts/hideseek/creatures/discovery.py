@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hideseek.creatures.evidence import Evidence
-from hideseek.creatures.matching import GOOD_FIT, QUICK, Match, Matcher
+from hideseek.creatures.evidence import Evidence, box_score
+from hideseek.creatures.matching import CLEAR_LEAD, GOOD_FIT, QUICK, Match, Matcher
 from hideseek.creatures.outlines import outline_distances
 from hideseek.creatures.placement import Placement
 from hideseek.creatures.prototypes import averaged, first_prototype
@@ -17,7 +17,7 @@ from hideseek.creatures.prototypes import averaged, first_prototype
 UNEXPLAINED_SHARE = 0.05  # Damage alone leaves fewer images without a good fit.
 MOST_DISCOVERIES = 120
 MOSTLY_VISIBLE = 0.75
-FEWEST_IMAGES = 2
+FEWEST_IMAGES = 3
 DISTANCE_SCALE = 0.08  # A prototype that is this much further counts e times less.
 
 
@@ -75,7 +75,9 @@ def _settled(
     members: list[list[Match]] = [[] for _ in seeds]
     for stranger in strangers:
         match = matcher.search(stranger.evidence, QUICK)
-        if match.scores[0] > stranger.scores[0] and matcher.misfit(match) < 2 * GOOD_FIT:
+        # Rectangles that were taken for shapes look alike too, and must not become a prototype.
+        to_beat = max(stranger.scores[0], box_score(stranger.evidence.log_odds))
+        if match.scores[0] > to_beat + CLEAR_LEAD and matcher.misfit(match) < GOOD_FIT:
             members[match.prototypes[0]].append(match)
     return [
         averaged(seed, matches, own_weight=0.2)

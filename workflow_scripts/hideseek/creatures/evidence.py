@@ -12,6 +12,8 @@ from hideseek.creatures.palette import STRAY_DISTANCE, along_and_across, find_pa
 SIDE = 32  # Every image is matched at this size.
 RIM = 0.85  # Beyond this share of the way from the centre to a side, the ground prevails.
 OUTLINE_ERROR = 0.3  # No prototype predicts a pixel's shade better than this.
+SMALLEST_ORIGINAL = 20
+CORNER_SHARE = 0.6
 MOST_READINGS = 3
 RIVAL_SHARE = 0.3
 
@@ -34,15 +36,18 @@ class Evidence(NamedTuple):
 
 def read_evidence(pixels: np.ndarray) -> list[Evidence]:
     """The likeliest reading first. There are several only where rectangles look like shapes."""
+    pixels = _unenlarged(pixels)
     covered, noise = find_cover(pixels)
     colours = unclipped(pixels, noise) / max(noise, LEAST_NOISE)
-    palette, shares = find_palette(colours, ~covered)
-    ground = int((shares[:-1].reshape(len(palette), -1) @ _rim(*covered.shape)).argmax())
+    palette, shares = find_palette(colours, ~covered, noisy=noise > LEAST_NOISE)
+    areas, on_rim, in_corners = (shares[:-1].reshape(len(palette), -1) @ _zones(*covered.shape)).T
+    # Turning an image may have left its corners in a colour of their own.
+    is_filling = in_corners > CORNER_SHARE * areas
+    ground = int((on_rim - in_corners / 2).argmax())
+    others = [colour for colour in range(len(palette)) if colour != ground]
 
     readings = []
-    for shape in range(len(palette)):
-        if shape == ground:
-            continue
+    for shape in [colour for colour in others if not is_filling[colour]] or others:
         shade, distance = along_and_across(colours, palette[ground], palette[shape])
         # A stray that is a blend of the two colours lies on a smooth edge.
         visible = shares[ground] + shares[shape] + shares[-1] * (distance < STRAY_DISTANCE)
@@ -65,6 +70,15 @@ def box_score(log_odds: np.ndarray) -> float:
     return float((strips - np.minimum.accumulate(strips)).max())
 
 
+def _unenlarged(pixels: np.ndarray) -> np.ndarray:
+    """In an image that was enlarged by repeating its pixels, noise would pass for rectangles."""
+    for factor in range(min(pixels.shape[:2]) // SMALLEST_ORIGINAL, 1, -1):
+        small = pixels[::factor, ::factor]
+        if np.array_equal(small.repeat(factor, axis=0).repeat(factor, axis=1), pixels):
+            return small.copy()
+    return pixels
+
+
 def _beyond_a_box(reading: Evidence) -> float:
     # At half the size, noise has less chance to pass for an outline.
     log_odds = cv2.resize(reading.log_odds, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
@@ -85,9 +99,10 @@ def _standard(shade: np.ndarray, weight: np.ndarray) -> Evidence:
 
 
 @cache
-def _rim(height: int, width: int) -> np.ndarray:
+def _zones(height: int, width: int) -> np.ndarray:
+    """For each pixel: 1, whether it is on the rim, and whether it is in a corner."""
     radii = np.hypot(np.linspace(-1, 1, height)[:, None], np.linspace(-1, 1, width))
-    return (radii.ravel() > RIM).astype(np.float32)
+    return (radii.reshape(-1, 1) > [-1, RIM, 1]).astype(np.float32)
 
 
 @cache

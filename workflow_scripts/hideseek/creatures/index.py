@@ -3,15 +3,14 @@
 import logging
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, TypedDict
 
+from hideseek.creatures.form import Form, read_form
 from hideseek.creatures.images import read_all
 from hideseek.creatures.layout import find_tables, id_column, images_of, label_column, match_images
 from hideseek.errors import UserError, listing
-from hideseek.names import fold, id_keys, key_order, unique_id_keys, usual_spellings
-from hideseek.roles import SAMPLE_WORDS, is_named
-from hideseek.sample import find_sample, sample_id_column, sample_keys
+from hideseek.names import fold, key_order, unique_id_keys, usual_spellings
 from hideseek.sources import Source
 from hideseek.tables import Table, refuse_formulas
 from hideseek.vision.pictures import content_digests
@@ -26,20 +25,12 @@ class Images(TypedDict):
     digests: list[str]
 
 
-class Form(TypedDict):
-    header: list[str]
-    rows: list[list[str]]
-    id_place: int
-    label_place: int
-
-
 class Index(TypedDict):
     data: str
     classes: list[str]
     train: Images  # In the order of their content, so that ids cannot affect the model.
     labels: list[int]  # Each training image's place in `classes`.
-    test: Images  # In the order of the form's rows, as are the keys.
-    keys: list[str]
+    test: Images  # In the order of the form's rows.
     form: Form
 
 
@@ -59,25 +50,10 @@ def build_index(given: Mapping[str, Any], cache: Path) -> Index:
             f"{source.location} has no PNG, JPEG or WebP test images. Put them in a folder named "
             "test, or name their folder with --config creatures_test_images=…"
         )
-    if test is None:
-        names = [PurePosixPath(file).name for file in candidates]
-        order = sorted(zip(map(key_order, id_keys(names)), names, strict=True))
-        test_ids, listed_in = [name for _, name in order], str(source.location)
-    else:
-        test_ids = test.cells[id_column(test, given["creatures_id_column"])].tolist()
-        listed_in = test.file
-    refuse_formulas(test_ids, listed_in)
-    keys = unique_id_keys(test_ids, listed_in)
-    files = dict(zip(keys, match_images(test_ids, candidates, "test"), strict=True))
+    form = read_form(source, train, test, candidates, given)
+    test_files = match_images(form["ids"], candidates, "test")
 
-    taken = [table.file for table in (train, test) if table]
-    taken = [file for file in taken if not is_named(file, SAMPLE_WORDS)]
-    sample = find_sample(source, keys, taken, given["creatures_sample"], "creatures_sample")
-    form = Form(header=["id", "label"], rows=[[i, ""] for i in test_ids], id_place=0, label_place=1)
-    if sample:
-        form, keys = _sample_form(sample, keys, given["creatures_label_column"])
-
-    digests = _digests(source, [*train_files, *files.values()], cache)
+    digests = _digests(source, [*train_files, *test_files], cache)
     examples = sorted(
         (digests[file], classes.index(label), file)
         for file, label in zip(train_files, labels, strict=True)
@@ -86,15 +62,14 @@ def build_index(given: Mapping[str, Any], cache: Path) -> Index:
         "  training images    %d in %s, labelled by %s\n  classes            %s\n"
         "  test images        %d in %s\n  sample submission  %s",
         *(len(labels), _folders(train_files), train.file, listing(classes)),
-        *(len(keys), _folders(list(files.values())), sample.file if sample else "none"),
+        *(len(test_files), _folders(test_files), form["file"] or "none"),
     )
     index = Index(
         data=str(source.location),
         classes=classes,
         train=_images([file for _, _, file in examples], digests),
         labels=[label for _, label, _ in examples],
-        test=_images([files[key] for key in keys], digests),
-        keys=keys,
+        test=_images(test_files, digests),
         form=form,
     )
     read_all(index["data"], **index["train"])
@@ -126,19 +101,6 @@ def _training_rows(train: Table, given: Mapping[str, Any]) -> tuple[list[str], l
     if len(spellings) < 2:
         raise UserError(f"{train.file} has only the label {labels[0]}. Add other classes' images.")
     return ids, [spellings[label_key(label)] for label in labels]
-
-
-def _sample_form(sample: Table, keys: list[str], label: str | None) -> tuple[Form, list[str]]:
-    ids = sample_id_column(sample, keys)
-    columns = list(sample.header)
-    answers = label_column(sample, ids, label if len(columns) > 2 else None)
-    form = Form(
-        header=list(sample.header.values()),
-        rows=sample.cells.to_numpy().tolist(),
-        id_place=columns.index(ids),
-        label_place=columns.index(answers),
-    )
-    return form, sample_keys(sample, ids, keys)
 
 
 def _digests(source: Source, files: Sequence[str], cache: Path) -> dict[str, str]:

@@ -16,10 +16,12 @@ ROUNDS = 3
 ONES = np.ones(3, np.float32)
 
 
-def find_palette(colours: np.ndarray, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def find_palette(
+    colours: np.ndarray, kept: np.ndarray, noisy: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """The colours, and a map of membership for each. One more map, the last, is for strays."""
     height, width = kept.shape
-    palette = _common_colours(colours, kept)
+    palette = _common_colours(*_window_means(colours, kept, window=3 if noisy else 1))
     points, weights = colours.reshape(-1, 3), kept.ravel().astype(np.float32)
     lengths = points**2 @ ONES
     likelihoods = np.full((len(palette) + 1, len(points)), STRAY_DISTANCE**2 / -2, np.float32)
@@ -44,8 +46,7 @@ def along_and_across(
     return along, np.sqrt((offsets - along.clip(0, 1)[..., None] * step) ** 2 @ ONES)
 
 
-def _common_colours(colours: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    means, flat = _window_means(colours, kept)
+def _common_colours(means: np.ndarray, flat: np.ndarray) -> np.ndarray:
     solid = means[flat] if flat.any() else means
     lengths = solid**2 @ ONES
     distances = lengths[:, None] + lengths - 2 * solid @ solid.T
@@ -68,12 +69,14 @@ def _common_colours(colours: np.ndarray, kept: np.ndarray) -> np.ndarray:
     return np.array(palette)
 
 
-def _window_means(colours: np.ndarray, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _window_means(
+    colours: np.ndarray, kept: np.ndarray, window: int
+) -> tuple[np.ndarray, np.ndarray]:
     """The mean colours of small windows all over the image, and which of them are of one colour."""
     moments = np.dstack([colours, colours**2 @ ONES]) * kept[..., None]
     grid = (SAMPLES_ALONG_A_SIDE, SAMPLES_ALONG_A_SIDE)
     sums, shares = (
-        cv2.resize(cv2.blur(values, (3, 3)), grid, interpolation=cv2.INTER_NEAREST)
+        cv2.resize(cv2.blur(values, (window, window)), grid, interpolation=cv2.INTER_NEAREST)
         for values in (moments, kept.astype(np.float32))
     )
     filled = shares >= min(0.5, shares.max())

@@ -7,11 +7,12 @@ import pandas as pd
 
 from hideseek.creatures.index import Index, label_key
 from hideseek.errors import UserError, listing
+from hideseek.names import id_keys
 from hideseek.scoring import read_truth, share
 
 
 def true_classes(truth_file: str, index: Index) -> np.ndarray:
-    labels = read_truth(truth_file, ["label"], index["keys"]).cells["label"]
+    labels = read_truth(truth_file, ["label"], id_keys(index["form"]["ids"])).cells["label"]
     numbers = {label_key(label): number for number, label in enumerate(index["classes"])}
     unknown = sorted({f"'{label}'" for label in labels if label_key(label) not in numbers})
     if unknown:

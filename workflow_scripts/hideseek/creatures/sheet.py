@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from hideseek.cache import Arrays
-from hideseek.creatures.answers import form_ids, likeliest
+from hideseek.creatures.answers import likeliest
 from hideseek.creatures.images import read_all
 from hideseek.creatures.index import Index
 from hideseek.creatures.recipes import Recipe
@@ -27,7 +27,7 @@ def draw_sheet(
     files, digests = index["test"]["files"], index["test"]["digests"]
     shown = np.lexsort((digests, certainty))[:SHOWN]
     images = read_all(index["data"], [files[i] for i in shown], [digests[i] for i in shown])
-    ids, labels = form_ids(index), likeliest(probabilities, index)
+    ids, labels = index["form"]["ids"], likeliest(probabilities, index)
 
     rows = -(-len(shown) // ACROSS)
     sheet = Image.new("RGB", (ACROSS * PANEL_WIDTH, CAPTION + rows * PANEL_HEIGHT), "white")

@@ -1,0 +1,80 @@
+"""Accuracy, CPU time and peak memory of both Creatures recipes.
+
+Each run is the workflow's steps from the index to the probabilities, in a fresh process with one
+thread and an empty cache. Starting Snakemake and importing the libraries are left out.
+"""
+
+import argparse
+import os
+import resource
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from hideseek.cli import workflow_folder
+from hideseek.creatures.features import read_sample, write_shard
+from hideseek.creatures.images import read_all
+from hideseek.creatures.index import build_index
+from hideseek.creatures.predictions import gather_probabilities, predict_shard
+from hideseek.creatures.recipes import load_recipe
+from hideseek.creatures.score import true_classes
+from hideseek.generate.creatures import VARIATIONS, write_dataset
+
+
+def solve(data: Path, truth: Path, name: str) -> str:
+    recipe = load_recipe(name)
+    given = yaml.safe_load((workflow_folder() / "config.yaml").read_bytes())
+    with tempfile.TemporaryDirectory() as folder:
+        cache, features, answers = Path(folder), f"{folder}/all.parquet", f"{folder}/all.npz"
+        started = time.process_time()
+        index = build_index(given | {"creatures_data": str(data)}, cache)
+        files = dict(zip(index["test"]["digests"], index["test"]["files"], strict=True))
+        write_shard(index["data"], files, name, slice(None), cache, features)
+        images = read_all(index["data"], **index["train"])
+        model = recipe.fit(images, np.array(index["labels"]), read_sample([features]))
+        predict_shard(recipe, model, features, answers)
+        probabilities = gather_probabilities([answers], index["test"]["digests"])
+        seconds = time.process_time() - started
+    right = probabilities.argmax(axis=1) == true_classes(str(truth), index)
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+    return f"{len(right)} | {name} | {right.mean():.4f} | {seconds:.1f} | {megabytes}"
+
+
+def measure(title: str, data: Path, truth: Path, recipes: list[str]) -> None:
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        for recipe in recipes:
+            print(f"| {title} | {pool.submit(solve, data, truth, recipe).result()} |", flush=True)
+
+
+def measure_generated(variation: str, images: int, seed: int, recipes: list[str]) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        write_dataset(Path(folder), images=images, seed=seed, settings=VARIATIONS[variation])
+        measure(variation, Path(folder, "data"), Path(folder, "truth.csv"), recipes)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("zips", nargs="*", type=Path, help="each NAME.zip beside NAME_truth.csv")
+    parser.add_argument("--variations", nargs="*", choices=VARIATIONS, default=list(VARIATIONS))
+    parser.add_argument("--images", type=int, default=2000, help="for each variation")
+    parser.add_argument("--growth", nargs="*", type=int, default=[5000, 50_000])
+    parser.add_argument("--recipes", nargs="+", default=["editorial", "best"])
+    parser.add_argument("--seed", type=int, default=7)
+    given = parser.parse_args()
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+    print("| data | images | recipe | accuracy | CPU s | peak MB |\n|---|---|---|---|---|---|")
+    for data in given.zips:
+        measure(data.name, data, data.with_name(f"{data.stem}_truth.csv"), given.recipes)
+    for variation in given.variations:
+        measure_generated(variation, given.images, given.seed, given.recipes)
+    for images in given.growth:
+        measure_generated("usual", images, given.seed, ["best"])
+
+
+if __name__ == "__main__":
+    main()

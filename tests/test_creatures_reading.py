@@ -1,0 +1,143 @@
+"""Data sets as people lay them out and save them."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+from PIL import Image
+
+from hideseek.creatures.index import build_index
+from hideseek.creatures.score import true_classes
+from hideseek.errors import UserError
+from hideseek.generate.creatures import USUAL, write_dataset
+from running import DEFAULTS, read_csv
+
+
+@pytest.fixture
+def data(tmp_path):
+    write_dataset(tmp_path, images=12, settings=replace(USUAL, examples=2))
+    return tmp_path / "data"
+
+
+def index_of(data, **settings):
+    return build_index(DEFAULTS | {"creatures_data": data} | settings, data.parent / "cache")
+
+
+def content(index):
+    return index["classes"], index["labels"], index["train"]["digests"], index["test"]["digests"]
+
+
+def edit(file, change, **options):
+    change(read_csv(file)).to_csv(file, **{"index": False} | options)
+
+
+def without_endings(data):
+    for name in ("train.csv", "test.csv"):
+        edit(data / name, lambda table: table.assign(id=table["id"].str.removesuffix(".png")))
+
+
+def numbers_alone(data):
+    for file in data.glob("*/*.png"):
+        file.rename(file.with_name(f"{int(file.stem[-5:])}.PNG"))
+    for file in data.glob("*.csv"):
+        edit(file, lambda table: table.assign(id=table["id"].str[-9:-4].astype(float)))
+
+
+def from_a_spreadsheet(data):
+    edit(
+        data / "train.csv",
+        lambda table: table[::-1].set_axis(["File Name", "Class"], axis="columns"),
+        sep=";",
+        encoding="utf-16",
+        index=True,
+    )
+
+
+def one_folder(data):
+    (data / "images").mkdir()
+    for file in [*data.glob("t*/*.png")]:
+        file.rename(data / "images" / file.name)
+
+
+def no_test_tables(data):
+    (data / "test.csv").unlink()
+    (data / "sample_submission.csv").unlink()
+
+
+def wrapped_with_clutter(data):
+    inside = data.rename(data.with_name("moved"))
+    shutil.move(inside, data / "my test data" / "compet_data")
+    (data / "my test data/compet_data/test/._test_00001.png").write_text("clutter")
+    Image.new("RGB", (600, 90)).save(data / "my test data/logo1.png")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        without_endings,
+        numbers_alone,
+        from_a_spreadsheet,
+        one_folder,
+        no_test_tables,
+        wrapped_with_clutter,
+    ],
+)
+def test_other_layouts_read_the_same(data, change):
+    expected = content(index_of(data))
+    change(data)
+    assert content(index_of(data)) == expected
+
+
+def test_settings_name_what_cannot_be_guessed(data):
+    expected = content(index_of(data))
+    numbers_alone(data)
+    (data / "train").rename(data / "a")
+    (data / "test").rename(data / "b")
+    with pytest.raises(UserError, match="creatures_train_images"):
+        index_of(data)
+    named = index_of(data, creatures_train_images="a", creatures_test_images="b")
+    assert content(named) == expected
+
+
+def test_a_sample_alone_may_list_some_of_the_images(data):
+    (data / "test.csv").unlink()
+    edit(data / "sample_submission.csv", lambda table: table[:7:-1])
+    assert index_of(data)["test"]["files"] == [f"test/test_{n:05}.png" for n in (11, 10, 9, 8)]
+
+
+def test_numbers_as_labels_keep_their_spelling_and_order(data):
+    numbers = dict(zip(USUAL.classes, ["10", "2", "03", "-1", "NA"], strict=True))
+    edit(data / "train.csv", lambda table: table.replace(numbers))
+    truth = data.parent / "truth.csv"
+    edit(truth, lambda table: table.assign(label="2.0"))
+    index = index_of(data)
+    assert index["classes"] == ["2", "-1", "03", "10", "NA"]
+    assert not true_classes(str(truth), index).any()
+    edit(truth, lambda table: table.assign(label="yeti"))
+    with pytest.raises(UserError, match=r"truth\.csv.*'yeti'"):
+        true_classes(str(truth), index)
+
+
+def relabel(label):
+    return lambda data: edit(data / "train.csv", lambda table: table.replace("crab", label))
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda data: (data / "test/test_00003.png").unlink(), "no PNG.*test_00003.png"),
+        (lambda data: (data / "train/train_00001.png").write_text("x"), "train_00001.png is not"),
+        (lambda data: Image.new("L", (300, 32)).save(data / "train/train_00002.png"), "300×32"),
+        (lambda data: shutil.copytree(data / "test", data / "test copy"), "more than one image"),
+        (lambda data: shutil.rmtree(data / "test"), "no PNG, JPEG or WebP test images"),
+        (lambda data: edit(data / "train.csv", lambda t: t.assign(label="a")), "only the label"),
+        (lambda data: edit(data / "train.csv", lambda t: t.iloc[[0] * 1001]), "limit of 1000"),
+        (lambda data: edit(data / "test.csv", lambda t: t.iloc[[0, 0]]), "used twice"),
+        (relabel(""), "no label for train_00001.png"),
+        (relabel("=1+1"), "formula"),
+    ],
+)
+def test_bad_data_is_named(data, damage, message):
+    damage(data)
+    with pytest.raises(UserError, match=message):
+        index_of(data)

@@ -1,0 +1,103 @@
+"""The Creatures targets, through the workflow."""
+
+import re
+import shutil
+from dataclasses import replace
+
+import pytest
+from PIL import Image
+
+from hideseek.generate.creatures import HARD, write_dataset
+from running import last_message, read_csv, run
+
+SETTINGS = replace(HARD, examples=2)
+IMAGES = 60
+
+
+def submit(folder, **config):
+    defaults = {"creatures_data": "data", "creatures_shards": 1, "cores": 1}
+    return run(folder, "creatures_submission", **defaults | config)
+
+
+def result(folder, name):
+    return read_csv(folder / "results/creatures" / f"{name}.csv")
+
+
+@pytest.fixture(scope="module")
+def solved(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("creatures")
+    write_dataset(folder, images=IMAGES, settings=SETTINGS)
+    submit(folder, creatures_truth="truth.csv")
+    return folder
+
+
+@pytest.fixture
+def rerun(solved, tmp_path):
+    """The solved folder, put back as it was afterwards."""
+    shutil.copytree(solved, tmp_path / "kept")
+    yield solved
+    shutil.rmtree(solved)
+    shutil.copytree(tmp_path / "kept", solved)
+
+
+def test_the_submission_with_its_probabilities_score_and_sheet(solved):
+    answers, truth = result(solved, "submission"), read_csv(solved / "truth.csv")
+    assert answers.columns.tolist() == ["id", "label"]
+    assert answers["id"].equals(truth["id"])
+    accuracy = (answers["label"] == truth["label"]).mean()
+    assert accuracy > 0.95
+    assert float(result(solved, "score")["value"][0]) == pytest.approx(accuracy, abs=0.001)
+
+    probabilities = result(solved, "probabilities")[list(SETTINGS.classes)].astype(float)
+    assert probabilities.sum(axis="columns").to_numpy() == pytest.approx(1, abs=1e-5)
+    assert probabilities.idxmax(axis="columns").tolist() == answers["label"].tolist()
+    with Image.open(solved / "results/creatures/stages.png") as sheet:
+        assert len(sheet.getcolors(10**6)) > 1000
+    assert "Nothing to be done" in submit(solved, creatures_truth="truth.csv")
+
+
+def test_shards_ids_order_and_zipping_change_no_probability(solved, tmp_path):
+    shutil.copytree(solved / "data", tmp_path / "compet_data")
+    sample = read_csv(solved / "data/sample_submission.csv")[::-1]
+    numbers = sample["id"].str[-9:-4].str.lstrip("0").replace("", "0").tolist()
+    sample = sample.assign(Classe="?", Numéro=numbers)[["Classe", "Numéro"]]
+    sample.to_csv(tmp_path / "compet_data/sample_submission.csv", index=False, sep=";")
+    shutil.make_archive(tmp_path / "data", "zip", tmp_path, "compet_data")
+
+    submit(tmp_path, creatures_data="data.zip", creatures_shards=2)
+
+    expected = result(solved, "probabilities")[::-1].reset_index(drop=True).assign(id=numbers)
+    assert result(tmp_path, "probabilities").equals(expected)
+    answers = result(tmp_path, "submission")
+    assert answers.columns.tolist() == ["Classe", "Numéro"]
+    assert answers.to_numpy().tolist() == expected[["label", "id"]].to_numpy().tolist()
+
+
+def test_broken_images_are_named_and_only_mended_ones_are_read_again(rerun):
+    test = rerun / "data/test"
+    for name in ("test_00001.png", "test_00002.png"):
+        (test / name).write_bytes(b"")
+    message = last_message(submit(rerun, fails=True))
+    assert re.findall(r"test_\d+\.png", message) == ["test_00001.png", "test_00002.png"]
+
+    shutil.copy(rerun / "data/train/train_00000.png", test / "test_00001.png")
+    shutil.copy(rerun / "data/train/train_00001.png", test / "test_00002.png")
+    submit(rerun)
+    assert result(rerun, "submission")["label"][1:3].tolist() == list(SETTINGS.classes[:2])
+    assert "Described 2 " in (rerun / "results/logs/creatures_features_best_0.log").read_text()
+
+
+def test_the_comparison_and_a_change_of_recipe(rerun):
+    config = {"creatures_data": "data", "creatures_truth": "truth.csv", "creatures_shards": 1}
+    run(rerun, "creatures_cv", "creatures_submission", cores=1, recipe="editorial", **config)
+
+    estimated = result(rerun, "cv").set_index("model")["accuracy"].astype(float)
+    true = result(rerun, "model_scores").set_index("measure")["value"].astype(float)
+    assert estimated.index.tolist() == true.index.tolist()
+    for scores in (estimated, true):
+        assert scores["raw pixels"] < scores["nearest neighbours"] < scores["best"]
+    assert float(result(rerun, "score")["value"][0]) == true["nearest neighbours"]
+
+    counts = result(rerun, "confusions").astype({"count": int})
+    right = counts[counts["truth"] == counts["answer"]].groupby("model")["count"].sum()
+    assert (right / IMAGES).round(3).to_dict() == true.to_dict()
