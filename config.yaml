@@ -59,7 +59,7 @@ spyc_sample_columns: null  # The sample submission's columns for [id, agent, x, 
 # --- Creatures of the Static ---
 creatures_data: null  # A folder or a zip with the tables and the images.
 creatures_truth: null  # Answers (id,label). Only the scoring rules read them.
-creatures_shards: 2  # Jobs to share the images among. Starting one costs as much as 1,000 images.
+creatures_shards: 2  # Jobs to share the images among. Each costs a second or two to start.
 # The layout of creatures_data. Unset values are inferred, and the run prints its guesses.
 creatures_train: null  # The table of training labels.
 creatures_test: null  # The table of test ids.

@@ -40,7 +40,7 @@ class Settings:
 
 USUAL = Settings()
 HARD = Settings(
-    brightness=(70, 190), noise=(20, 45), white_pixels=0.15, white_lines=6, rectangles=5
+    brightness=(60, 180), noise=(25, 45), white_pixels=0.15, white_lines=6, rectangles=8
 )
 VARIATIONS = {
     "usual": USUAL,
