@@ -14,7 +14,7 @@ $(INSTALLED): envs/requirements.lock pyproject.toml
 	touch $@
 
 demo: setup
-	$(BIN)/snakemake --cores $(CORES) --quiet all -- demo
+	$(BIN)/snakemake --cores $(CORES) --quiet all $(if $(SCENES),--config demo_scenes=$(SCENES)) -- demo
 
 test: setup
 	$(BIN)/pytest --numprocesses $(CORES) --dist loadfile
@@ -31,6 +31,7 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
+	$(BIN)/snakemake --lint --config recipe=editorial
 
 format: setup
 	$(BIN)/ruff check --fix-only .

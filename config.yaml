@@ -17,7 +17,7 @@ models: owlv2-clip  # Or owlvit-siglip, which is several times faster.
 detector: null  # Another OWLv2 or OWL-ViT model: a Hugging Face name or a folder.
 classifier: null  # Another CLIP or SigLIP model.
 backbone: microsoft/resnet-18  # The ResNet that the best recipe's scout sees through.
-teaching_scenes: 80  # The first scenes, with which the scout is taught and tested.
+teaching_scenes: 80  # The first scenes, with which the scout is taught and tested, in a trial too.
 precision: auto  # int8 where it passes a check against fp32 on your pictures. Or: int8, fp32.
 boxes: 40  # How many of the detector's boxes the classifier sees in each picture.
 prompt: a cartoon drawing of {}  # The classifier's sentence for a character or a distractor.
@@ -72,5 +72,5 @@ creatures_id_column: null
 creatures_label_column: null
 
 # --- The demo ---
-demo_scenes: 12
+demo_scenes: 6  # From 40 on, the scout is tested and can take over from the detector.
 demo_creatures: 500  # Test images.

@@ -19,13 +19,12 @@ from hideseek.cast import AGENTS, read_cast
 from hideseek.cli import workflow_folder
 from hideseek.config import validate_config
 from hideseek.names import PICTURE_ENDINGS
+from hideseek.pictures import Picture, content_digests
 from hideseek.sources import Source
 from hideseek.vision.converting import convert
-from hideseek.vision.pictures import Picture, content_digests
-from hideseek.vision.pixels import fit_square
 from hideseek.vision.pretrained import Pretrained, load_pretrained
 from hideseek.vision.prompts import Prompts, detector_texts
-from hideseek.vision.runtime import Classifier, Detector
+from hideseek.vision.runtime import Classifier, Detector, fit_square
 from hideseek.vision.search import Search
 
 

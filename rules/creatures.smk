@@ -16,7 +16,7 @@ CREATURES_LAYOUT = settings.pick(
     "creatures_id_column",
     "creatures_label_column",
 )
-CREATURES_CODE = library_digest("creatures", "vision")
+CREATURES_CODE = library_digest("creatures")
 CREATURES_SHARDS = range(settings.creatures_shards)
 CREATURES_WORK = f"{WORK}/creatures/{{recipe}}"
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from hideseek import shards
 from hideseek.cache import Cache
 from hideseek.errors import UserError
+from hideseek.pictures import Picture, content_digests
 from hideseek.sources import Source, fingerprint, mark_as_output
-from hideseek.vision.pictures import Picture, content_digests
 
 ENTRY = {"boxes": np.arange(40.0).reshape(10, 4), "size": np.array([3, 4])}
 

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from hideseek.pictures import Picture, content_digests
 from hideseek.scout.confirming import fit_thresholds
 from hideseek.scout.exporting import convert_backbone
 from hideseek.scout.finding import Finder
@@ -24,7 +25,6 @@ from hideseek.scout.sprites import cut_sprites
 from hideseek.sources import Source
 from hideseek.vision import geometry
 from hideseek.vision.cards import ModelCard
-from hideseek.vision.pictures import Picture, content_digests
 from hideseek.vision.precision import Precisions
 from hideseek.vision.prompts import Prompts
 from hideseek.vision.runtime import Classifier, Detector

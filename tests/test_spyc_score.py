@@ -31,13 +31,13 @@ def test_the_official_score_and_its_parts(tmp_path):
         "names, of 50": 37.5,
         "points, of 50": 37.5,
         "a": 0.75,
-        "d": 0.667,
+        "d": 0.6667,
         "d, 1024 px": 1,
         "d, 4096 px": 0.5,
         "d, beaver": 1,
         "d, fox": 0.5,
     }
-    assert table.loc["a", ["low", "high"]].tolist() == [0.301, 0.954]
+    assert table.loc["a", ["low", "high"]].tolist() == [0.3006, 0.9544]
     assert (table["low"] < table["high"]).all()
 
 

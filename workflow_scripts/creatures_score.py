@@ -13,4 +13,4 @@ with job(snakemake.log[0]):
     probabilities = gather_probabilities(snakemake.input.predictions, index["test"]["digests"])
     truth = true_classes(snakemake.input.truth, index)
     scores = score_answers(probabilities.argmax(axis=1), truth, index["classes"])
-    publish(scores, snakemake.input.truth, snakemake.output[0])
+    publish("Creatures", scores, snakemake.input.truth, snakemake.output[0])

@@ -18,4 +18,9 @@ with job(snakemake.log[0]):
     probabilities = gather_probabilities(snakemake.input.predictions, index["test"]["digests"])
     answers["best"] = probabilities.argmax(axis=1)
     write_table(confusions(answers, truth, index["classes"]), snakemake.output.confusions)
-    publish(score_models(answers, truth), snakemake.input.truth, snakemake.output.scores)
+    publish(
+        "Creatures, each model",
+        score_models(answers, truth),
+        snakemake.input.truth,
+        snakemake.output.scores,
+    )

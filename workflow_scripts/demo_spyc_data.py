@@ -9,4 +9,4 @@ snakemake: Snakemake
 
 with job(snakemake.log[0]) as log:
     log.info("Drawing %d scenes in %s", snakemake.params.scenes, snakemake.output[0])
-    write_dataset(Path(snakemake.output[0]), scenes=snakemake.params.scenes)
+    write_dataset(Path(snakemake.output[0]), scenes=snakemake.params.scenes, training_rows=1000)

@@ -11,4 +11,4 @@ snakemake: Snakemake
 with job(snakemake.log[0]):
     answers, cast = pd.read_parquet(snakemake.input.answers), Cast(**snakemake.params.cast)
     scores = score_answers(answers, snakemake.input.truth, cast)
-    publish(scores, snakemake.input.truth, snakemake.output[0])
+    publish("Spy-C", scores, snakemake.input.truth, snakemake.output[0])

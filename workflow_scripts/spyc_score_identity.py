@@ -12,4 +12,4 @@ snakemake: Snakemake
 with job(snakemake.log[0]):
     agents, cast = pd.Series(read_json(snakemake.input.agents)), Cast(**snakemake.params.cast)
     scores = score_identity(agents, snakemake.input.truth, cast)
-    publish(scores, snakemake.input.truth, snakemake.output[0])
+    publish("Spy-C, the table alone", scores, snakemake.input.truth, snakemake.output[0])

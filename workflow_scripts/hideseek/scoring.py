@@ -35,7 +35,7 @@ def share(name: str, right: pd.Series, out_of: float = 1) -> dict[str, object]:
     if right.empty:
         return {"measure": name, "count": 0}
     low, high = binomtest(int(right.sum()), len(right)).proportion_ci(method="wilson")
-    value, low, high = (round(out_of * number, 3) for number in (right.mean(), low, high))
+    value, low, high = (round(out_of * number, 4) for number in (right.mean(), low, high))
     return {"measure": name, "value": value, "low": low, "high": high, "count": len(right)}
 
 
@@ -44,7 +44,7 @@ def nominal_sides(sides: pd.Series) -> pd.Series:
     return (2 ** np.log2(sides).round()).astype(int)
 
 
-def publish(scores: pd.DataFrame, truth_file: str, path: str) -> None:
+def publish(what: str, scores: pd.DataFrame, truth_file: str, path: str) -> None:
     write_table(scores, path)
     shown = scores.to_string(index=False, na_rep="")
-    log.info("Scored against %s, with 95%% intervals:\n%s", truth_file, shown)
+    log.info("%s, scored against %s, with 95%% intervals:\n%s", what, truth_file, shown)

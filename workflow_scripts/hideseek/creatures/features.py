@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from hideseek import pixels
 from hideseek.cache import Cache
 from hideseek.creatures.images import read_image, refuse_unusable
 from hideseek.creatures.recipes import load_recipe
@@ -22,7 +23,6 @@ from hideseek.digests import code_digest, library_digest
 from hideseek.errors import UserError
 from hideseek.files import read_json
 from hideseek.sources import Source
-from hideseek.vision import pixels
 
 log = logging.getLogger(__name__)
 

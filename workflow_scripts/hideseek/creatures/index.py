@@ -11,9 +11,9 @@ from hideseek.creatures.images import read_all
 from hideseek.creatures.layout import find_tables, id_column, images_of, label_column, match_images
 from hideseek.errors import UserError, listing
 from hideseek.names import fold, key_order, unique_id_keys, usual_spellings
+from hideseek.pictures import content_digests
 from hideseek.sources import Source
 from hideseek.tables import Table, refuse_formulas
-from hideseek.vision.pictures import content_digests
 
 log = logging.getLogger(__name__)
 

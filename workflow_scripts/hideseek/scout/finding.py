@@ -10,12 +10,12 @@ import numpy as np
 from hideseek.cache import Arrays, Cache
 from hideseek.digests import code_digest, digest
 from hideseek.files import read_json
+from hideseek.pictures import Picture
 from hideseek.scout import backbone, scanning, sizes
 from hideseek.scout.backbone import Backbone
 from hideseek.scout.lesson import Lesson
 from hideseek.scout.scanning import Scout
 from hideseek.vision.cards import ModelCard, read_card
-from hideseek.vision.pictures import Picture
 from hideseek.vision.precision import Precisions
 from hideseek.vision.search import WORKING_SIDE, Search
 from hideseek.vision.toolkit import Toolkit

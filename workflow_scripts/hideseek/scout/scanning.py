@@ -10,10 +10,10 @@ from scipy.special import logsumexp
 from threadpoolctl import threadpool_limits
 
 from hideseek.cache import Arrays
+from hideseek.pixels import resize
 from hideseek.scout.backbone import STRIDE, WINDOW, Backbone, cell_centres
 from hideseek.scout.sizes import SizeLaw
 from hideseek.vision import geometry
-from hideseek.vision.pixels import resize
 
 ANIMAL_SIZE = 84  # Scenes are scaled until a typical animal is this large: about one window.
 LARGEST_SIDE = 2304  # Of a square with a scaled scene's area. It bounds time and memory.

@@ -9,6 +9,7 @@ import numpy as np
 from hideseek.cache import Arrays, Cache
 from hideseek.digests import library_digest
 from hideseek.errors import UserError
+from hideseek.pictures import Picture
 from hideseek.scout.confirming import Thresholds, confirmed, fit_thresholds
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import BY_CLOSER_LOOK, BY_SCOUT, LOOK_ALIKE, MISSED, Lesson
@@ -16,7 +17,6 @@ from hideseek.scout.sizes import SizeLaw
 from hideseek.scout.sprites import cut_sprites
 from hideseek.shards import Progress
 from hideseek.vision import geometry
-from hideseek.vision.pictures import Picture
 
 log = logging.getLogger(__name__)
 

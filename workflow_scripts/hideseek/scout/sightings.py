@@ -8,10 +8,10 @@ import pandas as pd
 
 from hideseek.cache import Arrays
 from hideseek.errors import UserError
+from hideseek.pictures import Picture
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import Lesson
 from hideseek.vision import geometry
-from hideseek.vision.pictures import Picture
 from hideseek.vision.toolkit import Toolkit
 
 MOST_OF_A_CHARACTER = 3

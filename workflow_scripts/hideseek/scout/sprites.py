@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from hideseek.errors import UserError
+from hideseek.pictures import Picture
 from hideseek.scout.pasting import Cutout
 from hideseek.scout.scanning import scaled
-from hideseek.vision.pictures import Picture
 
 log = logging.getLogger(__name__)
 

@@ -12,6 +12,7 @@ from itertools import chain
 import numpy as np
 
 from hideseek.cache import Arrays, Cache
+from hideseek.pictures import Picture
 from hideseek.scout import scanning
 from hideseek.scout.backbone import Backbone
 from hideseek.scout.confirming import Thresholds, confirmed
@@ -20,7 +21,6 @@ from hideseek.scout.sizes import SizeLaw
 from hideseek.scout.training import train_head
 from hideseek.scout.windows import BACKGROUND, Mark, Windows, cut_windows
 from hideseek.vision import geometry
-from hideseek.vision.pictures import Picture
 
 log = logging.getLogger(__name__)
 

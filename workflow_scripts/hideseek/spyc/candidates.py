@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hideseek.errors import UserError
+from hideseek.pictures import Picture
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import Lesson
 from hideseek.scout.sightings import sightings
@@ -14,7 +15,6 @@ from hideseek.shards import Progress
 from hideseek.sources import Source
 from hideseek.spyc.scenes import Scene
 from hideseek.vision.geometry import BOX
-from hideseek.vision.pictures import Picture
 from hideseek.vision.search import Search
 from hideseek.vision.toolkit import Toolkit
 

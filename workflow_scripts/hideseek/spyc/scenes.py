@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from hideseek.pictures import content_digests
 from hideseek.sources import Source
 from hideseek.spyc.index import Index
-from hideseek.vision.pictures import content_digests
 
 
 class Scene(NamedTuple):

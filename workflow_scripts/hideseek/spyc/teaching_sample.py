@@ -3,9 +3,9 @@
 from collections import Counter
 from pathlib import Path
 
+from hideseek.pictures import Picture, content_digests
 from hideseek.sources import Source
 from hideseek.spyc.index import Index
-from hideseek.vision.pictures import Picture, content_digests
 
 MOST_SPRITES = 20  # Of each character.
 

@@ -8,10 +8,23 @@ import onnx.parser
 import onnxruntime
 from scipy.special import expit
 
-from hideseek.vision.cards import ModelCard, Precision
-from hideseek.vision.pixels import fit_square
+from hideseek.pixels import resize
+from hideseek.vision.cards import Fit, ModelCard, Precision
 
 ON_CPU = ["CPUExecutionProvider"]
+
+
+def fit_square(pixels: np.ndarray, side: int, fit: Fit) -> np.ndarray:
+    """A model's input, made square in the way that the model was trained with."""
+    height, width = pixels.shape[:2]
+    if fit == "pad":
+        longer = max(width, height)
+        pixels = np.pad(pixels, ((0, longer - height), (0, longer - width), (0, 0)))
+    elif fit == "centre":
+        shorter = min(width, height)
+        top, left = (height - shorter) // 2, (width - shorter) // 2
+        pixels = pixels[top : top + shorter, left : left + shorter]
+    return resize(pixels, side, side)
 
 
 def int8_overflows() -> bool:

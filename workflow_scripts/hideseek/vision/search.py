@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from hideseek import pixels
 from hideseek.cache import Arrays, Cache
 from hideseek.digests import code_digest
-from hideseek.vision import geometry, pixels, runtime
-from hideseek.vision.pictures import Picture
+from hideseek.pictures import Picture
+from hideseek.vision import geometry, runtime
 from hideseek.vision.prompts import Prompts
 from hideseek.vision.runtime import Classifier, Detector
 

@@ -10,10 +10,10 @@ import numpy as np
 from hideseek.cache import Cache
 from hideseek.cast import Cast
 from hideseek.digests import digest
+from hideseek.pictures import Picture, content_digests
 from hideseek.sources import Source
 from hideseek.vision import precision
 from hideseek.vision.cards import ModelCard, read_card
-from hideseek.vision.pictures import Picture, content_digests
 from hideseek.vision.precision import Precisions, Sightings
 from hideseek.vision.prompts import (
     Prompts,

@@ -10,8 +10,8 @@ import numpy as np
 from hideseek.cache import Cache
 from hideseek.digests import digest_bytes
 from hideseek.errors import UserError
+from hideseek.pixels import decode
 from hideseek.sources import Source
-from hideseek.vision.pixels import decode
 
 
 @dataclass

@@ -7,7 +7,6 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from hideseek.errors import UserError
-from hideseek.vision.cards import Fit
 
 MOST_PIXELS = 80_000_000
 LONGEST_SIDE = 32_768
@@ -44,19 +43,6 @@ def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
     shrinks = width * height < pixels.shape[0] * pixels.shape[1]
     method = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
     return cv2.resize(pixels, (max(1, width), max(1, height)), interpolation=method)
-
-
-def fit_square(pixels: np.ndarray, side: int, fit: Fit) -> np.ndarray:
-    """A model's input, made square in the way that the model was trained with."""
-    height, width = pixels.shape[:2]
-    if fit == "pad":
-        longer = max(width, height)
-        pixels = np.pad(pixels, ((0, longer - height), (0, longer - width), (0, 0)))
-    elif fit == "centre":
-        shorter = min(width, height)
-        top, left = (height - shorter) // 2, (width - shorter) // 2
-        pixels = pixels[top : top + shorter, left : left + shorter]
-    return resize(pixels, side, side)
 
 
 def _as_shown(image: Image.Image) -> np.ndarray:
