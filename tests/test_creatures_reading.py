@@ -36,11 +36,36 @@ def without_endings(data):
         edit(data / name, lambda table: table.assign(id=table["id"].str.removesuffix(".png")))
 
 
+def files_without_endings(data):
+    without_endings(data)
+    for file in [*data.glob("*/*.png")]:
+        file.rename(file.with_suffix(""))
+
+
 def numbers_alone(data):
     for file in data.glob("*/*.png"):
         file.rename(file.with_name(f"{int(file.stem[-5:])}.PNG"))
     for file in data.glob("*.csv"):
         edit(file, lambda table: table.assign(id=table["id"].str[-9:-4].astype(float)))
+
+
+def same_names_and_another_training_folder(data):
+    numbers_alone(data)
+    (data / "train").rename(data / "clean")
+
+
+def a_folder_for_each_class(data):
+    table = read_csv(data / "train.csv")
+    ids = table["label"] + "/" + table.groupby("label").cumcount().astype(str)
+    for old, new in zip(table["id"], ids, strict=True):
+        (data / "train" / new).parent.mkdir(exist_ok=True)
+        (data / "train" / old).rename(data / "train" / f"{new}.png")
+    table.assign(id=ids).to_csv(data / "train.csv", index=False)
+
+
+def a_bare_list_of_ids(data):
+    (data / "sample_submission.csv").unlink()
+    (data / "test.csv").rename(data / "test/ids.csv")
 
 
 def from_a_spreadsheet(data):
@@ -75,7 +100,11 @@ def wrapped_with_clutter(data):
     "change",
     [
         without_endings,
+        files_without_endings,
         numbers_alone,
+        same_names_and_another_training_folder,
+        a_folder_for_each_class,
+        a_bare_list_of_ids,
         from_a_spreadsheet,
         one_folder,
         no_test_tables,
@@ -99,10 +128,26 @@ def test_settings_name_what_cannot_be_guessed(data):
     assert content(named) == expected
 
 
-def test_a_sample_alone_may_list_some_of_the_images(data):
+def test_test_images_never_stand_in_for_missing_training_images(data):
+    numbers_alone(data)
+    no_test_tables(data)
+    shutil.rmtree(data / "train")
+    with pytest.raises(UserError, match="train ids have no"):
+        index_of(data)
+
+
+def test_unlisted_images_get_ids_like_the_training_ids(data):
+    without_endings(data)
+    no_test_tables(data)
+    assert index_of(data)["form"]["ids"][0] == "test_00000"
+
+
+def test_a_sample_alone_may_list_some_of_the_images(data, caplog):
+    caplog.set_level("INFO")
     (data / "test.csv").unlink()
     edit(data / "sample_submission.csv", lambda table: table[:7:-1])
     assert index_of(data)["test"]["files"] == [f"test/test_{n:05}.png" for n in (11, 10, 9, 8)]
+    assert "test/test_00007.png" in caplog.text
 
 
 def test_numbers_as_labels_keep_their_spelling_and_order(data):

@@ -1,7 +1,6 @@
 """The blank form of a submission: which test images to answer, in what order and columns."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import PurePosixPath
 from typing import Any, TypedDict
 
 from hideseek.creatures.layout import id_column, label_column
@@ -23,13 +22,12 @@ def read_form(
     source: Source,
     train: Table,
     test: Table | None,
-    images: Sequence[str],
+    image_ids: Sequence[str],
     given: Mapping[str, Any],
 ) -> Form:
-    """The ids are the sample submission's, or else the test table's, or else the images' names."""
+    """The ids are the sample submission's, or else the test table's, or else the images' own."""
     if test is None:
-        names = [PurePosixPath(file).name for file in images]
-        order = sorted(zip(map(key_order, id_keys(names)), names, strict=True))
+        order = sorted(zip(map(key_order, id_keys(image_ids)), image_ids, strict=True))
         ids, listed_in = [name for _, name in order], str(source.location)
     else:
         ids = test.cells[id_column(test, given["creatures_id_column"])].tolist()
@@ -38,15 +36,17 @@ def read_form(
 
     taken = [table.file for table in (train, test) if table]
     sample = find_sample(source, keys, taken, given["creatures_sample"], "creatures_sample")
-    if sample is None:
+    if sample is not None:
+        column = sample_id_column(sample, keys)
+        ids, listed_in = sample.cells[column].tolist(), sample.file
+        sample_keys(sample, column, keys if test else id_keys(ids))
+    # A table of one column lists the ids, and has no place for the answers.
+    if sample is None or len(sample.header) == 1:
         unique_id_keys(ids, listed_in)
         refuse_formulas(ids, listed_in)
         rows = [[text, ""] for text in ids]
         return Form(file=None, header=["id", "label"], rows=rows, ids=ids, label_place=1)
 
-    column = sample_id_column(sample, keys)
-    ids = sample.cells[column].tolist()
-    sample_keys(sample, column, keys if test else id_keys(ids))
     named = given["creatures_label_column"] if len(sample.header) > 2 else None
     return Form(
         file=sample.file,

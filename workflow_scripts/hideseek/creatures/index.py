@@ -3,15 +3,16 @@
 import logging
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, TypedDict
 
 from hideseek.creatures.form import Form, read_form
 from hideseek.creatures.images import read_all
 from hideseek.creatures.layout import find_tables, id_column, images_of, label_column, match_images
 from hideseek.errors import UserError, listing
-from hideseek.names import fold, key_order, unique_id_keys, usual_spellings
+from hideseek.names import PICTURE_ENDINGS, fold, key_order, unique_id_keys, usual_spellings
 from hideseek.pictures import content_digests
+from hideseek.roles import findings
 from hideseek.sources import Source
 from hideseek.tables import Table, refuse_formulas
 
@@ -50,7 +51,7 @@ def build_index(given: Mapping[str, Any], cache: Path) -> Index:
             f"{source.location} has no PNG, JPEG or WebP test images. Put them in a folder named "
             "test, or name their folder with --config creatures_test_images=…"
         )
-    form = read_form(source, train, test, candidates, given)
+    form = read_form(source, train, test, _ids_like(train_ids, candidates), given)
     test_files = match_images(form["ids"], candidates, "test")
 
     digests = _digests(source, [*train_files, *test_files], cache)
@@ -58,12 +59,14 @@ def build_index(given: Mapping[str, Any], cache: Path) -> Index:
         (digests[file], classes.index(label), file)
         for file, label in zip(train_files, labels, strict=True)
     )
-    log.info(
-        "  training images    %d in %s, labelled by %s\n  classes            %s\n"
-        "  test images        %d in %s\n  sample submission  %s",
-        *(len(labels), _folders(train_files), train.file, listing(classes)),
-        *(len(test_files), _folders(test_files), form["file"] or "none"),
-    )
+    found = {
+        "training images": f"{len(labels)} in {_folders(train_files)}, labelled by {train.file}",
+        "classes": listing(classes),
+        "test images": f"{len(test_files)} in {_folders(test_files)}",
+        "NO id or answer for": listing(sorted(set(candidates) - set(test_files))),
+        "sample submission": form["file"] or "none",
+    }
+    log.info(findings(found))
     index = Index(
         data=str(source.location),
         classes=classes,
@@ -101,6 +104,12 @@ def _training_rows(train: Table, given: Mapping[str, Any]) -> tuple[list[str], l
     if len(spellings) < 2:
         raise UserError(f"{train.file} has only the label {labels[0]}. Add other classes' images.")
     return ids, [spellings[label_key(label)] for label in labels]
+
+
+def _ids_like(train_ids: Sequence[str], files: Sequence[str]) -> list[str]:
+    """For images that no table lists: their names, with an ending if training ids have one."""
+    with_endings = train_ids[0].lower().endswith(PICTURE_ENDINGS)
+    return [path.name if with_endings else path.stem for path in map(PurePosixPath, files)]
 
 
 def _digests(source: Source, files: Sequence[str], cache: Path) -> dict[str, str]:

@@ -20,6 +20,7 @@ from hideseek.roles import (
 from hideseek.sources import Source
 from hideseek.tables import Table
 
+ANY_ENDING = ("",)
 ID_WORDS = {"id", "file", "filename", "image", "img", "path"}
 LABEL_WORDS = ANSWER_WORDS | {"class", "classe", "category", "shape", "creature"}
 
@@ -71,13 +72,17 @@ def label_column(table: Table, ids: str, name: str | None) -> str:
 
 def images_of(source: Source, split: str, folder: str | None) -> list[str]:
     """The files that may be the split's images."""
-    files = source.names(PICTURE_ENDINGS)
+    # Where ids have no ending, the files named after them may have none either.
+    files = source.names(PICTURE_ENDINGS) or [
+        file for file in source.names(ANY_ENDING) if not PurePosixPath(file).suffix
+    ]
     if folder is None:
         # Folders count before file names, which may say 'train' in both.
         in_folder = [file for file in files if split_of(str(PurePosixPath(file).parent)) == split]
         if 0 < len(in_folder) < len(files):
             return in_folder
-        named = {file: split_of(PurePosixPath(file).name) for file in files}
+        # Only a file's own folder counts now: one further out may wrap both splits.
+        named = {file: split_of("/".join(file.split("/")[-2:])) for file in files}
         return [file for file in files if named[file] in (split, None)]
     inside = [file for file in files if fold(f"/{PurePosixPath(folder)}/") in fold(f"/{file}")]
     if not inside:
@@ -96,10 +101,10 @@ def match_images(ids: Sequence[str], files: Sequence[str], split: str) -> list[s
     remedy = f"name the right folder with --config creatures_{split}_images=…"
     matches, missing = [], []
     for text in ids:
-        name = text.replace("\\", "/").rpartition("/")[2]
-        prefix, number = split_id(name)
+        path = "/" + text.replace("\\", "/")
+        prefix, number = split_id(path.rpartition("/")[2])
         fitting = [file for own, file in by_number[number] if own == prefix or not (own and prefix)]
-        fitting = [file for file in fitting if PurePosixPath(file).name == name] or fitting
+        fitting = [file for file in fitting if _is_spelled(file, path)] or fitting
         if len(fitting) > 1:
             raise UserError(
                 f"The {split} id {text} has more than one image: {listing(fitting)}. "
@@ -114,6 +119,11 @@ def match_images(ids: Sequence[str], files: Sequence[str], split: str) -> list[s
             f"Add the images, or {remedy}"
         )
     return matches
+
+
+def _is_spelled(file: str, path: str) -> bool:
+    """Whether the file's path ends in just this one, with or without its ending."""
+    return any(f"/{name}".endswith(path) for name in (file, file.rpartition(".")[0]))
 
 
 def _named_columns(table: Table) -> list[str]:
