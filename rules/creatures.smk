@@ -1,8 +1,7 @@
 # Creatures of the Static, from the data to the submission. Each recipe has a folder of its own.
 
+from hideseek.creatures.layout import ANY_ENDING
 from hideseek.digests import library_digest
-from hideseek.names import PICTURE_ENDINGS
-from hideseek.roles import TABLE_ENDINGS
 from hideseek.sources import fingerprint
 
 CREATURES_RECIPE = settings.recipe or "best"
@@ -16,6 +15,7 @@ CREATURES_LAYOUT = settings.pick(
     "creatures_id_column",
     "creatures_label_column",
 )
+CREATURES_FILES = fingerprint(settings.creatures_data, ANY_ENDING)
 CREATURES_CODE = library_digest("creatures")
 CREATURES_SHARDS = range(settings.creatures_shards)
 CREATURES_WORK = f"{WORK}/creatures/{{recipe}}"
@@ -30,7 +30,7 @@ rule creatures_index:
         ENVIRONMENT
     params:
         given=CREATURES_LAYOUT,
-        files=fingerprint(settings.creatures_data, TABLE_ENDINGS + PICTURE_ENDINGS),
+        files=CREATURES_FILES,
         cache=settings.cache,
         code=CREATURES_CODE,
     script:
@@ -48,6 +48,8 @@ rule creatures_features:
     conda:
         ENVIRONMENT
     params:
+        # A file that could not be read may be back, and leave the index just as it was.
+        files=CREATURES_FILES,
         shards=settings.creatures_shards,
         cache=settings.cache,
         code=CREATURES_CODE,
@@ -110,6 +112,7 @@ rule creatures_submit:
         ENVIRONMENT
     params:
         recipe=CREATURES_RECIPE,
+        code=CREATURES_CODE,
     script:
         "../workflow_scripts/creatures_submit.py"
 
@@ -126,6 +129,7 @@ rule creatures_sheet:
         ENVIRONMENT
     params:
         recipe=CREATURES_RECIPE,
+        code=CREATURES_CODE,
     script:
         "../workflow_scripts/creatures_sheet.py"
 

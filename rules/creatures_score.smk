@@ -17,6 +17,7 @@ rule creatures_score:
         ENVIRONMENT
     params:
         truth_stamp=CREATURES_TRUTH_STAMP,
+        code=CREATURES_CODE,
     script:
         "../workflow_scripts/creatures_score.py"
 
@@ -39,5 +40,6 @@ rule creatures_score_models:
         ENVIRONMENT
     params:
         truth_stamp=CREATURES_TRUTH_STAMP,
+        code=CREATURES_CODE,
     script:
         "../workflow_scripts/creatures_score_models.py"

@@ -2,11 +2,14 @@
 
 import re
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
 from PIL import Image
 
+from hideseek.files import read_json, write_json
 from hideseek.generate.creatures import HARD, write_dataset
 from running import last_message, read_csv, run
 
@@ -56,6 +59,17 @@ def test_the_submission_with_its_probabilities_score_and_sheet(solved):
     assert "Nothing to be done" in submit(solved, creatures_truth="truth.csv")
 
 
+def test_no_library_for_pretrained_models_is_imported():
+    code = """
+import importlib, pkgutil, sys
+from hideseek import creatures
+for module in pkgutil.iter_modules(creatures.__path__, "hideseek.creatures."):
+    importlib.import_module(module.name)
+assert not {"torch", "transformers", "onnxruntime", "huggingface_hub"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
 def test_shards_ids_order_and_zipping_change_no_probability(solved, tmp_path):
     shutil.copytree(solved / "data", tmp_path / "compet_data")
     sample = read_csv(solved / "data/sample_submission.csv")[::-1]
@@ -87,6 +101,21 @@ def test_broken_images_are_named_and_only_mended_ones_are_read_again(rerun):
     assert "Described 2 " in (rerun / "results/logs/creatures_features_best_0.log").read_text()
 
 
+def test_an_image_that_was_away_during_a_run_is_read_once_it_is_back(tmp_path):
+    write_dataset(tmp_path, images=1, settings=replace(SETTINGS, examples=1))
+    problems = "results/work/creatures/best/features/0_problems.json"
+    run(tmp_path, problems, creatures_data="data", creatures_shards=1, cores=1)
+    # What the run would have left, had the image gone just after it was indexed.
+    (digest,) = read_json(tmp_path / "results/work/creatures/index.json")["test"]["digests"]
+    write_json({digest: "It cannot be read."}, tmp_path / problems)
+
+    (tmp_path / "data/test/test_00000.png").touch()
+    # Snakemake overlooks an input that an earlier run wrote again unchanged.
+    run(tmp_path, "creatures_index", creatures_data="data", cores=1)
+    submit(tmp_path)
+    assert len(result(tmp_path, "submission")) == 1
+
+
 def test_the_comparison_and_a_change_of_recipe(rerun):
     config = {"creatures_data": "data", "creatures_truth": "truth.csv", "creatures_shards": 1}
     run(rerun, "creatures_cv", "creatures_submission", cores=1, recipe="editorial", **config)
@@ -100,4 +129,4 @@ def test_the_comparison_and_a_change_of_recipe(rerun):
 
     counts = result(rerun, "confusions").astype({"count": int})
     right = counts[counts["truth"] == counts["answer"]].groupby("model")["count"].sum()
-    assert (right / IMAGES).round(3).to_dict() == true.to_dict()
+    assert (right / IMAGES).round(4).to_dict() == true.to_dict()
