@@ -12,6 +12,7 @@ from hypothesis.extra.numpy import arrays
 from hideseek.creatures import best, editorial
 from hideseek.creatures.comparison import damaged_like
 from hideseek.creatures.cover import find_cover
+from hideseek.creatures.discovery import name_discoveries
 from hideseek.creatures.evidence import box_score
 from hideseek.generate.creatures import USUAL, VARIATIONS, damaged_images, training_images
 
@@ -93,6 +94,20 @@ def test_a_blank_image_gets_no_confident_answer(models, level):
     blank = np.full((32, 32, 3), level, np.uint8)
     assert not editorial.describe(blank).any()
     assert best.predict(models[best], [best.describe(blank)]).max() < 0.4
+
+
+def test_rectangles_or_noise_alone_get_no_confident_answer(models):
+    noise = np.random.default_rng(0).normal(60, 15, (32, 32, 3)).clip(0).astype(np.uint8)
+    covered = np.full_like(noise, 30)
+    covered[6:20, 8:24], covered[16:28, 4:14] = (200, 40, 90), (20, 180, 220)
+    features = [best.describe(pixels) for pixels in (noise, covered)]
+    assert best.predict(models[best], features).max() < 0.4
+
+
+def test_discoveries_far_from_all_known_drawings_are_still_named(models):
+    prototypes = models[best]["prototypes"][:2].repeat(8, axis=0)
+    named = name_discoveries(prototypes, np.eye(2).repeat(4, axis=0))
+    assert named.sum(axis=1) == pytest.approx(1)
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -7,7 +7,7 @@ import numpy as np
 
 from hideseek.cache import Arrays
 from hideseek.creatures.discovery import discover, name_discoveries
-from hideseek.creatures.evidence import SIDE, Evidence, read_evidence
+from hideseek.creatures.evidence import SIDE, Evidence, box_score, read_evidence
 from hideseek.creatures.matching import QUICK, Match, Matcher
 from hideseek.creatures.placement import Placement
 from hideseek.creatures.poses import places_of
@@ -20,6 +20,7 @@ MIRRORED_SHARE = 0.03
 MIRRORED_LEAD = 20.0  # In log likelihood. Symmetric shapes stay below it.
 TEMPERATURE = 3.0  # Neighbouring pixels err together, so log likelihoods overstate certainty.
 LEAST_DOUBT = 1e-4
+LEAST_TRUST = 0.01  # Keeps the classes in order where no shape is seen.
 
 
 def describe(pixels: np.ndarray) -> np.ndarray:
@@ -73,9 +74,8 @@ def _survey(
     pairs = [(plain.search(seen, QUICK), mirror.search(seen, QUICK)) for seen in sample]
     poses = [max(pair, key=lambda match: match.scores[0]).poses[0] for pair in pairs]
     mirrored = sum(b.scores[0] > a.scores[0] + MIRRORED_LEAD for a, b in pairs)
-    return Placement.learn(
-        places_of(np.reshape(poses, (-1, 2, 3)))
-    ), mirrored > MIRRORED_SHARE * len(sample)
+    placement = Placement.learn(places_of(np.reshape(poses, (-1, 2, 3))))
+    return placement, mirrored > MIRRORED_SHARE * len(sample)
 
 
 def _probabilities(model: Arrays, match: Match) -> np.ndarray:
@@ -84,7 +84,10 @@ def _probabilities(model: Arrays, match: Match) -> np.ndarray:
     # A class that had no candidate is taken to be as likely as the worst candidate.
     by_class[by_class == 0] = odds[-1]
     by_class += LEAST_DOUBT
-    return by_class / by_class.sum()
+    # One class may lead by far even if all that it explains is a rectangle, or noise.
+    lead = match.scores[0] - box_score(match.evidence.log_odds)
+    trust = max(LEAST_TRUST, (1 + np.tanh(lead / TEMPERATURE / 2)) / 2)
+    return trust * by_class / by_class.sum() + (1 - trust) / len(by_class)
 
 
 def _matcher(model: Arrays) -> Matcher:

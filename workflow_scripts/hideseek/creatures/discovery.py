@@ -39,7 +39,9 @@ def name_discoveries(prototypes: np.ndarray, classes: np.ndarray) -> np.ndarray:
     The nearest unnamed prototype is named first, so names spread along chains of alike drawings.
     """
     known = len(classes)
-    closeness = np.exp(-np.minimum(outline_distances(prototypes)[known:] / DISTANCE_SCALE, 500))
+    # In 32 bits, a prototype that is far from all the named ones would have no support at all.
+    distances = outline_distances(prototypes)[known:].astype(np.float64)
+    closeness = np.exp(-np.minimum(distances / DISTANCE_SCALE, 500))
     named = np.vstack([classes, np.zeros((len(closeness), classes.shape[1]))])
     for _ in closeness:
         support = closeness @ named
