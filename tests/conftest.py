@@ -1,3 +1,4 @@
+import os
 from functools import cache
 
 import pytest
@@ -13,7 +14,10 @@ def tiny_model(tmp_path_factory):
     from tiny_models import save_tiny_model
 
     folder = tmp_path_factory.mktemp("models")
+    # Parallel workers share their conversions, as a user's runs do.
+    is_worker = "PYTEST_XDIST_WORKER" in os.environ
+    shared = tmp_path_factory.getbasetemp().parent if is_worker else folder
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(folder / "user cache"))
+        patch.setenv("XDG_CACHE_HOME", str(shared / "user cache"))
         patch.setenv("HF_HUB_OFFLINE", "1")
         yield cache(lambda kind, seed=0: save_tiny_model(kind, folder / f"{kind}{seed}", seed))

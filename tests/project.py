@@ -26,10 +26,20 @@ class Project:
         return self
 
     def restore(self):
-        """As `solve` left it, but that every data file looks touched."""
-        shutil.rmtree(self.folder)
-        shutil.copytree(self.folder.with_name("snapshot"), self.folder)
+        """As `solve` left it. Files that are the same are left alone, which spares their rules."""
+        snapshot = self.folder.with_name("snapshot")
+        for ours in ("results", "cache", ".snakemake"):
+            shutil.rmtree(self.folder / ours)
+            shutil.copytree(snapshot / ours, self.folder / ours)
+        for original in snapshot.glob("data/**/*.*"):
+            file = self.folder / original.relative_to(snapshot)
+            if not file.exists() or file.read_bytes() != original.read_bytes():
+                shutil.copy(original, file)
         return self
+
+    def forget(self, *stages):
+        for stage in stages:
+            shutil.rmtree(self.folder / "cache" / stage)
 
     def kill_when(self, condition, **changes):
         arguments = command(self.folder, "spyc_submission", **(self.config | changes))

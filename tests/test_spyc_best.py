@@ -1,7 +1,5 @@
 """The best recipe through the workflow, with tiny models, counting the work done."""
 
-import shutil
-
 import pytest
 from PIL import Image
 
@@ -55,6 +53,28 @@ def test_it_writes_the_vote_and_an_estimate(solved):
     assert 0 <= float(estimate["low"]) < float(estimate["value"]) < float(estimate["high"]) <= 100
 
 
+def test_editing_the_prompts_teaches_anew_without_the_detector(solved):
+    solved.run(distractors="a kite,A KITE")
+    assert solved.scans()[0] > 0
+    assert solved.passes()[0] == 0
+
+
+def test_a_killed_lesson_resumes_to_the_same_answers_on_other_cores(solved):
+    votes = solved.folder / "results/spyc/best/votes.csv"
+    expected = solved.submission.read_bytes(), votes.read_bytes()
+    solved.forget("lessons", "guesses", "scans")
+    (solved.folder / "results/work/spyc/lesson.npz").unlink()
+    solved.submission.unlink()
+
+    solved.kill_when(lambda: solved.cached("lessons"))
+    [first_head] = solved.cached("lessons")
+    written = first_head.stat().st_mtime_ns
+    solved.run(cores=1, shards=1)
+
+    assert first_head.stat().st_mtime_ns == written
+    assert (solved.submission.read_bytes(), votes.read_bytes()) == expected
+
+
 def test_editing_the_table_and_a_later_picture_redoes_only_that_picture(solved):
     train = read_csv(solved.folder / "data/train.csv")
     train[10:].to_csv(solved.folder / "data/train.csv", index=False)
@@ -65,24 +85,3 @@ def test_editing_the_table_and_a_later_picture_redoes_only_that_picture(solved):
 
     assert solved.scans() == (0, scans_of_one)
     assert solved.passes()[0] == 1
-
-
-def test_editing_the_prompts_teaches_anew_without_the_detector(solved):
-    solved.run(distractors="a kite,A KITE")
-    assert solved.scans()[0] > 0
-    assert solved.passes()[0] == 0
-
-
-def test_a_killed_lesson_resumes_to_the_same_answers_on_other_cores(solved):
-    votes = solved.folder / "results/spyc/best/votes.csv"
-    expected = solved.submission.read_bytes(), votes.read_bytes()
-    for stage in ("lessons", "guesses", "scans"):
-        shutil.rmtree(solved.folder / "cache" / stage)
-
-    solved.kill_when(lambda: solved.cached("lessons"))
-    [first_head] = solved.cached("lessons")
-    written = first_head.stat().st_mtime_ns
-    solved.run(cores=1, shards=1)
-
-    assert first_head.stat().st_mtime_ns == written
-    assert (solved.submission.read_bytes(), votes.read_bytes()) == expected

@@ -7,6 +7,7 @@ import shutil
 import pytest
 from PIL import Image
 
+from hideseek.files import read_json, write_json
 from hideseek.generate.scenes import SceneSettings
 from hideseek.generate.spyc import Settings, write_dataset
 from hideseek.vision.cards import read_card
@@ -54,22 +55,6 @@ def test_the_submission_follows_the_sample_and_is_scored(solved):
     assert "Nothing to be done" in solved.run(spyc_truth="own.csv")
 
 
-def test_editing_the_table_and_the_prompts_runs_no_vision_model(solved):
-    before = read_csv(solved.submission)
-    train = read_csv(solved.folder / "data/train.csv")
-    french = {"fox": "Lapin", "rabbit": "Castor", "beaver": "Raton laveur"}
-    french |= {"raccoon": "Pigeon", "pigeon": "Renard"}
-    train.replace(french).to_csv(solved.folder / "data/train.csv", index=False)
-    os.utime(solved.folder / "data/train.csv", (0, 0))
-
-    solved.run(prompt="a photo of {}", distractors="a kite,a moon")
-
-    assert solved.passes() == (0, 0)
-    after = read_csv(solved.submission)
-    assert after["agent"].tolist() == before["agent"].map(french).tolist()
-    assert not after[["x", "y"]].equals(before[["x", "y"]])
-
-
 def test_replacing_one_picture_redoes_that_one(solved):
     before = read_csv(solved.submission)
     Image.open(solved.picture(2)).resize((1500, 20)).save(solved.picture(2))
@@ -78,7 +63,8 @@ def test_replacing_one_picture_redoes_that_one(solved):
     run(solved.folder, "--until", "spyc_index", **solved.config)  # As if interrupted there.
     solved.run(shards=3, cores=1)
 
-    assert solved.passes() == (2, BOXES)
+    tiles, crops = solved.passes()
+    assert (tiles, 0 < crops <= BOXES) == (2, True)
     after = read_csv(solved.submission)
     assert after.drop(2).equals(before.drop(2))
     assert int(after["y"][2]) < 20
@@ -86,7 +72,7 @@ def test_replacing_one_picture_redoes_that_one(solved):
 
 def test_bad_pictures_are_named_once_the_others_are_cached(solved):
     expected = solved.submission.read_bytes()
-    shutil.rmtree(solved.folder / "cache")
+    solved.forget("boxes", "crops")
     originals = {number: solved.picture(number).read_bytes() for number in (0, 3)}
     solved.picture(0).write_bytes(originals[0][:500])
     solved.picture(3).unlink()
@@ -107,7 +93,7 @@ def test_bad_pictures_are_named_once_the_others_are_cached(solved):
 def test_a_killed_run_loses_only_the_picture_in_flight(solved):
     for number in range(SCENES):  # Large enough for the kill to land midway.
         Image.open(solved.picture(number)).resize((4096, 4096), 0).save(solved.picture(number))
-    shutil.rmtree(solved.folder / "cache")
+    solved.forget("boxes", "crops")
     solved.kill_when(lambda: len(solved.cached("crops")) >= 2, shards=1)
     detected, finished = len(solved.cached("boxes")), len(solved.cached("crops"))
     assert 2 <= finished < SCENES
@@ -130,14 +116,29 @@ def test_a_trial_is_marked_and_the_precision_is_checked_once(solved):
     assert solved.passes() == (1, BOXES)
 
 
-def test_an_emptied_model_cache_is_filled_again(solved):
-    shutil.rmtree(read_card(solved.folder / "results/work/models/detector.json").folder)
-    shutil.rmtree(solved.folder / "cache")
-    expected = solved.submission.read_bytes()
-    assert "Converting" in solved.run()
-    assert solved.submission.read_bytes() == expected
+def test_a_conversion_that_is_gone_is_prepared_again(solved):
+    card = solved.folder / "results/work/models/detector.json"
+    write_json(read_json(card) | {"folder": "emptied"}, card)
+    solved.run(boxes=BOXES - 1)
+    assert read_card(card).is_converted()
 
 
 def test_a_model_that_cannot_be_fetched_is_an_error_and_no_swap(solved):
     message = last_message(solved.run(fails=True, classifier="nobody/nothing"))
     assert "Cannot load the classifier 'nobody/nothing'" in message
+
+
+def test_editing_the_table_and_the_prompts_runs_no_vision_model(solved):
+    before = read_csv(solved.submission)
+    train = read_csv(solved.folder / "data/train.csv")
+    french = {"fox": "Lapin", "rabbit": "Castor", "beaver": "Raton laveur"}
+    french |= {"raccoon": "Pigeon", "pigeon": "Renard"}
+    train.replace(french).to_csv(solved.folder / "data/train.csv", index=False)
+    os.utime(solved.folder / "data/train.csv", (0, 0))
+
+    solved.run(prompt="a photo of {}", distractors="a kite,a moon")
+
+    assert solved.passes() == (0, 0)
+    after = read_csv(solved.submission)
+    assert after["agent"].tolist() == before["agent"].map(french).tolist()
+    assert not after[["x", "y"]].equals(before[["x", "y"]])

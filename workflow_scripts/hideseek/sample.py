@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from hideseek.errors import UserError, listing
-from hideseek.names import id_keys, unique_id_keys
+from hideseek.names import id_keys, unique_id_keys, words
 from hideseek.roles import (
     ANSWER_WORDS,
     EXAMPLE_WORDS,
@@ -43,7 +43,11 @@ def find_sample(
 
 def sample_id_column(sample: Table, test_keys: Sequence[str]) -> str:
     wanted = set(test_keys)
-    return max(sample.header, key=lambda name: len(wanted & set(id_keys(sample.cells[name]))))
+
+    def fit(name: str) -> tuple[int, bool]:
+        return len(wanted & set(id_keys(sample.cells[name]))), "id" in words(name)
+
+    return max(sample.header, key=fit)
 
 
 def sample_keys(sample: Table, id_column: str, test_keys: Sequence[str]) -> list[str]:

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
 
@@ -37,11 +36,6 @@ def share(name: str, right: pd.Series, out_of: float = 1) -> dict[str, object]:
     low, high = binomtest(int(right.sum()), len(right)).proportion_ci(method="wilson")
     value, low, high = (round(out_of * number, 4) for number in (right.mean(), low, high))
     return {"measure": name, "value": value, "low": low, "high": high, "count": len(right)}
-
-
-def nominal_sides(sides: pd.Series) -> pd.Series:
-    """Picture sizes rounded to a power of two, for grouping."""
-    return (2 ** np.log2(sides).round()).astype(int)
 
 
 def publish(what: str, scores: pd.DataFrame, truth_file: str, path: str) -> None:

@@ -9,9 +9,9 @@ import pandas as pd
 
 from hideseek.cache import Arrays
 from hideseek.digests import digest_bytes
-from hideseek.scoring import nominal_sides
 from hideseek.scout.confirming import Thresholds
 from hideseek.scout.sizes import SizeLaw
+from hideseek.vision.geometry import nominal_side
 
 # How a teachers' animal fared in a scene that the scout was not taught with.
 MISSED, BY_CLOSER_LOOK, BY_SCOUT, LOOK_ALIKE = range(4)
@@ -32,7 +32,7 @@ class Lesson:
     @property
     def tested(self) -> pd.DataFrame:
         trials = pd.DataFrame(self.trials, columns=["character", "side", "outcome"])
-        return trials.assign(side=nominal_sides(trials["side"]))[trials["outcome"] != LOOK_ALIKE]
+        return trials.assign(side=trials["side"].map(nominal_side))[trials["outcome"] != LOOK_ALIKE]
 
     @cached_property
     def is_trusted(self) -> bool:

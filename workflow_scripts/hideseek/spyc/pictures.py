@@ -49,7 +49,7 @@ def scene_files(names: Iterable[str], files: Sequence[str]) -> list[str]:
     numbers = {number for _, number in wanted}
     own = {prefix for prefix, _ in wanted if prefix}
     fitting = [file for file in files if _id_of(file)[1] in numbers]
-    counts = Counter(_id_of(file)[0] for file in fitting)
+    counts = Counter(prefix for prefix, _ in set(map(_id_of, fitting)))
     most = max(counts.values(), default=0)
     usual = (own & counts.keys()) or {prefix for prefix in counts if counts[prefix] > most / 2}
     if counts[""] == most:

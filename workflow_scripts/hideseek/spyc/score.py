@@ -8,9 +8,10 @@ from hideseek.cast import Cast
 from hideseek.errors import UserError, listing
 from hideseek.names import fold
 from hideseek.numbers import read_numbers
-from hideseek.scoring import nominal_sides, read_truth, share
+from hideseek.scoring import read_truth, share
 from hideseek.spyc.decision import TOLERANCE
 from hideseek.tables import Table
+from hideseek.vision.geometry import nominal_side
 
 
 def score_identity(agents: pd.Series, truth_file: str, cast: Cast) -> pd.DataFrame:
@@ -30,7 +31,7 @@ def score_answers(answers: pd.DataFrame, truth_file: str, cast: Cast) -> pd.Data
 
     # d is the chance of finding an animal once its name is right.
     found = located[named]
-    nominal_side = nominal_sides(answers["side"])
+    sides = answers["side"].map(nominal_side)
     return pd.DataFrame(
         [
             _total(named, located),
@@ -38,7 +39,7 @@ def score_answers(answers: pd.DataFrame, truth_file: str, cast: Cast) -> pd.Data
             share("points, of 50", located, out_of=50),
             share("a", named),
             share("d", found),
-            *(share(f"d, {side} px", group) for side, group in found.groupby(nominal_side)),
+            *(share(f"d, {side} px", group) for side, group in found.groupby(sides)),
             *(share(f"d, {name}", group) for name, group in found.groupby(answers["character"])),
         ]
     )

@@ -68,3 +68,8 @@ def crop_boxes(boxes: np.ndarray, margin: float, width: int, height: int) -> np.
 def cut(pixels: np.ndarray, box: np.ndarray) -> np.ndarray:
     left, top, right, bottom = box
     return pixels[top:bottom, left:right]
+
+
+def nominal_side(side: float) -> int:
+    """A picture's size rounded to a power of two, for grouping."""
+    return 2 ** round(math.log2(side))
