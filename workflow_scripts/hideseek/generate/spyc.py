@@ -127,17 +127,19 @@ def main() -> None:
     parser.add_argument("--sprite-style", choices=[*STYLES, "none"], help="default: as --style")
     parser.add_argument("--format", choices=SAVE_OPTIONS, default="png")
     parser.add_argument("--sides", type=int, nargs="+", help="default: the official mix")
+    parser.add_argument("--dressed-decoys", type=float, default=SceneSettings.dressed_decoy_share)
     options = parser.parse_args()
 
     sides = dict.fromkeys(options.sides, 1.0) if options.sides else OFFICIAL_SIDES
     sprite_style = None if options.sprite_style == "none" else options.sprite_style or options.style
     try:
+        scene = SceneSettings(options.style, sides, options.dressed_decoys)
         write_dataset(
             options.folder,
             scenes=options.scenes,
             seed=options.seed,
             training_rows=options.training_rows,
-            settings=Settings(SceneSettings(options.style, sides), sprite_style, options.format),
+            settings=Settings(scene, sprite_style, options.format),
         )
     except (ValueError, FileExistsError) as error:
         parser.error(str(error))
