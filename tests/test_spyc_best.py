@@ -1,5 +1,7 @@
 """The best recipe through the workflow, with tiny models, counting the work done."""
 
+import shutil
+
 import pytest
 from PIL import Image
 
@@ -63,8 +65,7 @@ def test_a_killed_lesson_resumes_to_the_same_answers_on_other_cores(solved):
     votes = solved.folder / "results/spyc/best/votes.csv"
     expected = solved.submission.read_bytes(), votes.read_bytes()
     solved.forget("lessons", "guesses", "scans")
-    (solved.folder / "results/work/spyc/lesson.npz").unlink()
-    solved.submission.unlink()
+    shutil.rmtree(solved.folder / "results")
 
     solved.kill_when(lambda: solved.cached("lessons"))
     [first_head] = solved.cached("lessons")
