@@ -62,7 +62,12 @@ rule demo:
         snakefile=Path(workflow.basedir) / "Snakefile",
         settings=[f"{key}={value}" for key, value in DEMO_SETTINGS.items() if value],
     shell:
-        "{params.python:q} -m snakemake spyc_submission spyc_cv creatures_submission creatures_cv"
-        " --forcerun spyc_score creatures_score"
-        " --snakefile {params.snakefile:q} --directory {params.folder:q} --cores {threads}"
-        " --quiet all --config {params.settings:q} 2>&1 | tee {log:q}"
+        # The scores are left for a second run, so that they end the output.
+        """
+        run() {{
+                    {params.python:q} -m snakemake spyc_submission spyc_cv creatures_submission creatures_cv \
+                        "$@" --snakefile {params.snakefile:q} --directory {params.folder:q} \
+                        --cores {threads} --quiet all --config {params.settings:q}
+                }}
+        (run --omit-from spyc_score creatures_score && run --forcerun spyc_score creatures_score) 2>&1 | tee {log:q}
+        """
