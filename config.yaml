@@ -72,5 +72,5 @@ creatures_id_column: null
 creatures_label_column: null
 
 # --- The demo ---
-demo_scenes: 4  # From 40 on, the scout is tested and can take over from the detector.
+demo_scenes: 6  # From 40 on, the scout is tested and can take over from the detector.
 demo_creatures: 500  # Test images.

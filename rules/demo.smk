@@ -63,11 +63,8 @@ rule demo:
         settings=[f"{key}={value}" for key, value in DEMO_SETTINGS.items() if value],
     shell:
         # The scores are left for a second run, so that they end the output.
-        """
-        run() {{
-                    {params.python:q} -m snakemake spyc_submission spyc_cv creatures_submission creatures_cv \
-                        "$@" --snakefile {params.snakefile:q} --directory {params.folder:q} \
-                        --cores {threads} --quiet all --config {params.settings:q}
-                }}
-        (run --omit-from spyc_score creatures_score && run --forcerun spyc_score creatures_score) 2>&1 | tee {log:q}
-        """
+        "for scores in --omit-from --forcerun; do"
+        " {params.python:q} -m snakemake spyc_submission creatures_submission creatures_cv"
+        " $scores spyc_score creatures_score"
+        " --snakefile {params.snakefile:q} --directory {params.folder:q} --cores {threads}"
+        " --quiet all --config {params.settings:q}; done 2>&1 | tee {log:q}"

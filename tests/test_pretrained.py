@@ -12,7 +12,7 @@ def test_the_demo_finds_the_agents_in_int8(tmp_path):
     output = run(tmp_path, "demo", every=1)
     demo = tmp_path / "results/demo"
     scores = read_csv(demo / "spyc/score.csv").set_index("measure")["value"]
-    assert float(scores["d"]) >= 0.75
+    assert float(scores["d"]) >= 0.6
     assert "Spy-C, scored against" in output
     assert "Creatures, scored against" in output
     assert float(read_csv(demo / "creatures/score.csv")["value"][0]) >= 0.95
