@@ -1,4 +1,4 @@
-
+"""Creatures of the Static: naming the shape in a damaged image, with no pretrained model."""
 
 import cv2
 
