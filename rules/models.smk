@@ -30,6 +30,7 @@ rule prepare_model:
         prompts=PROMPTS,
     log:
         f"{LOGS}/prepare_{{role}}.log",
+    localrule: True  # A cluster's compute nodes may have no network.
     conda:
         ENVIRONMENT
     params:

@@ -21,7 +21,7 @@ rule spyc_teach:
         ENVIRONMENT
     threads: MOST_THREADS
     params:
-        data=settings.spyc_data,
+        data=SPYC_DATA,
         pictures=SPYC_PICTURES,
         scenes=settings.teaching_scenes,
         toolkit=TOOLKIT_SETTINGS,
@@ -44,7 +44,7 @@ rule spyc_search:
         ENVIRONMENT
     threads: SHARD_THREADS
     params:
-        data=settings.spyc_data,
+        data=SPYC_DATA,
         shards=settings.shards,
         toolkit=TOOLKIT_SETTINGS,
         code=BEST_CODE,

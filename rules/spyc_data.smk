@@ -15,8 +15,9 @@ from hideseek.spyc.missions import TABLE_SETTINGS
 with reading_settings():
     agents = read_cast(settings.spyc_cast or AGENTS)
 
-SPYC_TABLES = fingerprint(settings.spyc_data, TABLE_ENDINGS)
-SPYC_PICTURES = fingerprint(settings.spyc_data, PICTURE_ENDINGS)
+SPYC_DATA = settings.spyc_data
+SPYC_TABLES = fingerprint(SPYC_DATA, TABLE_ENDINGS)
+SPYC_PICTURES = fingerprint(SPYC_DATA, PICTURE_ENDINGS)
 SPYC_CODE = library_digest("spyc", "vision")
 
 

@@ -14,7 +14,7 @@ rule spyc_search:
         ENVIRONMENT
     threads: SHARD_THREADS
     params:
-        data=settings.spyc_data,
+        data=SPYC_DATA,
         shards=settings.shards,
         toolkit=TOOLKIT_SETTINGS,
         code=SPYC_CODE,

@@ -43,7 +43,7 @@ rule spyc_precision:
         ENVIRONMENT
     threads: MOST_THREADS
     params:
-        data=settings.spyc_data,
+        data=SPYC_DATA,
         pictures=SPYC_PICTURES,
         precision=settings.precision,
         toolkit=TOOLKIT_SETTINGS,
@@ -62,7 +62,7 @@ rule spyc_scenes:
     conda:
         ENVIRONMENT
     params:
-        data=settings.spyc_data,
+        data=SPYC_DATA,
         pictures=SPYC_PICTURES,
         every=settings.every,
         cache=settings.cache,

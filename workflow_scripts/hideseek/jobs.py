@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hideseek.errors import UserError
+from hideseek.usage import record_usage
 
 MISTAKE_ENDING = ".mistake"
 
@@ -24,6 +25,7 @@ def job(log_file: str) -> Iterator[logging.Logger]:
     log.addHandler(logging.FileHandler(log_file, mode="w", encoding="utf-8"))
     try:
         yield log
+        record_usage(log_file)
     except UserError as mistake:
         log.debug("%s", mistake)
         Path(log_file).with_suffix(MISTAKE_ENDING).write_text(str(mistake), encoding="utf-8")

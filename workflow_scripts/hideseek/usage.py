@@ -1,0 +1,40 @@
+"""What each job took, kept beside its log."""
+
+import resource
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from hideseek.files import read_json, write_json
+
+ENDING = ".usage"
+
+
+class Usage(NamedTuple):
+    stage: str  # The log's name, without a shard's number.
+    started: float  # Seconds since 1970.
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+
+
+def record_usage(log_file: str) -> None:
+    """Of this process from its start, imports included."""
+    log, process = Path(log_file), psutil.Process()
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    usage = Usage(
+        stage=log.stem.rstrip("0123456789").rstrip("_"),
+        started=process.create_time(),
+        seconds=time.time() - process.create_time(),
+        cpu_seconds=sum(process.cpu_times()[:4]),
+        peak_mb=peak / 2 ** (20 if sys.platform == "darwin" else 10),
+    )
+    write_json(usage._asdict(), log.with_suffix(ENDING))
+
+
+def read_usages(log_folder: Path | str) -> list[Usage]:
+    """Each job's latest successful run."""
+    return [Usage(**read_json(file)) for file in sorted(Path(log_folder).glob(f"*{ENDING}"))]
