@@ -3,7 +3,7 @@ CORES ?= 2
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: setup demo test test-models test-install lint format lock
+.PHONY: setup demo bench test test-models test-install lint format lock
 
 setup: $(INSTALLED)
 
@@ -15,6 +15,9 @@ $(INSTALLED): envs/requirements.lock pyproject.toml
 
 demo: setup
 	$(BIN)/snakemake --cores $(CORES) --quiet all $(if $(SCENES),--config demo_scenes=$(SCENES)) -- demo
+
+bench: setup
+	$(BIN)/python benchmarks/speed.py --cores $(CORES) $(ARGS)
 
 test: setup
 	$(BIN)/pytest --numprocesses $(CORES) --dist loadfile

@@ -18,7 +18,8 @@ detector: null  # Another OWLv2 or OWL-ViT model: a Hugging Face name or a folde
 classifier: null  # Another CLIP or SigLIP model.
 backbone: microsoft/resnet-18  # The ResNet that the best recipe's scout sees through.
 teaching_scenes: 80  # The first scenes, with which the scout is taught and tested, in a trial too.
-precision: auto  # int8 where it passes a check against fp32 on your pictures. Or: int8, fp32.
+device: auto  # An NVIDIA GPU if this machine has one. Or: cpu, cuda.
+precision: auto  # int8, or fp16 on a GPU, where it matches fp32 on your pictures. Or name one of them.
 boxes: 40  # How many of the detector's boxes the classifier sees in each picture.
 prompt: a cartoon drawing of {}  # The classifier's sentence for a character or a distractor.
 distractors:  # What else a crop may show. Without them a firefighter passes for the beaver.

@@ -1,8 +1,10 @@
 # Fetching and converting the pretrained models, and encoding their prompts.
 
 from hideseek.vision.cards import discard_if_stale
+from hideseek.vision.devices import expects_gpu
 from hideseek.vision.prompts import classifier_texts, detector_texts
 
+ON_GPU = expects_gpu(settings.device, settings.precision)
 MODEL_CARD = f"{WORK}/models/{{role}}.json"
 PROMPTS = f"{WORK}/models/{{role}}_prompts.npz"
 MODELS = {role: settings.model_for(role) for role in ("detector", "classifier", "backbone")}
@@ -36,8 +38,7 @@ rule prepare_model:
     params:
         name=lambda wildcards: MODELS[wildcards.role],
         texts=lambda wildcards: TEXTS[wildcards.role],
-        cache=settings.cache,
         local_files=lambda wildcards: fingerprint(MODELS[wildcards.role], endings=("",)),
-        code=library_digest("vision", "scout"),
+        code=library_digest("vision"),
     script:
         "../workflow_scripts/prepare_model.py"

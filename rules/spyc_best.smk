@@ -19,7 +19,9 @@ rule spyc_teach:
         f"{LOGS}/spyc_teach.log",
     conda:
         ENVIRONMENT
-    threads: MOST_THREADS
+    threads: SAMPLE_THREADS
+    resources:
+        **GPUS,
     params:
         data=SPYC_DATA,
         pictures=SPYC_PICTURES,
@@ -43,6 +45,8 @@ rule spyc_search:
     conda:
         ENVIRONMENT
     threads: SHARD_THREADS
+    resources:
+        **GPUS,
     params:
         data=SPYC_DATA,
         shards=settings.shards,

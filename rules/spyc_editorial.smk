@@ -13,6 +13,8 @@ rule spyc_search:
     conda:
         ENVIRONMENT
     threads: SHARD_THREADS
+    resources:
+        **GPUS,
     params:
         data=SPYC_DATA,
         shards=settings.shards,

@@ -10,7 +10,11 @@ ANSWER_FILES = {
     "answers": f"{WORK}/{SCOPE}/answers.parquet",
 }
 
-SHARD_THREADS = threads_per_shard(workflow.resource_settings.cores or 1, settings.shards)
+CORES = workflow.resource_settings.cores or 1
+# A job on the GPU takes every core, to decode with. So no two jobs share the GPU's memory.
+SAMPLE_THREADS = CORES if ON_GPU else MOST_THREADS
+SHARD_THREADS = CORES if ON_GPU else threads_per_shard(CORES, settings.shards)
+GPUS = {"gpu": 1} if settings.device == "cuda" else {}  # What a cluster is asked for.
 SHARD_FILES = {
     "candidates": f"{WORK}/{SCOPE}/{SPYC_RECIPE}/{{shard}}.parquet",
     "problems": f"{WORK}/{SCOPE}/{SPYC_RECIPE}/{{shard}}_problems.json",
@@ -41,11 +45,15 @@ rule spyc_precision:
         f"{LOGS}/spyc_precision.log",
     conda:
         ENVIRONMENT
-    threads: MOST_THREADS
+    threads: SAMPLE_THREADS
+    resources:
+        **GPUS,
     params:
         data=SPYC_DATA,
         pictures=SPYC_PICTURES,
         precision=settings.precision,
+        device=settings.device,
+        on_gpu=ON_GPU,
         toolkit=TOOLKIT_SETTINGS,
         code=SPYC_CODE,
     script:

@@ -14,9 +14,11 @@ from safetensors.torch import load_file, save_file
 
 from hideseek.errors import UserError
 from hideseek.vision.converting import convert
+from hideseek.vision.gpu import gpu_engine
 from hideseek.vision.loading import weights_digest
 from hideseek.vision.pretrained import FAMILIES, load_pretrained
-from hideseek.vision.runtime import Classifier, Detector
+from hideseek.vision.resnet import convert_backbone
+from hideseek.vision.runtime import Classifier, Detector, cpu_engine
 
 TEXTS = ["a fox", "a rabbit wearing red sneakers", "a barrel", "an animal"]
 SHAPES = [(96, 96), (200, 200), (240, 120), (96, 192), (40, 80)]
@@ -50,7 +52,7 @@ def test_detector_agrees_with_transformers(tiny_model, kind, shape):
     [expected] = processor.post_process_object_detection(outputs, -1, target_sizes=[shape])
 
     queries = load_pretrained(folder, "detector").embed_texts(TEXTS)
-    boxes, scores = Detector(converted(folder, "detector"), "fp32", 1).detect(pixels, queries)
+    [(boxes, scores)] = Detector(converted(folder, "detector"), "fp32", 1).detect([pixels], queries)
 
     assert expected["scores"].std() > 0.03
     assert np.abs(boxes - expected["boxes"].numpy()).mean() < 0.002 * max(shape)
@@ -64,7 +66,7 @@ def test_classifier_agrees_with_transformers(tiny_model, kind, shape):
     _, expected = reference_outputs(folder, kind, pixels)
 
     prompts = load_pretrained(folder, "classifier").embed_texts(TEXTS)
-    embedding = Classifier(converted(folder, "classifier"), "fp32", 1).embed(pixels)
+    [embedding] = Classifier(converted(folder, "classifier"), "fp32", 1).embed([pixels])
 
     assert np.linalg.norm(embedding - expected.image_embeds[0].numpy()) < 0.02
     chances = torch.tensor(prompts @ embedding).softmax(0)
@@ -76,12 +78,41 @@ def test_int8_is_close_to_fp32_and_the_same_on_any_number_of_threads(tiny_model,
     card = converted(tiny_model(kind), "classifier")
     pictures = [smooth_picture(*shape) for shape in SHAPES]
     full, narrow, threaded = (
-        np.array([Classifier(card, precision, threads).embed(pixels) for pixels in pictures])
+        Classifier(card, precision, threads).embed(pictures)
         for precision, threads in [("fp32", 1), ("int8", 1), ("int8", 2)]
     )
     # Against what tells the pictures apart: their common part would flatter the comparison.
     assert 0 < np.linalg.norm(narrow - full) < 0.1 * np.linalg.norm(full - full.mean(axis=0))
     assert (narrow == threaded).all()
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+@pytest.mark.parametrize("kind", ["owlv2", "owlvit", "clip", "siglip", "resnet"])
+def test_the_gpu_path_agrees_with_the_cpus_whatever_shares_a_batch(tiny_model, kind, device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("no GPU")
+    folder = tiny_model(kind)
+    card = convert_backbone(folder) if kind == "resnet" else converted(folder, FAMILIES[kind].role)
+    pictures = [cv2.resize(smooth_picture(50, 50 + number), (96, 96)) for number in range(10)]
+    inputs = {}
+    if card.role == "detector":
+        inputs["queries"] = load_pretrained(folder, "detector").embed_texts(TEXTS)
+
+    def flat(engine, pictures=pictures):
+        return np.array([np.hstack([*map(np.ravel, one)]) for one in engine(pictures, **inputs)])
+
+    expected = flat(cpu_engine(card, "fp32", 1))
+    spread = np.linalg.norm(expected - expected.mean(axis=0))
+    full, half = (gpu_engine(card, precision, device) for precision in ("fp32", "fp16"))
+    assert np.linalg.norm(flat(full) - expected) < 0.01 * spread
+    assert 0 < np.linalg.norm(flat(half) - flat(full)) < 0.05 * spread
+    assert (flat(half, pictures[4:5]) == flat(half)[4]).all()
+
+
+def test_the_backbone_in_int8_is_close_to_fp32(tiny_model):
+    card, pictures = convert_backbone(tiny_model("resnet")), [smooth_picture(160, 208)]
+    full, narrow = (np.dstack(cpu_engine(card, one, 1)(pictures)[0]) for one in ("fp32", "int8"))
+    assert 0 < np.linalg.norm(narrow - full) < 0.2 * np.linalg.norm(full - full.mean(axis=(0, 1)))
 
 
 def test_a_conversion_is_found_again_by_the_weights_and_not_the_name(tiny_model, tmp_path):

@@ -1,57 +1,70 @@
-"""The decision alone, on made-up sightings. test_pretrained.py makes it with real models."""
+"""The decision alone, with made-up models. test_pretrained.py makes it with real ones."""
+
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from hideseek.errors import UserError
-from hideseek.vision.precision import FULL, Precisions, Sightings, choose_precisions
+from hideseek.pictures import Picture, UnreadableError
+from hideseek.vision.precision import Precisions, choose_precisions
 
-FILES = [f"{number}.png" for number in range(12)]
-FIVE_APART = np.array([[100.0 * i, 0, 100 * i + 50, 50] for i in range(5)])
+FULL = Precisions("fp32", "fp32")
+PICTURES = [Picture(None, str(number), None) for number in range(12)]
+# The first five hold one animal each, of five species. The others hold nothing.
+BOXES = np.array([[100.0 * i, 0, 100 * i + 50, 50] for i in range(40)])
 
 
-def searcher_with(fault):
-    """Every picture shows one animal of each of five species, until `fault` spoils it."""
+def choose(boxes=lambda _, __: BOXES, chances=lambda _, right: right, device="cpu"):
+    """The verdict, and how many crops were classified in fp32. The arguments spoil a model."""
+    fp32_crops = []
 
-    def searcher(precisions):
-        return lambda file: fault(precisions, file, Sightings(FIVE_APART, 0.9 * np.eye(5)))
+    def searcher(used):
+        def embed(_, found):
+            fp32_crops.extend(found if used.classifier == "fp32" else [])
+            return chances(used, 0.9 * (found[:, :1] == BOXES[:5, 0]))
 
-    return searcher
+        def propose(picture):
+            return {"boxes": boxes(used, int(picture.file))}
+
+        def look_at(picture):
+            return propose(picture) | {"embeddings": embed(picture, propose(picture)["boxes"])}
+
+        return SimpleNamespace(
+            propose=propose, embed=embed, look_at=look_at, box_count=40, log_passes=list
+        )
+
+    return choose_precisions(searcher, np.asarray, PICTURES, device), len(fp32_crops)
 
 
 @pytest.mark.parametrize(
-    ("lost", "precisions"), [(0, ("int8", "int8")), (1, ("int8", "int8")), (3, FULL)]
+    ("lost", "detector", "confirmed"), [(0, "int8", 15), (1, "int8", 30), (3, "fp32", 30)]
 )
-def test_int8_must_find_about_95_percent(lost, precisions):
-    def fault(used, file, seen):
-        if used != FULL and file in FILES[:lost]:
-            return Sightings(seen.boxes[1:], seen.chances[1:])
-        return seen
-
-    verdict = choose_precisions(searcher_with(fault), FILES)
-    assert (verdict.precisions, verdict.confirmed) == (precisions, 30)
+def test_int8_must_find_about_95_percent(lost, detector, confirmed):
+    verdict, _ = choose(lambda used, number: BOXES[used.detector == "int8" and number < lost :])
+    assert (verdict.precisions, verdict.confirmed) == (Precisions(detector, "int8"), confirmed)
 
 
-def test_only_the_unfaithful_model_stays_in_fp32():
-    def misplaces(used, _, seen):
-        return seen._replace(boxes=seen.boxes + 40 * (used.detector == "int8"))
+def test_fp32_classifies_few_of_the_crops():
+    verdict, crops = choose()
+    assert crops <= 10 * verdict.pictures
 
-    def confuses(used, _, seen):
-        return seen._replace(chances=np.roll(seen.chances, used.classifier == "int8", axis=1))
 
-    assert choose_precisions(searcher_with(misplaces), FILES)[0] == Precisions("fp32", "int8")
-    assert choose_precisions(searcher_with(confuses), FILES)[0] == Precisions("int8", "fp32")
+@pytest.mark.parametrize(("device", "low"), [("cpu", "int8"), ("cuda", "fp16")])
+def test_an_unfaithful_classifier_stays_in_fp32(device, low):
+    def confuses(used, right):
+        return np.roll(right, used.classifier == low, axis=1)
+
+    assert choose(chances=confuses, device=device)[0].precisions == (low, "fp32", device)
 
 
 def test_without_confirmed_animals_nothing_speaks_for_int8():
-    unsure = searcher_with(lambda _, __, seen: seen._replace(chances=seen.chances * 0.7))
-    assert choose_precisions(unsure, FILES).precisions == FULL
+    assert choose(chances=lambda _, right: 0.7 * right)[0].precisions == FULL
 
 
 def test_unreadable_pictures_are_passed_over():
-    def fault(_, file, seen):
-        if file == FILES[0]:
-            raise UserError("unreadable")
-        return seen
+    def boxes(_, number):
+        if number == 0:
+            raise UnreadableError("unreadable")
+        return BOXES
 
-    assert choose_precisions(searcher_with(fault), FILES).precisions == ("int8", "int8")
+    assert choose(boxes)[0].precisions == Precisions("int8", "int8")

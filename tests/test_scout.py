@@ -14,37 +14,51 @@ from PIL import Image
 
 from hideseek.pictures import Picture, content_digests
 from hideseek.scout.confirming import fit_thresholds
-from hideseek.scout.exporting import convert_backbone
+from hideseek.scout.examining import put_to_the_test
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import BY_CLOSER_LOOK, BY_SCOUT, MISSED
 from hideseek.scout.report import scout_report
-from hideseek.scout.schooling import HELD_OUT, SEARCHED, learn, put_to_the_test
-from hideseek.scout.sightings import sightings
+from hideseek.scout.schooling import FIRST, HELD_OUT, learn
 from hideseek.scout.sizes import SizeLaw
 from hideseek.scout.sprites import cut_sprites
+from hideseek.scout.teaching import SCENES_IN_A_ROUND
 from hideseek.sources import Source
+from hideseek.spyc.inquiry import Inquiry
 from hideseek.vision import geometry
 from hideseek.vision.cards import ModelCard
 from hideseek.vision.precision import Precisions
 from hideseek.vision.prompts import Prompts
+from hideseek.vision.resnet import convert_backbone
 from hideseek.vision.runtime import Classifier, Detector
 from hideseek.vision.toolkit import Toolkit
 
 COLOURS = {"red": (230, 20, 20), "blue": (20, 20, 230)}
-SIDE, SIZE, SCENES = 400, 40, 44
+SIDE, SIZE, SCENES = 400, 40, 48
 
 
-def detect_by_colour(self, pixels, _):
+def detect_by_colour(self, tiles, _):
     self.passes += 1
+    [pixels] = tiles
     boxes = [(left, 0, left + SIZE, SIZE) for left in range(0, 4 * SIZE, SIZE)]
     for colour in COLOURS.values():
         left, top, width, height = cv2.boundingRect(cv2.inRange(pixels, colour, colour))
         boxes.append((left, top, left + width, top + height))
-    return np.array(boxes, float), np.linspace(0.1, 0.9, len(boxes))
+    return [(np.array(boxes, float), np.linspace(0.1, 0.9, len(boxes)))]
 
 
-def embed_by_colour(_, pixels):
-    return np.array([*((pixels == colour).all(axis=2).mean() for colour in COLOURS.values()), 1])
+def embed_by_colour(self, crops):
+    self.passes += len(crops)
+    shares = [[(crop == one).all(axis=2).mean() for one in COLOURS.values()] for crop in crops]
+    return np.column_stack([shares, np.ones(len(crops))])
+
+
+def inquire(world, number, table, is_surveyed=False, **changes):
+    """The sightings, and the tiles and crops that they took."""
+    finder, lesson, pictures, _ = world
+    models = finder.teachers.detector, finder.teachers.classifier
+    before = np.array([model.passes for model in models])
+    inquiry = Inquiry(finder, replace(lesson, **changes), pictures[number], np.array(table))
+    return inquiry.run(is_surveyed), *([model.passes for model in models] - before)
 
 
 def pictures_in(folder):
@@ -67,7 +81,7 @@ def world(tmp_path_factory, tiny_model):
         Image.fromarray(pixels).save(folder / f"{number:02}.png")
         centres.append(corners + SIZE / 2)
 
-    card = ModelCard(name="", key="colours", folder=folder, precisions=[])
+    card = ModelCard(name="", role="", key="colours", folder=folder)
     plain = [[25, 0, -5], [0, 25, -5]]
     prompts = Prompts(list("rbRB?"), np.array([*plain, *plain, [0, 0, 0]]))
     garments = {name: prompts.only([name[0]]) for name in COLOURS}
@@ -81,47 +95,64 @@ def world(tmp_path_factory, tiny_model):
 
 
 def test_a_good_scout_is_trusted_and_spares_the_detector(world):
-    finder, lesson, pictures, centres = world
+    _, lesson, _, centres = world
     assert lesson.is_trusted
     assert lesson.sizes.typical(SIDE, SIDE) == pytest.approx(SIZE)
     report = scout_report(lesson, list(COLOURS)).set_index("measure")
-    assert report.loc[["red, scout alone", "512 px, scout alone"], "count"].tolist() == [16, 32]
+    assert report.loc[["red, scout alone", "512 px, scout alone"], "count"].tolist() == [10, 20]
 
-    tiles = finder.teachers.detector.passes
-    for picture, expected in zip(pictures[40:43], centres[40:], strict=False):
-        seen = sightings(finder.look_at(picture, lesson, [0, 1]), lesson, finder.toolkit)
+    for number in (40, 41, 42):
+        seen, tiles, _ = inquire(world, number, [0.5, 0.5])
         boxes = seen.groupby("character", sort=False).first()[geometry.BOX].to_numpy()
-        assert np.abs(geometry.centres(boxes) - expected).max() < SIZE / 3
-    assert finder.teachers.detector.passes == tiles
+        assert np.abs(geometry.centres(boxes) - centres[number]).max() < SIZE / 3
+        assert tiles == 0
 
 
-def test_only_a_likely_agent_that_is_not_confirmed_gets_a_closer_look(world):
-    finder, lesson, pictures, _ = world
-    tiles = finder.teachers.detector.passes
-    finder.look_at(pictures[-1], lesson, likely=[0])
-    assert finder.teachers.detector.passes == tiles
-    finder.look_at(pictures[-1], lesson, likely=[0, 1])
-    assert finder.teachers.detector.passes == tiles + 1
+def test_only_crops_that_could_change_the_answer_are_classified_and_none_twice(world):
+    seen, _, crops = inquire(world, 43, [0.99, 0.01])
+    assert crops == 1
+    assert seen.loc[seen["glimpse"] > 0, "character"].tolist() == ["blue"]
+    assert inquire(world, 43, [0.5, 0.5])[2] == 1
+    # What the cache happens to hold changes nothing.
+    again, _, crops = inquire(world, 43, [0.99, 0.01])
+    assert (again[geometry.BOX].equals(seen[geometry.BOX]), crops) == (True, 0)
 
 
-def test_an_undressed_twin_does_not_prevent_a_closer_look(world, monkeypatch):
-    finder, lesson, pictures, _ = world
-    monkeypatch.setattr(Toolkit, "worn", lambda *_: np.array([-2.0, 1.0]))
-    tiles = finder.teachers.detector.passes
-    finder.look_at(pictures[36], lesson, likely=[0])
-    assert finder.teachers.detector.passes == tiles + 1
+def test_a_survey_classifies_every_animal_whatever_the_table_says(world):
+    seen, _, _ = inquire(world, 44, [0.99, 0.01], is_surveyed=True)
+    assert (seen.groupby("character")["sureness"].max() > 1).all()
+
+
+def test_the_detector_looks_closer_only_where_no_find_explains_the_table(world):
+    assert inquire(world, -1, [0.3, 0.7])[1] == 0
+    assert inquire(world, -1, [0.001, 0.999])[1] == 1
+
+
+@pytest.mark.parametrize(("missed", "tiles"), [(0, 0), (6, 1)])
+def test_an_undressed_twin_calls_the_detector_if_the_scout_often_misses(
+    world, monkeypatch, missed, tiles
+):
+    monkeypatch.setattr(Toolkit, "worn", lambda *_: np.array([-2.0]))
+    outfits = dict.fromkeys(COLOURS, np.array([[0], [1]]))
+    trials = np.array([(0, SIDE, BY_SCOUT)] * 24 + [(0, SIDE, BY_CLOSER_LOOK)] * missed)
+    assert inquire(world, 45, [1, 0], outfits=outfits, trials=trials)[1] == tiles
+
+
+def test_teaching_stops_once_the_scout_is_seldom_wrong(world):
+    heads = list(world[0].toolkit.cache.glob("lessons/*/after*"))
+    assert 1 <= len(heads) < (40 - HELD_OUT) / SCENES_IN_A_ROUND
 
 
 def test_a_bad_scout_is_rejected_and_the_detector_searches_every_scene(world):
     finder, lesson, pictures, _ = world
     contrary = {name: -lesson.head[name] for name in ("output.weight", "output.bias")}
     bad = replace(lesson, head=lesson.head | contrary)
-    bad = put_to_the_test(finder, bad, pictures[SEARCHED : SEARCHED + HELD_OUT])
+    bad = put_to_the_test(finder, bad, pictures[FIRST : FIRST + HELD_OUT])
     assert len(bad.trials) == 2 * HELD_OUT
     assert not bad.is_trusted
 
     tiles = finder.teachers.detector.passes
-    finder.look_at(pictures[35], bad, likely=[])
+    finder.look_at(pictures[35], bad)
     assert finder.teachers.detector.passes == tiles + 1
 
 
@@ -156,8 +187,13 @@ def test_thresholds_follow_the_models_own_scale(scale, shift, share_present):
 def test_sizes_are_learned_for_each_picture_size_despite_boxes_around_heads():
     typical = {1024: 150, 2048: 160, 4096: 500}
     shares = [0.4, 0.4, *np.linspace(0.9, 1.1, 10)]
-    pictures = [np.array([side, side]) for side in typical for _ in shares]
-    law = SizeLaw.fit(pictures, [size * share for size in typical.values() for share in shares])
+    law = SizeLaw.fit(
+        [
+            (np.array([side, side]), size * share)
+            for side, size in typical.items()
+            for share in shares
+        ]
+    )
     for side, size in typical.items():
         assert law.typical(side, side) == pytest.approx(size, rel=0.1)
 

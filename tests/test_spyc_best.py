@@ -64,7 +64,7 @@ def test_editing_the_prompts_teaches_anew_without_the_detector(solved):
 def test_a_killed_lesson_resumes_to_the_same_answers_on_other_cores(solved):
     votes = solved.folder / "results/spyc/best/votes.csv"
     expected = solved.submission.read_bytes(), votes.read_bytes()
-    solved.forget("lessons", "guesses", "scans")
+    solved.forget("lessons", "crops", "scans")
     shutil.rmtree(solved.folder / "results")
 
     solved.kill_when(lambda: solved.cached("lessons"))

@@ -29,6 +29,7 @@ def simulate(missions=300, recall=1.0, dressed_decoys=0.25, eyesight=6.0, garmen
                 rows.append((str(mission), name, *box, random.normal(sureness, 0.5), worn))
     columns = ["mission", "character", "left", "top", "right", "bottom", "sureness", "worn"]
     sightings = pd.DataFrame(rows, columns=columns).assign(width=4096, height=4096)
+    sightings = sightings.assign(glimpse=0.0, is_surveyed=True)
     keys = [str(mission) for mission in range(missions)]
     return sightings, pd.DataFrame(table, keys, NAMES), pd.Series(agents, keys)
 
@@ -59,6 +60,24 @@ def test_the_vote_helps_as_far_as_the_picture_can_and_knows_its_score(world, lea
     assert accuracy >= (table.to_numpy().argmax(axis=1) == agents).mean() + least_gain
     estimate = decision.estimate.set_index("measure").loc["score"]
     assert estimate["low"] <= score <= estimate["high"] < estimate["low"] + 20
+
+
+def test_animals_that_were_only_glimpsed_cost_nothing_and_leave_the_estimate_honest():
+    sightings, table, agents = simulate()
+    likelihood = table.stack().loc[
+        list(zip(sightings["mission"], sightings["character"], strict=True))
+    ]
+    is_surveyed = sightings["mission"].astype(int) < 60
+    is_unlikely = ~is_surveyed & (likelihood.to_numpy() < 0.01)
+    lazy = sightings.assign(is_surveyed=is_surveyed, glimpse=is_unlikely * 1.0)
+    lazy = lazy[~is_unlikely | (lazy["sureness"] > 1)]
+    lazy.loc[lazy["glimpse"] > 0, ["sureness", "worn"]] = np.nan
+
+    decision, _, score = play(lazy, table, agents)
+
+    assert score >= play(sightings, table, agents)[2] - 1
+    estimate = decision.estimate.set_index("measure").loc["score"]
+    assert estimate["low"] <= score <= estimate["high"]
 
 
 def test_the_point_is_on_the_agent_and_not_on_its_undressed_twin():

@@ -69,7 +69,8 @@ class Settings(BaseModel):
     detector: Location | None
     classifier: Location | None
     backbone: Location
-    precision: Literal["auto", "int8", "fp32"]
+    precision: Literal["auto", "int8", "fp16", "fp32"]
+    device: Literal["auto", "cpu", "cuda"]
     boxes: Count
     prompt: Annotated[str, Field(pattern=r"\{\}")]
     distractors: Names
@@ -110,6 +111,12 @@ class Settings(BaseModel):
         sources = (self.spyc_data, self.creatures_data)
         if any(data and Path(data).resolve() in outputs for data in sources):
             raise ValueError("results and cache must not be the data's own folder")
+        return self
+
+    @model_validator(mode="after")
+    def _precision_suits_the_device(self) -> Self:
+        if (self.precision, self.device) in (("int8", "cuda"), ("fp16", "cpu")):
+            raise ValueError("precision=int8 is for the CPU, and fp16 for a GPU. Leave it at auto")
         return self
 
     def model_for(self, role: str) -> str:

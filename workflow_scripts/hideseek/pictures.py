@@ -1,8 +1,9 @@
 """Pictures are known by their content, and are read only when the cache lacks something."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,13 @@ import numpy as np
 from hideseek.cache import Cache
 from hideseek.digests import digest_bytes
 from hideseek.errors import UserError
-from hideseek.pixels import decode
+from hideseek.pixels import decode, measure
+from hideseek.shards import Result, in_parallel
 from hideseek.sources import Source
+
+
+class UnreadableError(UserError):
+    """It spoils one picture, so the work on the others goes on."""
 
 
 @dataclass
@@ -19,25 +25,61 @@ class Picture:
     source: Source
     file: str
     digest: str | None  # None if the file could not be read.
+    _pixels: np.ndarray | None = field(default=None, compare=False, repr=False)
 
-    @cached_property
+    # Not a cached_property: in Python 3.11 its one lock lets only one thread decode at a time.
+    @property
     def pixels(self) -> np.ndarray:
-        content = self.source.read(self.file)
+        if self._pixels is None:
+            self._pixels = self.open_with(decode)
+        return self._pixels
+
+    def open_with(self, reader: Callable[[bytes, str], Result]) -> Result:
         path = str(self.source.location / self.file)
-        if digest_bytes(content) != self.digest:
-            raise UserError(f"{path} changed during the run. Run again.")
-        return decode(content, path)
+        try:
+            content = self.source.read(self.file)
+            if digest_bytes(content) != self.digest:
+                raise UserError(f"{path} changed during the run. Run again.")
+            return reader(content, path)
+        except UserError as error:
+            raise UnreadableError(str(error)) from error
 
     def release(self) -> None:
         """Frees the decoded pixels, for those who keep many pictures."""
-        self.__dict__.pop("pixels", None)
+        self._pixels = None
 
     @property
     def key(self) -> str:
-        if self.digest is None:
-            self.source.read(self.file)  # Raises with the cause, if that is still there.
-            raise UserError(f"{self.source.location / self.file} could not be read. Run again.")
-        return self.digest
+        # Without a digest, opening it raises: with the cause, if that is still there.
+        return self.digest or self.open_with(lambda content, _: digest_bytes(content))
+
+
+def readable(
+    pictures: Iterable[Picture], work: Callable[[Picture], Result], threads: int = 1
+) -> Iterator[Result]:
+    """The results for the pictures that can be read. The search proper names the others."""
+
+    def attempt(picture: Picture) -> list[Result]:
+        try:
+            return [work(picture)]
+        except UnreadableError:
+            return []
+        finally:
+            picture.release()
+
+    for results in in_parallel(attempt, pictures, threads):
+        yield from results
+
+
+def sizes_in_turn(pictures: Iterable[Picture]) -> list[Picture]:
+    """One of each size, then another of each, and so on: so the first few cover all sizes."""
+    counts: Counter[int] = Counter()
+    turns = []
+    for picture, size in readable(pictures, lambda one: (one, one.open_with(measure))):
+        doublings = round(math.log2(max(size)))
+        counts[doublings] += 1
+        turns.append((counts[doublings], picture))
+    return [picture for _, picture in sorted(turns, key=lambda turn: turn[0])]
 
 
 def content_digests(source: Source, files: Iterable[str], cache: Path) -> dict[str, str | None]:

@@ -1,6 +1,8 @@
 """Decoding and resizing. Pixels are RGB bytes, row by row."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import cv2
 import numpy as np
@@ -15,6 +17,37 @@ EXIF_ORIENTATION = 0x0112
 
 def decode(content: bytes, file: str) -> np.ndarray:
     """The picture as a viewer shows it: upright, and with white behind any transparency."""
+    with _opened(content, file) as image:
+        if (image.format, image.mode) == (
+            "WEBP",
+            "RGB",
+        ) and EXIF_ORIENTATION not in image.getexif():
+            # OpenCV is three times as fast here. In other formats it may pass over damage.
+            pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR_RGB)
+            if pixels is not None:
+                return pixels
+        return _as_shown(image)
+
+
+def decode_with_alpha(content: bytes, file: str) -> tuple[np.ndarray, np.ndarray]:
+    with _opened(content, file) as image:
+        return _as_shown(image), np.asarray(image.convert("RGBA"))[..., 3]
+
+
+def measure(content: bytes, file: str) -> tuple[int, int]:
+    """The width and the height as stored, without decoding."""
+    with _opened(content, file) as image:
+        return image.size
+
+
+def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
+    shrinks = width * height < pixels.shape[0] * pixels.shape[1]
+    method = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
+    return cv2.resize(pixels, (max(1, width), max(1, height)), interpolation=method)
+
+
+@contextmanager
+def _opened(content: bytes, file: str) -> Iterator[Image.Image]:
     too_large = UserError(
         f"{file} is over the limit of {MOST_PIXELS // 10**6} million pixels, "
         f"or {LONGEST_SIDE} along a side. Shrink it."
@@ -23,26 +56,11 @@ def decode(content: bytes, file: str) -> np.ndarray:
         image = Image.open(io.BytesIO(content), formats=["PNG", "JPEG", "WEBP"])
         if image.width * image.height > MOST_PIXELS or max(image.size) > LONGEST_SIDE:
             raise too_large
-        if (
-            image.mode == "RGB"
-            and image.format == "WEBP"
-            and EXIF_ORIENTATION not in image.getexif()
-        ):
-            # OpenCV is three times as fast here. In other formats it may pass over damage.
-            pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR_RGB)
-            if pixels is not None:
-                return pixels
-        return _as_shown(image)
+        yield image
     except Image.DecompressionBombError as error:
         raise too_large from error
     except (OSError, ValueError, SyntaxError) as error:
         raise UserError(f"{file} is not a whole PNG, JPEG or WebP picture. Replace it.") from error
-
-
-def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
-    shrinks = width * height < pixels.shape[0] * pixels.shape[1]
-    method = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
-    return cv2.resize(pixels, (max(1, width), max(1, height)), interpolation=method)
 
 
 def _as_shown(image: Image.Image) -> np.ndarray:

@@ -2,12 +2,17 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from typing import TypeVar
 
 log = logging.getLogger(__name__)
 
-MOST_THREADS = 8  # One picture's inference gains little from more.
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MOST_THREADS = 8  # Each holds a decoded picture and a model's activations.
 SECONDS_BETWEEN_REPORTS = 20
 
 
@@ -15,6 +20,14 @@ def threads_per_shard(cores: int, shards: int) -> int:
     """The fewest threads with which the shards run in full waves, so that no core waits."""
     choices = range(1, min(cores, MOST_THREADS) + 1)
     return next((threads for threads in choices if shards % (cores // threads) == 0), choices[-1])
+
+
+def in_parallel(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
+    """In order. With one thread nothing is done ahead, so the caller may stop at no cost."""
+    with ThreadPoolExecutor(threads) as pool:
+        yield from (pool.map if threads > 1 else map)(work, items)
 
 
 class Progress:

@@ -11,10 +11,9 @@ WINDOW = 5  # The head sees this many cells along each axis.
 class Backbone(Runtime):
     def features(self, pixels: np.ndarray) -> np.ndarray:
         """One cell for each STRIDE pixels, with a border so that every cell has its window."""
-        self.passes += 1
         height, width = pixels.shape[:2]
         whole_cells = np.pad(pixels, ((0, -height % STRIDE), (0, -width % STRIDE), (0, 0)), "edge")
-        cells = np.dstack(self._session.run(None, {"pixels": whole_cells}))
+        cells = np.dstack(self._run([whole_cells])[0])
         return np.pad(cells, ((WINDOW // 2,) * 2, (WINDOW // 2,) * 2, (0, 0)))
 
 

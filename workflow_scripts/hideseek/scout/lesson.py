@@ -1,6 +1,6 @@
 """All that is learned from a data set's teaching sample."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -10,6 +10,8 @@ import pandas as pd
 from hideseek.cache import Arrays
 from hideseek.digests import digest_bytes
 from hideseek.scout.confirming import Thresholds
+from hideseek.scout.outfits import Scales
+from hideseek.scout.scanning import ONE_ZOOM
 from hideseek.scout.sizes import SizeLaw
 from hideseek.vision.geometry import nominal_side
 
@@ -26,8 +28,11 @@ FEWEST_TO_JUDGE_BY = 20
 class Lesson:
     thresholds: Thresholds
     sizes: SizeLaw
-    head: Arrays  # Empty where there was too little to teach a scout with.
-    trials: np.ndarray  # A row for each tested animal: character, picture's longer side, outcome.
+    head: Arrays = field(default_factory=dict)  # Empty where there was too little to teach with.
+    outfits: Scales = field(default_factory=dict)
+    zooms: tuple[float, ...] = ONE_ZOOM
+    # A row for each tested animal: character, picture's longer side, outcome.
+    trials: np.ndarray = field(default_factory=lambda: np.empty((0, 3), int))
 
     @property
     def tested(self) -> pd.DataFrame:
@@ -48,13 +53,26 @@ class Lesson:
         )
 
     @cached_property
+    def miss_rate(self) -> float:
+        """Of the scout by itself. Never 0, however well it did on a few animals."""
+        outcomes = self.tested["outcome"]
+        return float((np.sum(outcomes != BY_SCOUT) + 1) / (len(outcomes) + 2))
+
+    @cached_property
     def scout_key(self) -> str:
         return digest_bytes(b"".join(part.tobytes() for part in [*self.sizes, *self.head.values()]))
 
     def to_arrays(self) -> Arrays:
-        head = {f"head {name}": values for name, values in self.head.items()}
-        learned = {"thresholds": self.thresholds, "sizes": self.sizes, "trials": self.trials}
-        return head | {name: np.array(values) for name, values in learned.items()}
+        arrays = {
+            name: np.array(getattr(self, name))
+            for name in ("thresholds", "sizes", "zooms", "trials")
+        }
+        for group in ("head", "outfits"):
+            # Numbered, since a character's name may be anything.
+            named = getattr(self, group)
+            arrays |= {f"{group} {number}": part for number, part in enumerate(named.values())}
+            arrays[group] = np.array([*named], dtype=str)
+        return arrays
 
     def write(self, path: str) -> None:
         np.savez(path, allow_pickle=False, **self.to_arrays())
@@ -66,6 +84,14 @@ class Lesson:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        head = {name[5:]: values for name, values in arrays.items() if name.startswith("head ")}
-        thresholds = Thresholds(*arrays["thresholds"].tolist())
-        return cls(thresholds, SizeLaw(*arrays["sizes"]), head, arrays["trials"])
+        head, outfits = (
+            {
+                name: arrays[f"{group} {number}"]
+                for number, name in enumerate(arrays[group].tolist())
+            }
+            for group in ("head", "outfits")
+        )
+        thresholds, sizes = Thresholds(*arrays["thresholds"].tolist()), SizeLaw(*arrays["sizes"])
+        return cls(
+            thresholds, sizes, head, outfits, tuple(arrays["zooms"].tolist()), arrays["trials"]
+        )

@@ -9,10 +9,10 @@ from hideseek.scout.scanning import ANIMAL_SIZE, scaled
 from hideseek.scout.windows import Mark
 from hideseek.vision import geometry
 
-SPACING = 120
+SPACING = 88
 PER_ROW = 6
 PER_CANVAS = PER_ROW**2
-SIZE_RANGE = (0.6, 1.45)  # Of the typical size.
+SIZE_RANGE = (0.62, 1.6)  # Of the typical size.
 CONTEXT = 0.15
 
 
@@ -44,7 +44,7 @@ def paste_all(
     canvas = scene.take(rows, axis=0, mode="wrap").take(columns, axis=1, mode="wrap")
     marks = []
     for place, cutout in enumerate(cutouts):
-        centre = (np.array(divmod(place, PER_ROW)) + 0.5) * SPACING + random.uniform(-12, 12, 2)
+        centre = (np.array(divmod(place, PER_ROW)) + 0.5) * SPACING + random.uniform(-9, 9, 2)
         size = ANIMAL_SIZE * np.exp(random.uniform(*np.log(SIZE_RANGE)))
         _paste(canvas, _varied(cutout, size, random), centre, tilt=random.normal(0, 10))
         box = np.hstack([centre - size / 2, centre + size / 2])

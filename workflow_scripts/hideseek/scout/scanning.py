@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
+import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.ndimage import maximum_filter
-from scipy.special import logsumexp
-from threadpoolctl import threadpool_limits
 
 from hideseek.cache import Arrays
 from hideseek.pixels import resize
@@ -15,10 +14,24 @@ from hideseek.scout.backbone import STRIDE, WINDOW, Backbone, cell_centres
 from hideseek.scout.sizes import SizeLaw
 from hideseek.vision import geometry
 
-ANIMAL_SIZE = 84  # Scenes are scaled until a typical animal is this large: about one window.
+ANIMAL_SIZE = 60  # Scenes are scaled until a typical animal is this large.
 LARGEST_SIDE = 2304  # Of a square with a scaled scene's area. It bounds time and memory.
-WIDE_SPREAD = 0.35  # Animals that vary more than this are looked for at two scales.
+ONE_ZOOM, ALL_ZOOMS = (1.0,), (0.62, 1.0, 1.6)
 SAME_PLACE = 0.25
+
+
+class Proposals(NamedTuple):
+    boxes: np.ndarray
+    chances: np.ndarray  # The scout's own, for each box and character.
+
+    @classmethod
+    def join(cls, parts: list[Self]) -> Self:
+        return cls(*(np.vstack(column) for column in zip(*parts, strict=True)))
+
+    def best(self, count: int) -> "Proposals":
+        """The distinct boxes likeliest to hold a character, best first."""
+        kept = geometry.suppress(self.boxes, self.chances.sum(axis=1), SAME_PLACE, count)
+        return Proposals(self.boxes[kept], self.chances[kept])
 
 
 def working_scale(sizes: SizeLaw, width: int, height: int, zoom: float = 1) -> float:
@@ -27,7 +40,11 @@ def working_scale(sizes: SizeLaw, width: int, height: int, zoom: float = 1) -> f
 
 
 def scaled(pixels: np.ndarray, scale: float) -> np.ndarray:
-    return resize(pixels, round(pixels.shape[1] * scale), round(pixels.shape[0] * scale))
+    width, height = (round(side * scale) for side in pixels.shape[1::-1])
+    # Halving is several times as fast as any other factor.
+    while min(pixels.shape[1] // max(1, width), pixels.shape[0] // max(1, height)) >= 2:
+        pixels = resize(pixels, pixels.shape[1] // 2, pixels.shape[0] // 2)
+    return resize(pixels, width, height)
 
 
 @dataclass(frozen=True)
@@ -36,35 +53,24 @@ class Scout:
     head: Arrays
     sizes: SizeLaw
 
-    def propose(self, pixels: np.ndarray, count: int) -> np.ndarray:
-        """The boxes likeliest to hold a character, best first."""
+    def propose(self, pixels: np.ndarray, zoom: float, count: int) -> Proposals:
         height, width = pixels.shape[:2]
-        zooms = (0.75, 1.33) if self.sizes.spread > WIDE_SPREAD else (1,)
-        all_boxes, all_scores = [], []
-        for scale in sorted({working_scale(self.sizes, width, height, zoom) for zoom in zooms}):
-            boxes, scores = peaks(self.head, self.backbone.features(scaled(pixels, scale)))
-            all_boxes.append(boxes / scale)
-            all_scores.append(scores)
-        return best_boxes(np.vstack(all_boxes), np.hstack(all_scores), count, width, height)
+        scale = working_scale(self.sizes, width, height, zoom)
+        boxes, chances = peaks(self.head, self.backbone.features(scaled(pixels, scale)))
+        return Proposals(geometry.clip(boxes / scale, width, height), chances).best(count)
 
 
-def best_boxes(
-    boxes: np.ndarray, scores: np.ndarray, count: int, width: int, height: int
-) -> np.ndarray:
-    boxes = geometry.clip(boxes, width, height)
-    return boxes[geometry.suppress(boxes, scores, SAME_PLACE, count)]
-
-
-def peaks(head: Arrays, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A square box at each local maximum, and its log-odds of holding a character."""
-    outputs = _run_head(head, features)
-    background, characters, shapes = outputs[..., 0], outputs[..., 1:-3], outputs[..., -3:]
-    scores = logsumexp(characters, axis=-1) - background
-    rows, columns = np.nonzero(scores == maximum_filter(scores, size=3))
+def peaks(head: Arrays, features: np.ndarray) -> Proposals:
+    """A square box wherever a character is likelier than in the cells around."""
+    outputs = _run_head(head, features).astype(float)
+    logits, shapes = outputs[..., :-3], outputs[..., -3:]
+    chances = np.exp(logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True))[..., 1:]
+    scores = chances.sum(axis=-1)
+    rows, columns = np.nonzero(scores == cv2.dilate(scores, np.ones((3, 3), np.uint8)))
     shape = shapes[rows, columns].clip(-2, 2)
     centres = cell_centres(np.column_stack([columns, rows])) + STRIDE * shape[:, :2]
     half = ANIMAL_SIZE / 2 * np.exp(shape[:, 2:] / 4)
-    return np.hstack([centres - half, centres + half]), scores[rows, columns]
+    return Proposals(np.hstack([centres - half, centres + half]), chances[rows, columns])
 
 
 def _run_head(head: Arrays, features: np.ndarray) -> np.ndarray:
@@ -75,8 +81,6 @@ def _run_head(head: Arrays, features: np.ndarray) -> np.ndarray:
         outputs = flat.reshape(-1, flat.shape[-1]) @ head[f"{name}.weight"].T + head[f"{name}.bias"]
         return outputs.reshape(*flat.shape[:2], -1)
 
-    # Sums come out differently on other numbers of threads, and answers must not.
-    with threadpool_limits(1, "blas"):
-        cells = layer("cell", (features - head["mean"]) / head["spread"]).clip(min=0)
-        windows = sliding_window_view(cells, (WINDOW, WINDOW), axis=(0, 1)).transpose(0, 1, 3, 4, 2)
-        return layer("output", layer("window", windows).clip(min=0))
+    cells = layer("cell", (features - head["mean"]) / head["spread"]).clip(min=0)
+    windows = sliding_window_view(cells, (WINDOW, WINDOW), axis=(0, 1)).transpose(0, 1, 3, 4, 2)
+    return layer("output", layer("window", windows).clip(min=0))

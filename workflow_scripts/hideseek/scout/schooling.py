@@ -1,31 +1,39 @@
 """From a sample of scenes to a lesson: ask the teachers, teach the scout, then test it."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from hideseek.cache import Arrays, Cache
 from hideseek.digests import library_digest
-from hideseek.errors import UserError
-from hideseek.pictures import Picture
+from hideseek.pictures import Picture, readable, sizes_in_turn
 from hideseek.scout.confirming import Thresholds, confirmed, fit_thresholds
+from hideseek.scout.examining import put_to_the_test
 from hideseek.scout.finding import Finder
-from hideseek.scout.lesson import BY_CLOSER_LOOK, BY_SCOUT, LOOK_ALIKE, MISSED, Lesson
+from hideseek.scout.lesson import Lesson
+from hideseek.scout.outfits import fit_scales
+from hideseek.scout.sightings import sightings, sprite_outfits
 from hideseek.scout.sizes import SizeLaw
 from hideseek.scout.sprites import cut_sprites
-from hideseek.shards import Progress
 from hideseek.vision import geometry
+from hideseek.vision.precision import MOST_PICTURES
 
 log = logging.getLogger(__name__)
 
-SEARCHED = 16  # The detector searches the sample's first scenes, to start the scout off,
-HELD_OUT = 16  # and the next ones, to test it. The scout practises on all but those.
+# The detector starts the scout off on the sample's first scenes, like the precision check, whose
+# work it reuses. The next ones are held out to test the scout, which practises on all the others.
+FIRST = MOST_PICTURES
+HELD_OUT = 20
 FEWEST_FOR_A_TEST = 40
+FEWEST_SEARCHED = 5
+ENOUGH_ANIMALS = 15
 FEWEST_ANIMALS = 5
 
 Sprites = Sequence[tuple[Picture, int]]
+Finds = list[tuple[Picture, Arrays]]  # What the teachers found, with each crop's `odds`.
 
 
 def learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites) -> Lesson:
@@ -35,6 +43,7 @@ def learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites) -> Lesson
         library_digest("scout"),
         finder.key,
         finder.toolkit.prompts.texts,
+        [(name, prompts.texts) for name, prompts in finder.toolkit.garments.items()],
         [picture.digest for picture in sample],
         [(picture.digest, character) for picture, character in sprites],
     )
@@ -43,84 +52,45 @@ def learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites) -> Lesson
     )
 
 
-def put_to_the_test(finder: Finder, lesson: Lesson, pictures: Sequence[Picture]) -> Lesson:
-    """The lesson, with how the scout fares on the animals that the teachers confirm."""
-    trials = []
-    for picture, taught in _searched(finder, pictures, "Testing the scout"):
-        scanned = finder.scan(picture, lesson)
-        odds, scout_odds = (finder.toolkit.odds(one["embeddings"]) for one in (taught, scanned))
-        for character, best in confirmed(taught["boxes"], odds, lesson.thresholds.confirm):
-            animal = taught["boxes"][best], odds[best, character]
-            outcome = _outcome(
-                *animal, scanned["boxes"], scout_odds[:, character], lesson.thresholds
-            )
-            trials.append((character, taught["size"].max(), outcome))
-    return replace(lesson, trials=np.array(trials, dtype=int).reshape(-1, 3))
-
-
-def _outcome(
-    box: np.ndarray, odds: float, own_boxes: np.ndarray, own_odds: np.ndarray, limits: Thresholds
-) -> int:
-    own = own_boxes[own_odds >= limits.confirm]
-    if not len(own):
-        return BY_CLOSER_LOOK  # Which repeats the teachers' search.
-    # Either box may hold only a part of the animal.
-    holds = geometry.contains(own, geometry.centres(box))
-    if (holds | geometry.contains(box, geometry.centres(own))).any():
-        return BY_SCOUT
-    # Teachers that miss the animal confirm a look-alike in its place. Where the classifier is far
-    # surer of the scout's find, theirs is no test of the scout.
-    return LOOK_ALIKE if own_odds.max() > odds + 2 * (limits.confirm - limits.reject) else MISSED
-
-
 def _learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites, heads: Cache) -> Lesson:
-    sample = [picture for picture in sample if _is_readable(picture)]
-    held_out = sample[SEARCHED : SEARCHED + HELD_OUT] if len(sample) >= FEWEST_FOR_A_TEST else []
-    others = sample[SEARCHED + len(held_out) :]
-
-    finds = list(_searched(finder, sample[:SEARCHED], "Asking the detector"))
-    searched = [
-        (one, found["boxes"], finder.toolkit.odds(found["embeddings"])) for one, found in finds
-    ]
-    thresholds = fit_thresholds((boxes, odds) for _, boxes, odds in searched)
-    picture_sizes, animal_sizes = [], []
-    for (_, boxes, odds), (_, found) in zip(searched, finds, strict=True):
-        for _, best in confirmed(boxes, odds, thresholds.confirm):
-            picture_sizes.append(found["size"])
-            animal_sizes.append(max(1, geometry.sizes(boxes[best]).max()))
-    sizes = SizeLaw.fit(picture_sizes, animal_sizes)
-    lesson = Lesson(thresholds, sizes, head={}, trials=np.empty((0, 3), int))
-    if len(animal_sizes) < FEWEST_ANIMALS:
+    held_out = sample[FIRST : FIRST + HELD_OUT] if len(sample) >= FEWEST_FOR_A_TEST else []
+    finds = _ask_the_teachers(finder, sizes_in_turn(sample[:FIRST]))
+    thresholds, animals = _confirm(finds)
+    lesson = Lesson(thresholds, SizeLaw.fit(animals))
+    if len(animals) < FEWEST_ANIMALS:
         return lesson
 
     # Imported late, so that a lesson that is already learned does not wait for torch.
     from hideseek.scout.teaching import Teacher
 
-    characters = len(finder.toolkit.characters)
-    teacher = Teacher(finder.backbone, finder.judge, thresholds, sizes, characters, heads)
-    head = teacher.teach(searched, others, cut_sprites(sprites))
-    return put_to_the_test(finder, replace(lesson, head=head), held_out)
-
-
-def _searched(
-    finder: Finder, pictures: Sequence[Picture], task: str
-) -> Iterator[tuple[Picture, Arrays]]:
-    if pictures:
-        log.info("%s, on %d scenes", task, len(pictures))
-    progress = Progress(
-        len(pictures), lambda: sum(finder.teachers.is_done(p.key) for p in pictures)
+    searched = [picture.file for picture, _ in finds]
+    others = [*sample[:FIRST], *sample[FIRST + len(held_out) :]]
+    teacher = Teacher(finder, lesson, heads)
+    head = teacher.teach(
+        finds, [picture for picture in others if picture.file not in searched], cut_sprites(sprites)
     )
-    for picture in pictures:
-        yield picture, finder.teachers.look_at(picture)
-        picture.release()
-        progress.report()
+    seen = pd.concat(sightings(found, lesson, finder.toolkit) for found in teacher.judged)
+    outfits = fit_scales(seen, sprite_outfits(finder, sprites))
+    lesson = replace(lesson, head=head, outfits=outfits)
+    return put_to_the_test(finder, lesson, sizes_in_turn(held_out))
 
 
-def _is_readable(picture: Picture) -> bool:
-    """The search proper names those that are not."""
-    try:
-        return picture.pixels.size > 0
-    except UserError:
-        return False
-    finally:
-        picture.release()
+def _ask_the_teachers(finder: Finder, pictures: Sequence[Picture]) -> Finds:
+    finds: Finds = []
+    for picture, found in readable(pictures, lambda one: (one, finder.teachers.look_at(one))):
+        finds.append((picture, found | {"odds": finder.toolkit.odds(found["embeddings"])}))
+        animals = len(_confirm(finds)[1])
+        log.info("Asking the detector: %d animals in %d scenes", animals, len(finds))
+        if len(finds) >= FEWEST_SEARCHED and animals >= ENOUGH_ANIMALS:
+            break
+    return finds
+
+
+def _confirm(finds: Finds) -> tuple[Thresholds, list[tuple[np.ndarray, float]]]:
+    """The thresholds, and for each animal that they confirm, its picture's size and its own."""
+    thresholds = fit_thresholds((found["boxes"], found["odds"]) for _, found in finds)
+    return thresholds, [
+        (found["size"], max(1, geometry.sizes(found["boxes"][best]).max()))
+        for _, found in finds
+        for _, best in confirmed(found["boxes"], found["odds"], thresholds.confirm)
+    ]

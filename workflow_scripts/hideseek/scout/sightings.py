@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hideseek.cache import Arrays
-from hideseek.errors import UserError
-from hideseek.pictures import Picture
+from hideseek.pictures import Picture, UnreadableError
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import Lesson
 from hideseek.vision import geometry
@@ -22,8 +21,8 @@ LARGEST_FIGURE = 1.6  # Of the typical size. A larger box holds more than the an
 def sightings(found: Arrays, lesson: Lesson, toolkit: Toolkit) -> pd.DataFrame:
     """Each character's best crop however poor, and its plausible others.
 
-    `sureness` is 0 where the classifier rejects a crop and 1 where it confirms one. `worn` has,
-    for each thing that the character wears, how much better the prompt fits with it than without.
+    `worn` has, for each thing that the character wears, how much better the prompt fits with it
+    than without.
     """
     boxes, embeddings = found["boxes"], found["embeddings"]
     confirm, reject = lesson.thresholds
@@ -33,11 +32,17 @@ def sightings(found: Arrays, lesson: Lesson, toolkit: Toolkit) -> pd.DataFrame:
         ranked = geometry.suppress(boxes, odds, SAME_ANIMAL, MOST_OF_A_CHARACTER)
         for best in [ranked[0], *(other for other in ranked[1:] if odds[other] > reject)]:
             whole = _whole_figure(boxes, best, odds >= confirm, largest)
-            sureness = (odds[best] - reject) / max(confirm - reject, 1e-6)
-            rows.append(
-                (character, *boxes[whole], sureness, toolkit.worn(character, embeddings[whole]))
-            )
-    return pd.DataFrame(rows, columns=["character", *geometry.BOX, "sureness", "worn"])
+            worn = toolkit.worn(character, embeddings[whole])
+            rows.append((character, *boxes[whole], sureness(odds[best], lesson), worn))
+    return pd.DataFrame(rows, columns=["character", *geometry.BOX, "sureness", "worn"]).assign(
+        glimpse=0.0
+    )
+
+
+def sureness(odds: np.ndarray, lesson: Lesson) -> np.ndarray:
+    """0 where the classifier rejects a crop, and 1 where it confirms one."""
+    confirm, reject = lesson.thresholds
+    return (odds - reject) / max(confirm - reject, 1e-6)
 
 
 def sprite_outfits(finder: Finder, sprites: Iterable[tuple[Picture, int]]) -> pd.DataFrame:
@@ -45,8 +50,10 @@ def sprite_outfits(finder: Finder, sprites: Iterable[tuple[Picture, int]]) -> pd
     rows = []
     for sprite, number in sprites:
         character = finder.toolkit.characters[number]
-        with suppress(UserError):  # Teaching has said which are unreadable.
-            rows.append((character, finder.toolkit.worn(character, finder.embed_sprite(sprite))))
+        with suppress(UnreadableError):  # Teaching has said which are unreadable.
+            whole = np.array([[0.0, 0, *sprite.pixels.shape[1::-1]]])
+            [embedding] = finder.teachers.embed(sprite, whole)
+            rows.append((character, finder.toolkit.worn(character, embedding)))
         sprite.release()
     return pd.DataFrame(rows, columns=["character", "worn"])
 

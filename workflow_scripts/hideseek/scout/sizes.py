@@ -13,17 +13,13 @@ class SizeLaw(NamedTuple):
     log_sizes: np.ndarray
 
     @classmethod
-    def fit(cls, pictures: list[np.ndarray], sizes: list[float]) -> Self:
-        return cls(np.log([size.prod() for size in pictures]) / 2, np.log(sizes))
+    def fit(cls, animals: list[tuple[np.ndarray, float]]) -> Self:
+        """Each with its picture's width and height, and its own size."""
+        log_sides = np.log([picture.prod() for picture, _ in animals]) / 2
+        return cls(log_sides, np.log([size for _, size in animals]))
 
     def typical(self, width: int, height: int) -> float:
         return float(np.exp(self._expected(np.log(width * height) / 2)))
-
-    @property
-    def spread(self) -> float:
-        """Of the logarithm, about the typical size. Robust, since some boxes hold only a head."""
-        expected = np.array([self._expected(side) for side in self.log_sides])
-        return float(1.48 * np.median(np.abs(self.log_sizes - expected)))
 
     def _expected(self, log_side: float) -> float:
         """A power law, corrected by the animals in pictures of about this size."""

@@ -1,15 +1,13 @@
 """Example pictures of the characters, cut free of their background."""
 
-import io
 import logging
 from collections.abc import Iterable
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
 
-from hideseek.errors import UserError
-from hideseek.pictures import Picture
+from hideseek.pictures import Picture, UnreadableError
+from hideseek.pixels import decode_with_alpha
 from hideseek.scout.pasting import Cutout
 from hideseek.scout.scanning import scaled
 
@@ -23,13 +21,10 @@ def cut_sprites(sprites: Iterable[tuple[Picture, int]]) -> list[Cutout]:
     cutouts = []
     for picture, character in sprites:
         try:
-            colours = picture.pixels
-        except UserError as error:
+            colours, alpha = picture.open_with(decode_with_alpha)
+        except UnreadableError as error:
             log.info("Going on without a sprite: %s", error)
             continue
-        picture.release()
-        image = ImageOps.exif_transpose(Image.open(io.BytesIO(picture.source.read(picture.file))))
-        alpha = np.asarray(image.convert("RGBA"))[..., 3]
         if alpha.min() == 255:
             alpha = _without_backdrop(colours)
         left, top, width, height = cv2.boundingRect((alpha > 127).astype(np.uint8))

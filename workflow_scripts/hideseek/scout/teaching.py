@@ -1,96 +1,119 @@
 """Teaching the scout: first by sprites and the detector's finds, then by its own checked guesses.
 
-Everything slow in here is cached and everything random is seeded, so an interrupted lesson is
-replayed quickly up to where it stopped.
+The classifier's verdicts and each round's head are cached and everything random is seeded, so an
+interrupted lesson is replayed quickly up to where it stopped.
 """
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from hideseek.cache import Arrays, Cache
-from hideseek.pictures import Picture
+from hideseek.pictures import Picture, readable
 from hideseek.scout import scanning
-from hideseek.scout.backbone import Backbone
-from hideseek.scout.confirming import Thresholds, confirmed
+from hideseek.scout.confirming import confirmed
+from hideseek.scout.finding import Finder
+from hideseek.scout.lesson import Lesson
 from hideseek.scout.pasting import PER_CANVAS, Cutout, cut_out, paste_all
-from hideseek.scout.sizes import SizeLaw
 from hideseek.scout.training import train_head
 from hideseek.scout.windows import BACKGROUND, Mark, Windows, cut_windows
+from hideseek.shards import in_parallel
 from hideseek.vision import geometry
 
 log = logging.getLogger(__name__)
 
-SCENES_IN_A_ROUND = 16
+SCENES_IN_A_ROUND = 12
 GUESSES = 8
+# Teaching ends with a round in which the scout is wrong this seldom, for each animal confirmed.
+FEW_ERRORS = 0.15
 PASTED_SPRITES = 900
-COPIES_OF_AN_ANIMAL = 10
-COPIES_OF_A_MISTAKE = 2
+COPIES_OF_AN_ANIMAL = 12
+COPIES_OF_A_MISTAKE = 3
 PLAIN_CELLS = 60  # Of each scene and each canvas.
-FIRST_STEPS, LATER_STEPS = 400, 300
+FIRST_STEPS, LATER_STEPS = 400, 250
 
-# The classifier's log-odds for each of a picture's boxes and each character.
-Judge = Callable[[Picture, np.ndarray], np.ndarray]
+
+class Practice(NamedTuple):
+    """One scaled scene, with what the classifier made of some boxes in it."""
+
+    scene: np.ndarray
+    features: np.ndarray
+    marks: list[Mark]
+    found: Arrays  # As `Search.look_at` gives it.
+    errors: int = 0
 
 
 @dataclass
 class Teacher:
-    backbone: Backbone
-    judge: Judge
-    thresholds: Thresholds
-    sizes: SizeLaw
-    characters: int
+    finder: Finder
+    lesson: Lesson
     heads: Cache
+    judged: list[Arrays] = field(default_factory=list)  # Every scene's `found`.
     _lots: list[Windows] = field(default_factory=list)
     _random: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
 
     def teach(
         self,
-        searched: Sequence[tuple[Picture, np.ndarray, np.ndarray]],
+        finds: Sequence[tuple[Picture, Arrays]],
         others: Sequence[Picture],
         sprites: list[Cutout],
     ) -> Arrays:
-        """`searched` has the detector's boxes and their log-odds for each picture."""
-        scenes, cutouts = [], sprites * (PASTED_SPRITES // max(1, len(sprites)))
-        for picture, boxes, odds in searched:
-            scene, scale = self._scaled(picture.pixels)
-            picture.release()
-            marks = self._marks(boxes * scale, odds, by_detector=True)
-            scenes.append(scene)
-            cutouts += self._learn_from(scene, self.backbone.features(scene), marks)
-        head = self._train("first", None, scenes, cutouts)
+        searched, threads = [picture for picture, _ in finds], self.finder.toolkit.threads
+        copies = sprites * (PASTED_SPRITES // max(1, len(sprites)))
+        head = self._train("first", None, [*readable(searched, self._watch, threads)], copies)
 
         # The detector's scenes come last, when the scout can best find what was missed in them.
-        pictures = [*others, *(picture for picture, _, _ in searched)]
+        pictures = [*others, *searched]
         for start in range(0, len(pictures), SCENES_IN_A_ROUND):
-            log.info("Teaching the scout: %d of %d scenes done", start, len(pictures))
-            tries = [self._try(head, one) for one in pictures[start : start + SCENES_IN_A_ROUND]]
-            scenes, found = zip(*tries, strict=True)
-            head = self._train(f"after {start}", head, scenes, list(chain(*found)))
+            turn = pictures[start : start + SCENES_IN_A_ROUND]
+            practices = [*readable(turn, partial(self._try, head), threads)]
+            errors = sum(practice.errors for practice in practices)
+            animals = sum(mark.character != BACKGROUND for one in practices for mark in one.marks)
+            log.info("Teaching the scout: %d errors on %d animals", errors, animals)
+            head = self._train(f"after {start}", head, practices, [])
+            if errors < FEW_ERRORS * animals:
+                break
         return head
 
-    def _try(self, head: Arrays, picture: Picture) -> tuple[np.ndarray, list[Cutout]]:
-        scene, scale = self._scaled(picture.pixels)
-        features = self.backbone.features(scene)
-        boxes = scanning.best_boxes(*scanning.peaks(head, features), GUESSES, *scene.shape[1::-1])
-        marks = self._marks(boxes, self.judge(picture, boxes / scale), by_detector=False)
-        picture.release()
-        return scene, self._learn_from(scene, features, marks)
+    def _watch(self, picture: Picture) -> Practice:
+        """The teachers' own search."""
+        scene, scale, features = self._see(picture)
+        found = self.finder.teachers.look_at(picture)
+        odds = self.finder.toolkit.odds(found["embeddings"])
+        marks = self._marks(found["boxes"] * scale, odds, by_detector=True)
+        return Practice(scene, features, marks, found)
 
-    def _scaled(self, pixels: np.ndarray) -> tuple[np.ndarray, float]:
-        scale = scanning.working_scale(self.sizes, *pixels.shape[1::-1])
-        return scanning.scaled(pixels, scale), scale
+    def _try(self, head: Arrays, picture: Picture) -> Practice:
+        scene, scale, features = self._see(picture)
+        boxes, chances = scanning.peaks(head, features).best(GUESSES)
+        boxes = geometry.clip(boxes, *scene.shape[1::-1])
+        embeddings = self.finder.teachers.embed(picture, boxes / scale)
+        size = np.array(picture.pixels.shape[1::-1])
+        found = {"size": size, "boxes": boxes / scale, "embeddings": embeddings}
+
+        odds = self.finder.toolkit.odds(embeddings)
+        confirm, reject = self.lesson.thresholds
+        overlooked = sum(chances[box, one] < 0.5 for one, box in confirmed(boxes, odds, confirm))
+        imagined = np.sum((chances.sum(axis=1) >= 0.5) & (odds.max(axis=1) < reject))
+        marks = self._marks(boxes, odds, by_detector=False)
+        return Practice(scene, features, marks, found, int(overlooked + imagined))
+
+    def _see(self, picture: Picture) -> tuple[np.ndarray, float, np.ndarray]:
+        scale = scanning.working_scale(self.lesson.sizes, *picture.pixels.shape[1::-1])
+        scene = scanning.scaled(picture.pixels, scale)
+        return scene, scale, self.finder.backbone.features(scene)
 
     def _marks(self, boxes: np.ndarray, odds: np.ndarray, by_detector: bool) -> list[Mark]:
         """Confirmed animals and clear mistakes. What lies between teaches nothing."""
         marks = [
             Mark(boxes[best], character, is_measured=by_detector)
-            for character, best in confirmed(boxes, odds, self.thresholds.confirm)
+            for character, best in confirmed(boxes, odds, self.lesson.thresholds.confirm)
         ]
-        rejected = odds.max(axis=1) < self.thresholds.reject
+        rejected = odds.max(axis=1) < self.lesson.thresholds.reject
         mistakes = [
             Mark(box, BACKGROUND, is_measured=False)
             for box in boxes[rejected]
@@ -98,24 +121,32 @@ class Teacher:
         ]
         return [mark for mark in marks + mistakes[:GUESSES] if geometry.sizes(mark.box).min() > 1]
 
-    def _learn_from(
-        self, scene: np.ndarray, features: np.ndarray, marks: list[Mark]
-    ) -> list[Cutout]:
-        self._lots.append(cut_windows(features, marks, PLAIN_CELLS, self._random))
-        cutouts = []
-        for mark in marks:
-            copies = COPIES_OF_A_MISTAKE if mark.character == BACKGROUND else COPIES_OF_AN_ANIMAL
-            cutouts += [cut_out(scene, mark)] * copies
-        return cutouts
-
     def _train(
-        self, name: str, head: Arrays | None, scenes: Sequence[np.ndarray], cutouts: list[Cutout]
+        self, name: str, head: Arrays | None, practices: list[Practice], cutouts: list[Cutout]
     ) -> Arrays:
-        order = self._random.permutation(len(cutouts))
-        for number, start in enumerate(range(0, len(order), PER_CANVAS)):
-            chosen = [cutouts[i] for i in order[start : start + PER_CANVAS]]
-            canvas, marks = paste_all(chosen, scenes[number % len(scenes)], self._random)
-            features = self.backbone.features(canvas)
+        for scene, features, marks, found, _ in practices:
+            self.judged.append(found)
             self._lots.append(cut_windows(features, marks, PLAIN_CELLS, self._random))
-        steps = LATER_STEPS if head else FIRST_STEPS
-        return self.heads.get(name, lambda: train_head(self._lots, self.characters, head, steps))
+            for mark in marks:
+                copies = (
+                    COPIES_OF_A_MISTAKE if mark.character == BACKGROUND else COPIES_OF_AN_ANIMAL
+                )
+                cutouts += [cut_out(scene, mark)] * copies
+        order = self._random.permutation(len(cutouts))
+        starts = range(0, len(order), PER_CANVAS)
+        seeds = self._random.spawn(len(starts))
+
+        def paste(number: int) -> Windows:
+            chosen = [cutouts[i] for i in order[starts[number] :][:PER_CANVAS]]
+            canvas, marks = paste_all(
+                chosen, practices[number % len(practices)].scene, seeds[number]
+            )
+            features = self.finder.backbone.features(canvas)
+            return cut_windows(features, marks, PLAIN_CELLS, seeds[number])
+
+        self._lots += in_parallel(paste, range(len(starts)), self.finder.toolkit.threads)
+        characters, steps = (
+            len(self.finder.toolkit.characters),
+            LATER_STEPS if head else FIRST_STEPS,
+        )
+        return self.heads.get(name, lambda: train_head(self._lots, characters, head, steps))

@@ -6,19 +6,21 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from hideseek.errors import UserError
-from hideseek.pictures import Picture
+from hideseek.pictures import Picture, UnreadableError
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import Lesson
 from hideseek.scout.sightings import sightings
-from hideseek.shards import Progress
+from hideseek.shards import Progress, in_parallel
 from hideseek.sources import Source
+from hideseek.spyc.inquiry import Inquiry
 from hideseek.spyc.scenes import Scene
 from hideseek.vision.geometry import BOX
 from hideseek.vision.search import Search
 from hideseek.vision.toolkit import Toolkit
 
-LIKELY = 0.25  # An agent that the table makes this likely is worth a closer look.
+# The vote is calibrated on scenes where the table had no say in which animals were classified:
+# the first ones, and then a steady share.
+FIRST_SURVEYED, THEN_EVERY = 48, 12
 
 # A shard's rows, and a message for each picture that could not be read.
 Searched = tuple[pd.DataFrame, list[str]]
@@ -36,7 +38,7 @@ def search_with_detector(
         each = [boxes.assign(character=character, chance=chance) for character, chance in chances]
         return pd.concat(each), found["size"]
 
-    return _search(source, scenes, shard, rows, search.is_done)
+    return _search(source, scenes, shard, rows, search.is_done, toolkit.threads)
 
 
 def search_with_scout(
@@ -47,14 +49,23 @@ def search_with_scout(
     lesson: Lesson,
     table: pd.DataFrame,
 ) -> Searched:
-    """A row for each sighting. `table` has each character's probability by mission."""
-    is_likely = table.reindex(columns=finder.toolkit.characters) >= LIKELY
+    """A row for each sighting and each glimpse. `table` has each character's chance by mission."""
+    table = table.reindex(columns=finder.toolkit.characters, fill_value=0)
+    chances = dict(zip(table.index, table.to_numpy(), strict=True))
+    surveyed = {scene.mission for scene in scenes[:FIRST_SURVEYED] + scenes[::THEN_EVERY]}
 
     def rows(mission: str, picture: Picture) -> tuple[pd.DataFrame, np.ndarray]:
-        found = finder.look_at(picture, lesson, np.flatnonzero(is_likely.loc[mission]).tolist())
-        return sightings(found, lesson, finder.toolkit), found["size"]
+        if not lesson.is_trusted:
+            found = finder.look_at(picture, lesson)
+            return sightings(found, lesson, finder.toolkit).assign(is_surveyed=True), found["size"]
+        inquiry, is_surveyed = (
+            Inquiry(finder, lesson, picture, chances[mission]),
+            mission in surveyed,
+        )
+        return inquiry.run(is_surveyed).assign(is_surveyed=is_surveyed), inquiry.size
 
-    return _search(source, scenes, shard, rows, partial(finder.is_done, lesson=lesson))
+    is_done = partial(finder.is_done, lesson=lesson)
+    return _search(source, scenes, shard, rows, is_done, finder.toolkit.threads)
 
 
 def _search(
@@ -63,19 +74,21 @@ def _search(
     shard: slice,
     rows_and_size: Callable[[str, Picture], tuple[pd.DataFrame, np.ndarray]],
     is_done: Callable[[str], bool],
+    threads: int,
 ) -> Searched:
+    def search(scene: Scene) -> pd.DataFrame | str:
+        if scene.file is None:
+            return f"{source.location} has no picture for {scene.id}. Add it."
+        try:
+            rows, size = rows_and_size(scene.mission, Picture(source, scene.file, scene.digest))
+        except UnreadableError as error:
+            return str(error)
+        return rows.assign(mission=scene.mission, width=size[0], height=size[1])
+
     digests = [scene.digest for scene in scenes if scene.digest]
     progress = Progress(len(scenes), lambda: sum(map(is_done, digests)))
     candidates, problems = [], []
-    for scene in scenes[shard]:
-        if scene.file is None:
-            problems.append(f"{source.location} has no picture for {scene.id}. Add it.")
-            continue
-        try:
-            rows, size = rows_and_size(scene.mission, Picture(source, scene.file, scene.digest))
-        except UserError as error:
-            problems.append(str(error))
-            continue
-        candidates.append(rows.assign(mission=scene.mission, width=size[0], height=size[1]))
+    for result in in_parallel(search, scenes[shard], threads):
+        (problems if isinstance(result, str) else candidates).append(result)
         progress.report()
     return pd.concat(candidates or [pd.DataFrame()], ignore_index=True), problems

@@ -48,7 +48,7 @@ def decide(
     )
     is_hit = _within_reach(points, points[aimed][vote.missions])
     # A crop that the classifier rejects may be the best there is, but nothing is expected of it.
-    is_hit &= sightings["sureness"].to_numpy() > 0
+    is_hit &= ((sightings["sureness"] > 0) | (sightings["glimpse"] > 0)).to_numpy()
     answers = pd.DataFrame(
         {
             "agent": before.columns[named],

@@ -6,14 +6,16 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 Fit = Literal["stretch", "pad", "centre"]
-Precision = Literal["fp32", "int8"]
+Device = Literal["cpu", "cuda"]
+Precision = Literal["fp32", "fp16", "int8"]
+GRAPHS: list[Precision] = ["fp32", "int8"]  # For the CPU. A GPU runs the model as it was fetched.
 
 
 class ModelCard(BaseModel):
     name: str
+    role: str
     key: str  # Changes with the weights and with the conversion.
     folder: Path
-    precisions: list[Precision]
     side: int = 0  # Of the square that the model takes, if it does not take any size.
     fit: Fit = "stretch"
 
@@ -21,7 +23,7 @@ class ModelCard(BaseModel):
         return self.folder / f"{precision}.onnx"
 
     def is_converted(self) -> bool:
-        graphs = map(self.graph, self.precisions)
+        graphs = map(self.graph, GRAPHS)
         return all(graph.exists() and graph.with_suffix(".onnx.data").exists() for graph in graphs)
 
 

@@ -22,9 +22,9 @@ def convert(model: Pretrained) -> ModelCard:
     key = digest(weights_digest(model), model.model.config.vision_config.to_json_string(), code)
     card = ModelCard(
         name=model.model.name_or_path,
+        role=model.family.role,
         key=key,
         folder=folder_for(model.family.role, key),
-        precisions=["fp32", "int8"],
         side=model.side,
         fit=model.family.fit,
     )
@@ -41,7 +41,6 @@ def _export_both(model: Pretrained, folder: Path) -> None:
 
 
 def _export(model: Pretrained, path: Path) -> None:
-    """For one picture at a time: int8 scales by its whole input, so a batch would mix answers."""
     inputs = model.example_inputs(np.zeros((model.side, model.side, 3), np.uint8))
     export(model, inputs, {"queries": [0]}, path)
 

@@ -17,12 +17,17 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def loading(name: str, role: str, model_types: Collection[str]) -> Iterator[str]:
+def loading(
+    name: str, role: str, model_types: Collection[str], **hub_options: bool
+) -> Iterator[str]:
     """Yields the model's type, and explains a failure to fetch or read any of its parts."""
     transformers.logging.set_verbosity_error()
     log.info("Loading %s", name)
     try:
-        found = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False).model_type
+        config = transformers.AutoConfig.from_pretrained(
+            name, trust_remote_code=False, **hub_options
+        )
+        found = config.model_type
         if found not in model_types:
             raise UserError(
                 f"{name} is a {found} model. Set {role} to one of type {listing(model_types)}."
@@ -36,9 +41,9 @@ def loading(name: str, role: str, model_types: Collection[str]) -> Iterator[str]
         ) from error
 
 
-def load_weights(model_class: str, name: str) -> Any:
+def load_weights(model_class: str, name: str, **hub_options: bool) -> Any:
     model, report = getattr(transformers, model_class).from_pretrained(
-        name, dtype=torch.float32, output_loading_info=True
+        name, dtype=torch.float32, output_loading_info=True, **hub_options
     )
     # transformers fills gaps with random weights and carries on. A mere counter may be missing.
     if any(not key.endswith("num_batches_tracked") for key in report["missing_keys"]):

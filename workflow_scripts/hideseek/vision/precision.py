@@ -2,14 +2,14 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
-from hideseek.errors import UserError
+from hideseek.pictures import Picture, readable
 from hideseek.vision import geometry
-from hideseek.vision.cards import Precision
+from hideseek.vision.cards import Device, Precision
+from hideseek.vision.search import Search
 
 log = logging.getLogger(__name__)
 
@@ -17,13 +17,17 @@ CONFIRMED = 0.8  # fp32 confirms an animal where the classifier is this sure of 
 FOUND = 0.5
 SHARE_TO_FIND = 0.95
 ENOUGH_ANIMALS = 30
+ENOUGH_IF_NONE_IS_LOST = 15
 FEWEST_ANIMALS = 5  # Fewer say nothing either way, so fp32 stays.
 MOST_PICTURES = 12
+SAME_BOX = 0.5
+RUNNERS_UP = 2
 
 
 class Precisions(NamedTuple):
     detector: Precision
     classifier: Precision
+    device: Device = "cpu"
 
 
 class Sightings(NamedTuple):
@@ -38,35 +42,44 @@ class Verdict(NamedTuple):
     pictures: int
 
 
-FULL = Precisions("fp32", "fp32")
-FASTEST_FIRST = [
-    Precisions("int8", "int8"),
-    Precisions("int8", "fp32"),
-    Precisions("fp32", "int8"),
-]
-
-# Given precisions, it loads the models and returns a way to search a picture with them.
-Searcher = Callable[[Precisions], Callable[[str], Sightings]]
+Animals = list[tuple[int, np.ndarray]]  # Each one's character and box.
+# Given precisions, it loads the models.
+Searcher = Callable[[Precisions], Search]
+# From embeddings to each character's chance.
+Chances = Callable[[np.ndarray], np.ndarray]
 
 
-def choose_precisions(searcher: Searcher, files: Sequence[str]) -> Verdict:
-    reference = _confirmed_by_fp32(searcher(FULL), files)
-    confirmed = sum(map(len, reference.values()))
+def choose_precisions(
+    searcher: Searcher, chances: Chances, pictures: Sequence[Picture], device: Device
+) -> Verdict:
+    low: Precision = "int8" if device == "cpu" else "fp16"
+    full = Precisions("fp32", "fp32", device)
+    fastest_first = [
+        Precisions(*pair, device) for pair in [(low, low), (low, "fp32"), ("fp32", low)]
+    ]
+
+    reference = _confirmed_by_fp32(searcher(full), searcher(fastest_first[0]), chances, pictures)
+    confirmed = sum(len(animals) for _, animals in reference)
     if confirmed >= FEWEST_ANIMALS:
-        for precisions in FASTEST_FIRST:
-            look_at = searcher(precisions)
-            found = sum(count_found(animals, look_at(file)) for file, animals in reference.items())
+        for precisions in fastest_first:
+            search, found = searcher(precisions), 0
+            for picture, animals in reference:
+                found += count_found(animals, _look_at(picture, search, chances))
+                picture.release()
             log.info(
-                "Detector in %s, classifier in %s: found %d of %d", *precisions, found, confirmed
+                "Detector in %s, classifier in %s: found %d of %d",
+                *precisions[:2],
+                found,
+                confirmed,
             )
             # To the nearest animal: with a few dozen, an exact share would be false precision.
             if found >= round(SHARE_TO_FIND * confirmed):
                 return Verdict(precisions, found, confirmed, len(reference))
-    return Verdict(FULL, confirmed, confirmed, len(reference))
+    return Verdict(full, confirmed, confirmed, len(reference))
 
 
-def confirmed_animals(sightings: Sightings) -> list[tuple[int, np.ndarray]]:
-    """Each one's character and box. Boxes around the same animal count once."""
+def confirmed_animals(sightings: Sightings) -> Animals:
+    """Boxes around the same animal count once."""
     animals = []
     for character, chances in enumerate(sightings.chances.T):
         kept = geometry.suppress(sightings.boxes, chances, overlap=0, keep=len(chances))
@@ -82,15 +95,35 @@ def count_found(animals: Iterable[tuple[int, np.ndarray]], sightings: Sightings)
     return found
 
 
+def _worth_confirming(boxes: np.ndarray, rough: Sightings) -> np.ndarray:
+    """Of fp32's boxes, those that the rough search lacks, and those that it ranks highest for a
+    character, however low it scores them. This spares fp32 most of the crops."""
+    overlaps = np.array([geometry.overlaps(box, rough.boxes) for box in boxes])
+    highest = np.argsort(-rough.chances, axis=0, kind="stable")[:RUNNERS_UP]
+    return boxes[(overlaps.max(axis=1) < SAME_BOX) | np.isin(overlaps.argmax(axis=1), highest)]
+
+
+def _look_at(picture: Picture, search: Search, chances: Chances) -> Sightings:
+    found = search.look_at(picture)
+    return Sightings(found["boxes"], chances(found["embeddings"]))
+
+
 def _confirmed_by_fp32(
-    look_at: Callable[[str], Sightings], files: Sequence[str]
-) -> dict[str, list[tuple[int, np.ndarray]]]:
-    reference = {}
-    for file in files:
-        with suppress(UserError):  # The search proper names unreadable pictures.
-            reference[file] = confirmed_animals(look_at(file))
-        confirmed = sum(map(len, reference.values()))
+    full: Search, fastest: Search, chances: Chances, pictures: Sequence[Picture]
+) -> list[tuple[Picture, Animals]]:
+    def confirm(picture: Picture) -> tuple[Picture, Animals, int]:
+        rough = _look_at(picture, fastest, chances)
+        boxes = _worth_confirming(full.propose(picture)["boxes"][: full.box_count], rough)
+        animals = confirmed_animals(Sightings(boxes, chances(full.embed(picture, boxes))))
+        return picture, animals, len(animals) - count_found(animals, rough)
+
+    reference, confirmed, lost = [], 0, 0
+    for picture, animals, newly_lost in readable(pictures, confirm):
+        reference.append((picture, animals))
+        confirmed, lost = confirmed + len(animals), lost + newly_lost
         log.info("Checking precisions: fp32 confirms %d in %d pictures", confirmed, len(reference))
-        if confirmed >= ENOUGH_ANIMALS or len(reference) >= MOST_PICTURES:
+        if confirmed >= (ENOUGH_ANIMALS if lost else ENOUGH_IF_NONE_IS_LOST):
             break
+    full.log_passes()
+    fastest.log_passes()
     return reference

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from platformdirs import user_cache_path
 
 from hideseek.cache import Arrays, Cache
 from hideseek.digests import digest
@@ -11,10 +12,12 @@ from hideseek.vision.prompts import Prompts
 
 
 def prepare_model(
-    name: str, role: str, texts: list[str], cache: str, local_files: str | None, code: str
+    name: str, role: str, texts: list[str], local_files: str | None, code: str
 ) -> tuple[ModelCard, Prompts]:
-    """Remembered, since this follows every change of the data and loading takes seconds."""
-    memory, key = Cache(Path(cache), "models", code), digest(name, role, texts, local_files)
+    """Remembered for all of the user's runs, since loading a model takes seconds."""
+    name = str(Path(name).resolve()) if local_files else name
+    memory = Cache(user_cache_path("hideseek"), "prompts", code)
+    key = digest(name, role, texts, local_files)
     prepared = memory.read(key)
     if prepared is None or not _card(prepared).is_converted():
         prepared = _prepare(name, role, texts)
@@ -28,9 +31,9 @@ def _card(prepared: Arrays) -> ModelCard:
 
 def _prepare(name: str, role: str, texts: list[str]) -> Arrays:
     # Imported late: torch and transformers are most of those seconds.
-    from hideseek.scout.exporting import convert_backbone
     from hideseek.vision.converting import convert
     from hideseek.vision.pretrained import load_pretrained
+    from hideseek.vision.resnet import convert_backbone
 
     if role == "backbone":
         embeddings, card = np.empty((0, 0)), convert_backbone(name)

@@ -28,7 +28,7 @@ FAMILIES = {
 
 
 class Pretrained(torch.nn.Module):
-    """Calling it runs the vision half alone, on one square picture of RGB bytes."""
+    """Calling it runs the vision half alone, on a batch of square pictures of RGB bytes."""
 
     def __init__(self, model: Any, tokenizer: Any, processor: Any, family: Family) -> None:
         super().__init__()
@@ -43,10 +43,10 @@ class Pretrained(torch.nn.Module):
         return getattr(self.model, self.model.config.model_type, self.model)
 
     def normalise(self, pixels: torch.Tensor) -> torch.Tensor:
-        return ((pixels.permute(2, 0, 1).float() - self.mean) / self.spread)[None]
+        return (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.spread
 
     def example_inputs(self, pixels: np.ndarray) -> dict[str, torch.Tensor]:
-        return {"pixels": torch.from_numpy(pixels)}
+        return {"pixels": torch.from_numpy(pixels[None])}
 
     @torch.no_grad()
     def embed_texts(self, texts: list[str]) -> np.ndarray:
@@ -65,7 +65,7 @@ class Detector(Pretrained):
         grid = self.model.image_embedder(self.normalise(pixels))[0]
         patches = grid.flatten(1, 2)
         logits = self.model.class_predictor(patches, queries[None])[0]
-        return logits[0], self.model.box_predictor(patches, grid)[0]
+        return logits, self.model.box_predictor(patches, grid)
 
     def example_inputs(self, pixels: np.ndarray) -> dict[str, torch.Tensor]:
         queries = torch.ones(3, self.model.config.text_config.hidden_size)
@@ -73,24 +73,28 @@ class Detector(Pretrained):
 
 
 class Classifier(Pretrained):
-    def forward(self, pixels: torch.Tensor) -> torch.Tensor:
-        embedding = self.model.get_image_features(self.normalise(pixels)).pooler_output[0]
-        return embedding / embedding.norm()
+    def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor]:
+        embeddings = self.model.get_image_features(self.normalise(pixels)).pooler_output.float()
+        return (embeddings / embeddings.norm(dim=1, keepdim=True),)
 
     def embed_texts(self, texts: list[str]) -> np.ndarray:
         """Scaled, so that the product with a crop's embedding is the model's logit."""
         return super().embed_texts(texts) * self.model.logit_scale.exp().item()
 
 
-def load_pretrained(name: str, role: str) -> Pretrained:
-    with loading(name, role, [kind for kind in FAMILIES if FAMILIES[kind].role == role]) as kind:
+def load_pretrained(name: str, role: str, **hub_options: bool) -> Pretrained:
+    kinds = [kind for kind in FAMILIES if FAMILIES[kind].role == role]
+    with loading(name, role, kinds, **hub_options) as kind:
         family = FAMILIES[kind]
-        model = load_weights(family.model_class, name)
-        processor = getattr(transformers, family.processor_class).from_pretrained(name)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        if len(tokenizer) <= len(
-            tokenizer.all_special_tokens
-        ):  # transformers makes up an empty one.
+        model = load_weights(family.model_class, name, **hub_options)
+        processor = getattr(transformers, family.processor_class).from_pretrained(
+            name, **hub_options
+        )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            name, trust_remote_code=False, **hub_options
+        )
+        # transformers makes up an empty one.
+        if len(tokenizer) <= len(tokenizer.all_special_tokens):
             raise ValueError("its tokenizer is missing")
     adapter = Detector if role == "detector" else Classifier
     return adapter(model, tokenizer, processor, family).eval().requires_grad_(False)

@@ -18,6 +18,8 @@ from hideseek.vision.pretrained import Pretrained
 
 FP32_LAYER = "layers.0.mlp.fc2"
 ROTATED_BLOCK = 32
+# Not 127: without VNNI, the fast instructions add two products in 16 bits, which would overflow.
+LARGEST_WEIGHT = 80
 SHAPES_IN_PATTERNS = (6, 30, 150, 400)
 
 
@@ -30,7 +32,7 @@ class Int8Linear(torch.nn.Module):
         block = math.gcd(linear.in_features, ROTATED_BLOCK)
         self.rotation = torch.nn.Buffer(torch.tensor(hadamard(block) / math.sqrt(block)).float())
         weight = self._rotate(linear.weight * smoothing)
-        step = weight.abs().amax(dim=1).clamp(min=1e-12) / 127
+        step = weight.abs().amax(dim=1).clamp(min=1e-12) / LARGEST_WEIGHT
         self.damping = torch.nn.Buffer(1 / smoothing)
         self.weight = torch.nn.Buffer((weight.T / step).round().to(torch.int8).contiguous())
         self.step = torch.nn.Buffer(step)
@@ -66,8 +68,8 @@ def measure_input_peaks(model: Pretrained) -> dict[str, torch.Tensor]:
         for name, module in model.towers.vision_model.encoder.named_modules()
         if isinstance(module, torch.nn.Linear) and name != FP32_LAYER
     ]
-    for shapes in SHAPES_IN_PATTERNS:
-        model(**model.example_inputs(_pattern(model.side, shapes)))
+    for pixels in patterns(model.side):
+        model(**model.example_inputs(pixels))
     for hook in hooks:
         hook.remove()
     return peaks
@@ -77,6 +79,10 @@ def quantise(model: Pretrained, input_peaks: dict[str, torch.Tensor]) -> None:
     encoder = model.towers.vision_model.encoder
     for name, peaks in input_peaks.items():
         encoder.set_submodule(name, Int8Linear(encoder.get_submodule(name), peaks))
+
+
+def patterns(side: int) -> list[np.ndarray]:
+    return [_pattern(side, shapes) for shapes in SHAPES_IN_PATTERNS]
 
 
 def _pattern(side: int, shapes: int) -> np.ndarray:

@@ -1,17 +1,21 @@
-"""Running converted models. A model is loaded only when it first has work to do."""
+"""Running converted models, from any thread. A model is loaded when it first has work to do."""
 
-from functools import cached_property
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 import cv2
 import numpy as np
-import onnx.parser
 import onnxruntime
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 from hideseek.pixels import resize
-from hideseek.vision.cards import Fit, ModelCard, Precision
+from hideseek.vision.cards import Device, Fit, ModelCard, Precision
 
-ON_CPU = ["CPUExecutionProvider"]
+# From pictures of one size, and a model's other inputs, to its outputs for each picture.
+Engine = Callable[..., list[list[np.ndarray]]]
 
 
 def fit_square(pixels: np.ndarray, side: int, fit: Fit) -> np.ndarray:
@@ -27,58 +31,79 @@ def fit_square(pixels: np.ndarray, side: int, fit: Fit) -> np.ndarray:
     return resize(pixels, side, side)
 
 
-def int8_overflows() -> bool:
-    """Whether this CPU's usual int8 product saturates, as on AVX2 without VNNI."""
-    probe = onnx.parser.parse_model("""
-        <ir_version: 10, opset_import: ["": 20]>
-        probe (uint8[4,64] a, int8[64,4] b) => (int32[4,4] c) { c = MatMulInteger(a, b) }
-    """)
+@cache
+def _workers(threads: int) -> ThreadPoolExecutor:
+    """One pool for all models, so that together they keep to the job's threads."""
+    return ThreadPoolExecutor(threads)
+
+
+def cpu_engine(card: ModelCard, precision: Precision, threads: int) -> Engine:
+    """A thread for each pass, which is faster than sharing a pass out. There are no batches:
+    int8 scales by its whole input, so a batch would mix answers."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(probe.SerializeToString(), options, providers=ON_CPU)
-    largest = {"a": np.full((4, 64), 255, np.uint8), "b": np.full((64, 4), 127, np.int8)}
-    return bool((session.run(None, largest)[0] != 64 * 255 * 127).any())
+    options.log_severity_level = 3
+    session = onnxruntime.InferenceSession(
+        card.graph(precision), options, providers=["CPUExecutionProvider"]
+    )
+
+    def run(pictures: Sequence[np.ndarray], **inputs: np.ndarray) -> list[list[np.ndarray]]:
+        def run_one(pixels: np.ndarray) -> list[np.ndarray]:
+            return [part[0] for part in session.run(None, {"pixels": pixels[None], **inputs})]
+
+        return list(_workers(threads).map(run_one, pictures))
+
+    return run
 
 
 class Runtime:
-    def __init__(self, card: ModelCard, precision: Precision, threads: int) -> None:
-        self.card, self.precision, self.threads = card, precision, threads
+    def __init__(
+        self, card: ModelCard, precision: Precision, threads: int, device: Device = "cpu"
+    ) -> None:
+        self.card, self.precision, self.threads, self.device = card, precision, threads, device
         self.passes = 0
-        cv2.setNumThreads(threads)
+        self._engine: Engine | None = None
+        self._lock = threading.Lock()
+        # The threads are ours to share out. And sums would come out differently on more of them.
+        cv2.setNumThreads(1)
+        threadpool_limits(1, "blas")
 
     @property
     def key(self) -> str:
-        return f"{self.card.key} {self.precision}"
+        return f"{self.card.key} {self.precision} {self.device}"
 
-    @cached_property
-    def _session(self) -> onnxruntime.InferenceSession:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = self.threads
-        options.log_severity_level = 3
-        if self.precision == "int8" and int8_overflows():
-            # Exact instructions in their place. With VNNI they would only be slower.
-            options.add_session_config_entry("session.x64quantprecision", "1")
-        # Two models take turns, so idle threads must give their cores back.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        graph = self.card.graph(self.precision)
-        return onnxruntime.InferenceSession(graph, options, providers=ON_CPU)
+    def _run(self, pictures: Sequence[np.ndarray], **inputs: np.ndarray) -> list[list[np.ndarray]]:
+        with self._lock:
+            self.passes += len(pictures)
+            self._engine = self._engine or self._load()
+        return self._engine(pictures, **inputs)
 
-    def _run(self, pixels: np.ndarray, **inputs: np.ndarray) -> list[np.ndarray]:
-        self.passes += 1
-        square = fit_square(pixels, self.card.side, self.card.fit)
-        return self._session.run(None, {"pixels": square, **inputs})
+    def _load(self) -> Engine:
+        if self.device == "cpu":
+            return cpu_engine(self.card, self.precision, self.threads)
+        from hideseek.vision.gpu import gpu_engine  # Only this path waits for torch.
+
+        return gpu_engine(self.card, self.precision, self.device)
+
+    def _squares(self, pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return [fit_square(pixels, self.card.side, self.card.fit) for pixels in pictures]
 
 
 class Detector(Runtime):
-    def detect(self, pixels: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A box for each patch, in the pixels given and not clipped, and its best query's score."""
-        logits, boxes = self._run(pixels, queries=queries)
-        height, width = pixels.shape[:2]
-        extent = [max(width, height)] * 2 if self.card.fit == "pad" else [width, height]
-        centre, size = boxes[:, :2] * extent, boxes[:, 2:] * extent
-        return np.hstack([centre - size / 2, centre + size / 2]), expit(logits.max(axis=1))
+    def detect(
+        self, tiles: Sequence[np.ndarray], queries: np.ndarray
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each tile: each patch's box, in pixels and not clipped, and best query's score."""
+        found = []
+        outputs = self._run(self._squares(tiles), queries=queries)
+        for tile, (logits, boxes) in zip(tiles, outputs, strict=True):
+            height, width = tile.shape[:2]
+            extent = [max(width, height)] * 2 if self.card.fit == "pad" else [width, height]
+            centre, half = boxes[:, :2] * extent, boxes[:, 2:] * extent / 2
+            found.append((np.hstack([centre - half, centre + half]), expit(logits.max(axis=1))))
+        return found
 
 
 class Classifier(Runtime):
-    def embed(self, pixels: np.ndarray) -> np.ndarray:
-        return self._run(pixels)[0]
+    def embed(self, crops: Sequence[np.ndarray]) -> np.ndarray:
+        return np.array([embedding for [embedding] in self._run(self._squares(crops))])

@@ -9,9 +9,10 @@ import numpy as np
 
 from hideseek import pixels
 from hideseek.cache import Arrays, Cache
-from hideseek.digests import code_digest
+from hideseek.digests import code_digest, digest
 from hideseek.pictures import Picture
 from hideseek.vision import geometry, runtime
+from hideseek.vision.crops import Crops
 from hideseek.vision.prompts import Prompts
 from hideseek.vision.runtime import Classifier, Detector
 
@@ -21,53 +22,50 @@ WORKING_SIDE = 2048  # Larger pictures are shrunk to this square's area: 4096 px
 TILE_SIDE = 1024
 TILE_OVERLAP = 256
 MERGE_OVERLAP = 0.3
-CROP_MARGIN = 0.15
+MORE_BOXES = 3  # Times the usual number are kept for pictures that had to be shrunk.
 
 
 class Search:
     def __init__(
         self, detector: Detector, classifier: Classifier, queries: Prompts, boxes: int, cache: Path
     ) -> None:
-        self.detector, self.classifier = detector, classifier
-        self._queries, self._box_count = queries, boxes
+        self.detector, self.classifier, self.box_count = detector, classifier, boxes
+        self._queries, self._crops = queries, Crops(classifier, cache)
+        self.embed = self._crops.embed
         code = code_digest(geometry, pixels, runtime, sys.modules[__name__])
         self._boxes = Cache(cache, "boxes", code, detector.key, queries.texts, boxes)
-        self._crops = Cache(cache, "crops", self._boxes.folder.name, classifier.key)
-        self.key = self._crops.folder.name
+        self.key = digest(self._boxes.folder.name, self._crops.key)
 
     def log_passes(self) -> None:
-        log.debug("Model passes: %d tiles, %d crops", self.detector.passes, self.classifier.passes)
+        passes = self.detector.passes, self.classifier.passes
+        precisions = self.detector.precision, self.classifier.precision
+        log.debug("Model passes: %d tiles, %d crops, in %s and %s", *passes, *precisions)
 
     def is_done(self, digest: str) -> bool:
-        return digest in self._crops
+        return digest in self._boxes
 
     def look_at(self, picture: Picture) -> Arrays:
-        """The picture's `size`, its `boxes` and their crops' `embeddings`."""
+        """The picture's `size`, its best `boxes` and their crops' `embeddings`."""
+        found = self.propose(picture)
+        boxes = found["boxes"][: self.box_count]
+        return found | {"boxes": boxes, "embeddings": self.embed(picture, boxes)}
 
-        def compute() -> Arrays:
-            found = self._boxes.get(picture.key, lambda: self._detect(picture.pixels))
-            return found | {"embeddings": self.embed(picture, found["boxes"])}
-
-        return self._crops.get(picture.key, compute)
-
-    def embed(self, picture: Picture, boxes: np.ndarray) -> np.ndarray:
-        height, width = picture.pixels.shape[:2]
-        crops = geometry.crop_boxes(boxes, CROP_MARGIN, width, height)
-        return np.array(
-            [self.classifier.embed(geometry.cut(picture.pixels, crop)) for crop in crops]
-        )
+    def propose(self, picture: Picture) -> Arrays:
+        """The picture's `size`, and all the `boxes` that are kept, best first."""
+        return self._boxes.get(picture.key, lambda: self._detect(picture.pixels))
 
     def _detect(self, picture: np.ndarray) -> Arrays:
         height, width = picture.shape[:2]
         scale = min(1, WORKING_SIDE / math.sqrt(width * height))
         working = pixels.resize(picture, round(width * scale), round(height * scale))
         working_height, working_width = working.shape[:2]
+        tiles = geometry.tile_boxes(working_width, working_height, TILE_SIDE, TILE_OVERLAP)
+        found = self.detector.detect(
+            [geometry.cut(working, tile) for tile in tiles], self._queries.embeddings
+        )
 
         all_boxes, all_scores = [], []
-        for tile in geometry.tile_boxes(working_width, working_height, TILE_SIDE, TILE_OVERLAP):
-            boxes, scores = self.detector.detect(
-                geometry.cut(working, tile), self._queries.embeddings
-            )
+        for tile, (boxes, scores) in zip(tiles, found, strict=True):
             # OWLv2's boxes may reach into its padding, or lie wholly there. The whole tile takes
             # the place of such a box, ranked last, so that no picture is left without one.
             boxes = geometry.clip(boxes, *geometry.sizes(tile))
@@ -77,5 +75,6 @@ class Search:
             all_scores.append(scores)
 
         boxes = np.vstack(all_boxes) * np.tile([width / working_width, height / working_height], 2)
-        kept = geometry.suppress(boxes, np.hstack(all_scores), MERGE_OVERLAP, self._box_count)
+        count = self.box_count * (MORE_BOXES if scale < 1 else 1)
+        kept = geometry.suppress(boxes, np.hstack(all_scores), MERGE_OVERLAP, count)
         return {"size": np.array([width, height]), "boxes": boxes[kept]}

@@ -1,6 +1,6 @@
 """The converted models with their prompts: all that a job needs to search pictures."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -10,11 +10,11 @@ import numpy as np
 from hideseek.cache import Cache
 from hideseek.cast import Cast
 from hideseek.digests import digest
-from hideseek.pictures import Picture, content_digests
+from hideseek.pictures import Picture, content_digests, sizes_in_turn
 from hideseek.sources import Source
 from hideseek.vision import precision
-from hideseek.vision.cards import ModelCard, read_card
-from hideseek.vision.precision import Precisions, Sightings
+from hideseek.vision.cards import Device, ModelCard, read_card
+from hideseek.vision.precision import Precisions
 from hideseek.vision.prompts import (
     Prompts,
     character_chances,
@@ -61,8 +61,10 @@ class Toolkit:
         return list(self.garments)
 
     def search(self, precisions: Precisions) -> Search:
-        detector = Detector(self.detector, precisions.detector, self.threads)
-        classifier = Classifier(self.classifier, precisions.classifier, self.threads)
+        detector = Detector(self.detector, precisions.detector, self.threads, precisions.device)
+        classifier = Classifier(
+            self.classifier, precisions.classifier, self.threads, precisions.device
+        )
         return Search(detector, classifier, self.queries, self.boxes, self.cache)
 
     def chances(self, embeddings: np.ndarray) -> np.ndarray:
@@ -76,26 +78,19 @@ class Toolkit:
         logits = self.garments[character].embeddings.astype(float) @ embedding
         return logits[1:] - logits[0]
 
-    def faithful_precisions(self, source: Source, files: Sequence[str | None]) -> Precisions:
+    def faithful_precisions(
+        self, source: Source, files: Sequence[str | None], device: Device
+    ) -> Precisions:
         """Checked once for these models and this data, on its first pictures, then remembered."""
-        memory = Cache(self.cache, "precision", self.detector.key, self.classifier.key)
+        memory = Cache(self.cache, "precision", self.detector.key, self.classifier.key, device)
         data_key = digest(str(source.location.resolve()))
         if stored := memory.read(data_key):
             return Precisions(*stored["precisions"].tolist())
 
         sample = [file for file in files if file][: precision.MOST_PICTURES]
         digests = content_digests(source, sample, self.cache)
-
-        def searcher(precisions: Precisions) -> Callable[[str], Sightings]:
-            search = self.search(precisions)
-
-            def look_at(file: str) -> Sightings:
-                found = search.look_at(Picture(source, file, digests[file]))
-                return Sightings(found["boxes"], self.chances(found["embeddings"]))
-
-            return look_at
-
-        verdict = precision.choose_precisions(searcher, sample)
+        pictures = sizes_in_turn(Picture(source, file, digests[file]) for file in sample)
+        verdict = precision.choose_precisions(self.search, self.chances, pictures, device)
         # A check that failed only for want of readable pictures is made again once they are there.
         had_its_pictures = verdict.pictures == min(len(files), precision.MOST_PICTURES)
         if had_its_pictures or verdict.confirmed >= precision.FEWEST_ANIMALS:

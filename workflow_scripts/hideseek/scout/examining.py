@@ -1,0 +1,70 @@
+"""The scout's test, on scenes that it was not taught with."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from hideseek.pictures import Picture, readable
+from hideseek.scout.confirming import Thresholds, confirmed
+from hideseek.scout.finding import Finder
+from hideseek.scout.lesson import BY_CLOSER_LOOK, BY_SCOUT, LOOK_ALIKE, MISSED, Lesson
+from hideseek.scout.scanning import ALL_ZOOMS
+from hideseek.vision import geometry
+
+log = logging.getLogger(__name__)
+
+CLEAR_PASS = 0.15  # A miss rate. Above it the test goes on, and more zooms are tried.
+
+Trial = tuple[int, int, int]  # A row of `Lesson.trials`.
+
+
+def put_to_the_test(finder: Finder, lesson: Lesson, pictures: Sequence[Picture]) -> Lesson:
+    """The lesson, with how the scout fares on the animals that the teachers confirm."""
+    tested = _test(finder, lesson, pictures)
+    if tested.miss_rate <= CLEAR_PASS or not pictures:
+        return tested
+    # The animals may vary too much in size for one zoom. Three take four times as long.
+    zoomed = _test(finder, replace(lesson, zooms=ALL_ZOOMS), pictures)
+    is_better = zoomed.is_trusted > tested.is_trusted or zoomed.miss_rate < 0.75 * tested.miss_rate
+    return zoomed if is_better else tested
+
+
+def _test(finder: Finder, lesson: Lesson, pictures: Sequence[Picture]) -> Lesson:
+    trials: list[Trial] = []
+    for found in readable(pictures, partial(_trials, finder, lesson)):
+        trials += found
+        lesson = replace(lesson, trials=np.array(trials, dtype=int).reshape(-1, 3))
+        log.info("Testing the scout: %d animals so far", len(trials))
+        if lesson.is_trusted and lesson.miss_rate <= CLEAR_PASS:
+            break
+    return lesson
+
+
+def _trials(finder: Finder, lesson: Lesson, picture: Picture) -> list[Trial]:
+    taught, own_boxes = finder.teachers.look_at(picture), finder.survey(picture, lesson)["boxes"]
+    odds = finder.toolkit.odds(taught["embeddings"])
+    own_odds = finder.toolkit.odds(finder.teachers.embed(picture, own_boxes))
+    trials = []
+    for character, best in confirmed(taught["boxes"], odds, lesson.thresholds.confirm):
+        animal = taught["boxes"][best], odds[best, character]
+        outcome = _outcome(*animal, own_boxes, own_odds[:, character], lesson.thresholds)
+        trials.append((character, taught["size"].max(), outcome))
+    return trials
+
+
+def _outcome(
+    box: np.ndarray, odds: float, own_boxes: np.ndarray, own_odds: np.ndarray, limits: Thresholds
+) -> int:
+    own = own_boxes[own_odds >= limits.confirm]
+    if not len(own):
+        return BY_CLOSER_LOOK  # Which repeats the teachers' search.
+    # Either box may hold only a part of the animal.
+    holds = geometry.contains(own, geometry.centres(box))
+    if (holds | geometry.contains(box, geometry.centres(own))).any():
+        return BY_SCOUT
+    # Teachers that miss the animal confirm a look-alike in its place. Where the classifier is far
+    # surer of the scout's find, theirs is no test of the scout.
+    return LOOK_ALIKE if own_odds.max() > odds + 2 * (limits.confirm - limits.reject) else MISSED

@@ -1,0 +1,94 @@
+"""One mission's search with a trusted scout, which classifies only what could change the answer.
+
+A crop's worth is the table's probability of its character, times how real and how dressed it looks.
+Each step is taken only while it could plausibly beat the best crop so far.
+"""
+
+import numpy as np
+import pandas as pd
+
+from hideseek.pictures import Picture
+from hideseek.scout.finding import Finder
+from hideseek.scout.lesson import Lesson
+from hideseek.scout.outfits import standardise
+from hideseek.scout.scanning import ALL_ZOOMS, Proposals
+from hideseek.scout.sightings import sightings, sureness
+from hideseek.spyc.vote import GUESS, looks_dressed, looks_real
+from hideseek.vision import geometry
+
+# The scout's chances are multiplied by this, and the best crop's worth divided by that: both are
+# rough, and a crop costs far less than a wrong answer.
+SCOUT_DOUBT, WORTH_DOUBT = 5, 2
+# An agent that looks undressed is commoner than a twin beside an agent that the scout missed.
+UNDRESSED = 0.1
+SAME_BOX = 0.6
+BOXES_AT_A_TIME = 8
+
+
+class Inquiry:
+    def __init__(self, finder: Finder, lesson: Lesson, picture: Picture, table: np.ndarray) -> None:
+        """`table` has each character's probability."""
+        self._finder, self._lesson, self._picture, self._table = finder, lesson, picture, table
+        self.size, self._proposals = finder.scan(picture, lesson, lesson.zooms)
+        self._boxes = np.empty((0, 4))
+        self._worth = self._lenient_worth = 0.0
+
+    def run(self, is_surveyed: bool) -> pd.DataFrame:
+        """The sightings. A survey also classifies what cannot change this mission's answer."""
+        finder, lesson, picture = self._finder, self._lesson, self._picture
+        if is_surveyed:
+            self._classify(finder.survey(picture, lesson)["boxes"])
+        self._follow(self._proposals)
+        if self._may_have_missed(self._worth):
+            self._follow(finder.scan(picture, lesson, ALL_ZOOMS)[1])
+        if self._may_have_missed(self._lenient_worth):
+            self._look_closer()
+
+        embeddings = finder.teachers.embed(picture, self._boxes)
+        found = {"size": self.size, "boxes": self._boxes, "embeddings": embeddings}
+        classified, glimpses = sightings(found, lesson, finder.toolkit), self._glimpses()
+        return pd.concat([classified, glimpses]) if len(glimpses) else classified
+
+    def _follow(self, proposals: Proposals) -> None:
+        hopes = (self._table * (SCOUT_DOUBT * proposals.chances).clip(max=1)).max(axis=1)
+        for number in np.argsort(-hopes, kind="stable"):
+            if hopes[number] >= self._worth / WORTH_DOUBT:
+                self._classify(proposals.boxes[[number]])
+
+    def _may_have_missed(self, worth: float) -> bool:
+        return bool(worth < self._lesson.miss_rate * self._table.max())
+
+    def _look_closer(self) -> None:
+        boxes = self._finder.teachers.propose(self._picture)["boxes"]
+        for start in range(0, len(boxes), BOXES_AT_A_TIME):
+            if self._may_have_missed(self._lenient_worth):
+                self._classify(boxes[start : start + BOXES_AT_A_TIME])
+
+    def _classify(self, boxes: np.ndarray) -> None:
+        boxes = boxes[[self._is_new(box) for box in boxes]]
+        self._boxes = np.vstack([self._boxes, boxes])
+        toolkit, lesson = self._finder.toolkit, self._lesson
+        for embedding in self._finder.teachers.embed(self._picture, boxes):
+            odds = toolkit.odds(embedding[None])[0]
+            # What the classifier rejects explains nothing, however likely the table makes it.
+            real = looks_real(sureness(odds, lesson), GUESS) * (odds > lesson.thresholds.reject)
+            worn = [
+                standardise(toolkit.worn(name, embedding), lesson.outfits[name])
+                for name in toolkit.characters
+            ]
+            dressed = np.array([looks_dressed(garments, GUESS) for garments in worn])
+            self._worth = max(self._worth, *self._table * real * dressed)
+            lenient = self._table * real * dressed.clip(min=UNDRESSED)
+            self._lenient_worth = max(self._lenient_worth, *lenient)
+
+    def _is_new(self, box: np.ndarray) -> bool:
+        return not (geometry.overlaps(box, self._boxes) >= SAME_BOX).any()
+
+    def _glimpses(self) -> pd.DataFrame:
+        """The scout's finds that were not classified, as the characters that it takes them for."""
+        rows = [
+            (self._finder.toolkit.characters[chances.argmax()], *box, chances.max())
+            for box, chances in zip(*self._proposals, strict=True)
+            if chances.max() >= 0.5 and self._is_new(box)
+        ]
+        return pd.DataFrame(rows, columns=["character", *geometry.BOX, "glimpse"])

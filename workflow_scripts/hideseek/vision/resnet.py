@@ -1,0 +1,67 @@
+"""The scout's eyes: the first three stages of a pretrained ResNet, and their conversion."""
+
+import logging
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import onnx
+import torch
+from onnxruntime.quantization import QuantType, quantize_static
+
+from hideseek.digests import code_digest, digest
+from hideseek.vision import quantising
+from hideseek.vision.cards import ModelCard
+from hideseek.vision.exporting import convert_once, export, folder_for
+from hideseek.vision.loading import load_weights, loading, weights_digest
+
+# ImageNet's statistics, which ResNets are trained with.
+MEAN, SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+class Stages(torch.nn.Module):
+    def __init__(self, resnet: Any) -> None:
+        super().__init__()
+        self.stem, self.stages = resnet.embedder, resnet.encoder.stages[:3]
+        self.mean = torch.nn.Buffer(255 * torch.tensor(MEAN)[:, None, None])
+        self.spread = torch.nn.Buffer(255 * torch.tensor(SPREAD)[:, None, None])
+
+    def forward(self, pixels: torch.Tensor) -> list[torch.Tensor]:
+        """From RGB bytes to each stage's features, with one cell for each 16 px."""
+        values = self.stem((pixels.permute(0, 3, 1, 2).float() - self.mean) / self.spread)
+        pooled = []
+        for stage, pooling in zip(self.stages, (4, 2, 1), strict=True):
+            values = stage(values)
+            pooled.append(torch.nn.functional.avg_pool2d(values, pooling).permute(0, 2, 3, 1))
+        return pooled
+
+
+def load_stages(name: str, **hub_options: bool) -> Stages:
+    with loading(name, "backbone", ["resnet"], **hub_options):
+        return Stages(load_weights("ResNetModel", name, **hub_options)).eval().requires_grad_(False)
+
+
+def convert_backbone(name: str) -> ModelCard:
+    stages = load_stages(name)
+    key = digest(weights_digest(stages), code_digest(quantising, sys.modules[__name__]))
+    card = ModelCard(name=name, role="backbone", key=key, folder=folder_for("backbone", key))
+    return convert_once(card, lambda folder: _export_both(stages, folder))
+
+
+def _export_both(stages: Stages, folder: Path) -> None:
+    example = {"pixels": torch.zeros(1, 160, 224, 3, dtype=torch.uint8)}
+    export(stages, example, {"pixels": [1, 2]}, folder / "fp32.onnx")
+    patterns = ({"pixels": pixels[None]} for pixels in quantising.patterns(side=448))
+    logging.getLogger().setLevel(logging.ERROR)  # It advises a step that the export has done.
+    # The scout's head is taught on these features, so it does not mind their rounding.
+    quantize_static(
+        onnx.load(folder / "fp32.onnx"),
+        folder / "int8.onnx",
+        SimpleNamespace(get_next=lambda: next(patterns, None)),
+        op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool", "AveragePool"],
+        activation_type=QuantType.QUInt8,
+        per_channel=True,
+        reduce_range=True,  # Without VNNI, sums of full-range products overflow.
+        use_external_data_format=True,
+    )
