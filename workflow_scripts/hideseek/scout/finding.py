@@ -31,7 +31,7 @@ class Finder:
         self.toolkit = toolkit
         self.teachers = toolkit.search(precisions)
         self.backbone = Backbone(
-            backbone_card, precisions.classifier, toolkit.threads, precisions.device
+            backbone_card, precisions.detector, toolkit.threads, precisions.device
         )
         code = code_digest(backbone, scanning, sizes, sys.modules[__name__])
         self.key = digest(code, self.teachers.key, self.backbone.key)

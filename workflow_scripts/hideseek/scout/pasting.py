@@ -9,10 +9,10 @@ from hideseek.scout.scanning import ANIMAL_SIZE, scaled
 from hideseek.scout.windows import Mark
 from hideseek.vision import geometry
 
-SPACING = 88
+SPACING = 112
 PER_ROW = 6
 PER_CANVAS = PER_ROW**2
-SIZE_RANGE = (0.62, 1.6)  # Of the typical size.
+SIZE_RANGE = (0.55, 1.5)  # Of the typical size.
 CONTEXT = 0.15
 
 

@@ -14,7 +14,8 @@ from hideseek.scout.backbone import STRIDE, WINDOW, Backbone, cell_centres
 from hideseek.scout.sizes import SizeLaw
 from hideseek.vision import geometry
 
-ANIMAL_SIZE = 60  # Scenes are scaled until a typical animal is this large.
+# Scenes are scaled until a typical animal is this large: one window. At 60, small ones are missed.
+ANIMAL_SIZE = 80
 LARGEST_SIDE = 2304  # Of a square with a scaled scene's area. It bounds time and memory.
 ONE_ZOOM, ALL_ZOOMS = (1.0,), (0.62, 1.0, 1.6)
 SAME_PLACE = 0.25

@@ -53,8 +53,8 @@ def learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites) -> Lesson
 
 
 def _learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites, heads: Cache) -> Lesson:
-    held_out = sample[FIRST : FIRST + HELD_OUT] if len(sample) >= FEWEST_FOR_A_TEST else []
-    finds = _ask_the_teachers(finder, sizes_in_turn(sample[:FIRST]))
+    first = sizes_in_turn(sample[:FIRST])
+    finds = _ask_the_teachers(finder, first)
     thresholds, animals = _confirm(finds)
     lesson = Lesson(thresholds, SizeLaw.fit(animals))
     if len(animals) < FEWEST_ANIMALS:
@@ -63,13 +63,12 @@ def _learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites, heads: C
     # Imported late, so that a lesson that is already learned does not wait for torch.
     from hideseek.scout.teaching import Teacher
 
-    searched = [picture.file for picture, _ in finds]
-    others = [*sample[:FIRST], *sample[FIRST + len(held_out) :]]
+    searched = [picture for picture, _ in finds]
+    others = [picture for picture in [*first, *sample[FIRST:]] if picture not in searched]
+    held_out = others[:HELD_OUT] if len(sample) >= FEWEST_FOR_A_TEST else []
     teacher = Teacher(finder, lesson, heads)
-    head = teacher.teach(
-        finds, [picture for picture in others if picture.file not in searched], cut_sprites(sprites)
-    )
-    seen = pd.concat(sightings(found, lesson, finder.toolkit) for found in teacher.judged)
+    head = teacher.teach(searched, others[len(held_out) :], cut_sprites(sprites))
+    seen = pd.concat(sightings(one.found, lesson, finder.toolkit) for one in teacher.practices)
     outfits = fit_scales(seen, sprite_outfits(finder, sprites))
     lesson = replace(lesson, head=head, outfits=outfits)
     return put_to_the_test(finder, lesson, sizes_in_turn(held_out))

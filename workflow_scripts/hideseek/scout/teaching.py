@@ -28,12 +28,15 @@ log = logging.getLogger(__name__)
 
 SCENES_IN_A_ROUND = 12
 GUESSES = 8
-# Teaching ends with a round in which the scout is wrong this seldom, for each animal confirmed.
-FEW_ERRORS = 0.15
+# Teaching ends with a round in which the scout is wrong this seldom for each animal confirmed, or
+# no less often than in the round before.
+FEW_ERRORS = 0.4
 PASTED_SPRITES = 900
 COPIES_OF_AN_ANIMAL = 12
 COPIES_OF_A_MISTAKE = 3
 PLAIN_CELLS = 60  # Of each scene and each canvas.
+# Below a few unchecked peaks, which may be animals, the scout's peaks are taken for mistakes.
+DOUBTFUL_PEAKS, PRESUMED_MISTAKES = 6, 24
 FIRST_STEPS, LATER_STEPS = 400, 250
 
 
@@ -52,22 +55,24 @@ class Teacher:
     finder: Finder
     lesson: Lesson
     heads: Cache
-    judged: list[Arrays] = field(default_factory=list)  # Every scene's `found`.
+    practices: list[Practice] = field(default_factory=list)
     _lots: list[Windows] = field(default_factory=list)
     _random: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
 
     def teach(
         self,
-        finds: Sequence[tuple[Picture, Arrays]],
+        searched: Sequence[Picture],
         others: Sequence[Picture],
         sprites: list[Cutout],
     ) -> Arrays:
-        searched, threads = [picture for picture, _ in finds], self.finder.toolkit.threads
+        threads = self.finder.toolkit.threads
         copies = sprites * (PASTED_SPRITES // max(1, len(sprites)))
         head = self._train("first", None, [*readable(searched, self._watch, threads)], copies)
+        head = self._train("second", head, [], [])
 
         # The detector's scenes come last, when the scout can best find what was missed in them.
         pictures = [*others, *searched]
+        rate_before = np.inf
         for start in range(0, len(pictures), SCENES_IN_A_ROUND):
             turn = pictures[start : start + SCENES_IN_A_ROUND]
             practices = [*readable(turn, partial(self._try, head), threads)]
@@ -75,8 +80,10 @@ class Teacher:
             animals = sum(mark.character != BACKGROUND for one in practices for mark in one.marks)
             log.info("Teaching the scout: %d errors on %d animals", errors, animals)
             head = self._train(f"after {start}", head, practices, [])
-            if errors < FEW_ERRORS * animals:
+            rate = errors / max(1, animals)
+            if rate < FEW_ERRORS or rate >= rate_before:
                 break
+            rate_before = rate
         return head
 
     def _watch(self, picture: Picture) -> Practice:
@@ -121,11 +128,33 @@ class Teacher:
         ]
         return [mark for mark in marks + mistakes[:GUESSES] if geometry.sizes(mark.box).min() > 1]
 
+    def _presumed_mistakes(self, head: Arrays, practice: Practice) -> list[Mark]:
+        """Hard examples that cost no crop: a scene has few animals, and most are already known."""
+        found, scale = practice.found, practice.scene.shape[1] / practice.found["size"][0]
+        is_rejected = (
+            self.finder.toolkit.odds(found["embeddings"]).max(axis=1)
+            < self.lesson.thresholds.reject
+        )
+        boxes = scanning.peaks(head, practice.features).best(GUESSES + PRESUMED_MISTAKES).boxes
+        inside = geometry.contains(scale * found["boxes"][:, None], geometry.centres(boxes))
+        is_free = ~inside[~is_rejected].any(axis=0)
+        is_unchecked = is_free & ~inside[is_rejected].any(axis=0)
+        is_free[np.flatnonzero(is_unchecked)[:DOUBTFUL_PEAKS]] = False
+        return [Mark(box, BACKGROUND, is_measured=False) for box in boxes[is_free]]
+
     def _train(
         self, name: str, head: Arrays | None, practices: list[Practice], cutouts: list[Cutout]
     ) -> Arrays:
-        for scene, features, marks, found, _ in practices:
-            self.judged.append(found)
+        self.practices += practices
+        if head:
+            presumed = partial(self._presumed_mistakes, head)
+            for practice, marks in zip(
+                self.practices,
+                in_parallel(presumed, self.practices, self.finder.toolkit.threads),
+                strict=True,
+            ):
+                self._lots.append(cut_windows(practice.features, marks, 0, self._random))
+        for scene, features, marks, _, _ in practices:
             self._lots.append(cut_windows(features, marks, PLAIN_CELLS, self._random))
             for mark in marks:
                 copies = (

@@ -17,7 +17,7 @@ CONFIRMED = 0.8  # fp32 confirms an animal where the classifier is this sure of 
 FOUND = 0.5
 SHARE_TO_FIND = 0.95
 ENOUGH_ANIMALS = 30
-ENOUGH_IF_NONE_IS_LOST = 15
+ENOUGH_TO_PASS = 15
 FEWEST_ANIMALS = 5  # Fewer say nothing either way, so fp32 stays.
 MOST_PICTURES = 12
 SAME_BOX = 0.5
@@ -49,15 +49,22 @@ Searcher = Callable[[Precisions], Search]
 Chances = Callable[[np.ndarray], np.ndarray]
 
 
-def choose_precisions(
-    searcher: Searcher, chances: Chances, pictures: Sequence[Picture], device: Device
-) -> Verdict:
+def shortcuts(device: Device, with_small_crops: bool) -> list[Precisions]:
+    """The fastest first."""
     low: Precision = "int8" if device == "cpu" else "fp16"
-    full = Precisions("fp32", "fp32", device)
-    fastest_first = [
-        Precisions(*pair, device) for pair in [(low, low), (low, "fp32"), ("fp32", low)]
-    ]
+    pairs: list[tuple[Precision, Precision]] = [(low, low), (low, "fp32"), ("fp32", low)]
+    if with_small_crops and device == "cpu":
+        pairs.insert(0, ("int8", "int8-small"))
+    return [Precisions(*pair, device) for pair in pairs]
 
+
+def choose_precisions(
+    searcher: Searcher,
+    chances: Chances,
+    pictures: Sequence[Picture],
+    fastest_first: list[Precisions],
+) -> Verdict:
+    full = Precisions("fp32", "fp32", fastest_first[0].device)
     reference = _confirmed_by_fp32(searcher(full), searcher(fastest_first[0]), chances, pictures)
     confirmed = sum(len(animals) for _, animals in reference)
     if confirmed >= FEWEST_ANIMALS:
@@ -72,8 +79,7 @@ def choose_precisions(
                 found,
                 confirmed,
             )
-            # To the nearest animal: with a few dozen, an exact share would be false precision.
-            if found >= round(SHARE_TO_FIND * confirmed):
+            if _passes(found, confirmed):
                 return Verdict(precisions, found, confirmed, len(reference))
     return Verdict(full, confirmed, confirmed, len(reference))
 
@@ -93,6 +99,11 @@ def count_found(animals: Iterable[tuple[int, np.ndarray]], sightings: Sightings)
         boxes = sightings.boxes[sightings.chances[:, character] >= FOUND]
         found += bool(geometry.contains(box, geometry.centres(boxes)).any())
     return found
+
+
+def _passes(found: int, confirmed: int) -> bool:
+    """To the nearest animal: with a few dozen, an exact share would be false precision."""
+    return found >= round(SHARE_TO_FIND * confirmed)
 
 
 def _worth_confirming(boxes: np.ndarray, rough: Sightings) -> np.ndarray:
@@ -115,14 +126,14 @@ def _confirmed_by_fp32(
         rough = _look_at(picture, fastest, chances)
         boxes = _worth_confirming(full.propose(picture)["boxes"][: full.box_count], rough)
         animals = confirmed_animals(Sightings(boxes, chances(full.embed(picture, boxes))))
-        return picture, animals, len(animals) - count_found(animals, rough)
+        return picture, animals, count_found(animals, rough)
 
-    reference, confirmed, lost = [], 0, 0
-    for picture, animals, newly_lost in readable(pictures, confirm):
+    reference, confirmed, found = [], 0, 0
+    for picture, animals, newly_found in readable(pictures, confirm):
         reference.append((picture, animals))
-        confirmed, lost = confirmed + len(animals), lost + newly_lost
+        confirmed, found = confirmed + len(animals), found + newly_found
         log.info("Checking precisions: fp32 confirms %d in %d pictures", confirmed, len(reference))
-        if confirmed >= (ENOUGH_ANIMALS if lost else ENOUGH_IF_NONE_IS_LOST):
+        if confirmed >= (ENOUGH_TO_PASS if _passes(found, confirmed) else ENOUGH_ANIMALS):
             break
     full.log_passes()
     fastest.log_passes()

@@ -86,7 +86,8 @@ class Runtime:
         return gpu_engine(self.card, self.precision, self.device)
 
     def _squares(self, pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
-        return [fit_square(pixels, self.card.side, self.card.fit) for pixels in pictures]
+        side = self.card.small_side if self.precision == "int8-small" else self.card.side
+        return [fit_square(pixels, side, self.card.fit) for pixels in pictures]
 
 
 class Detector(Runtime):
