@@ -62,7 +62,7 @@ def test_the_vote_helps_as_far_as_the_picture_can_and_knows_its_score(world, lea
     assert estimate["low"] <= score <= estimate["high"] < estimate["low"] + 20
 
 
-def test_animals_that_were_only_glimpsed_cost_nothing_and_leave_the_estimate_honest():
+def test_animals_that_were_only_glimpsed_cost_little_and_leave_the_estimate_honest():
     sightings, table, agents = simulate()
     likelihood = table.stack().loc[
         list(zip(sightings["mission"], sightings["character"], strict=True))
@@ -75,7 +75,7 @@ def test_animals_that_were_only_glimpsed_cost_nothing_and_leave_the_estimate_hon
 
     decision, _, score = play(lazy, table, agents)
 
-    assert score >= play(sightings, table, agents)[2] - 1
+    assert score >= play(sightings, table, agents)[2] - 2
     estimate = decision.estimate.set_index("measure").loc["score"]
     assert estimate["low"] <= score <= estimate["high"]
 

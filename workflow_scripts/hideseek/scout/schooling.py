@@ -68,7 +68,7 @@ def _learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites, heads: C
     held_out = others[:HELD_OUT] if len(sample) >= FEWEST_FOR_A_TEST else []
     teacher = Teacher(finder, lesson, heads)
     head = teacher.teach(searched, others[len(held_out) :], cut_sprites(sprites))
-    seen = pd.concat(sightings(one.found, lesson, finder.toolkit) for one in teacher.practices)
+    seen = pd.concat(sightings(found, lesson, finder.toolkit) for found in teacher.judged)
     outfits = fit_scales(seen, sprite_outfits(finder, sprites))
     lesson = replace(lesson, head=head, outfits=outfits)
     return put_to_the_test(finder, lesson, sizes_in_turn(held_out))

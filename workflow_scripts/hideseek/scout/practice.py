@@ -1,0 +1,66 @@
+"""One scene that the scout learns from: what is in it, as far as the teachers can tell."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hideseek.cache import Arrays
+from hideseek.pictures import Picture
+from hideseek.scout import scanning
+from hideseek.scout.confirming import confirmed
+from hideseek.scout.finding import Finder
+from hideseek.scout.lesson import Lesson
+from hideseek.scout.windows import BACKGROUND, Mark
+from hideseek.vision import geometry
+
+GUESSES = 8
+# Of the scout's unchecked peaks, the first few may be animals. The next are taken for mistakes.
+DOUBTFUL_PEAKS, PEAKS = 6, 32
+
+
+@dataclass
+class Practice:
+    scene: np.ndarray  # Scaled for the scout, like the boxes.
+    features: np.ndarray
+    boxes: np.ndarray
+    is_rejected: np.ndarray
+    marks: list[Mark]  # Confirmed animals and clear mistakes. What lies between teaches nothing.
+    errors: int  # Animals that the scout doubted, and mistakes that it believed in.
+    found: Arrays  # As `Search.look_at` gives it.
+
+    def presumed_mistakes(self, head: Arrays) -> list[Mark]:
+        """Hard examples that cost no crop: a scene has few animals, and most are already known."""
+        boxes = scanning.peaks(head, self.features).best(PEAKS).boxes
+        inside = geometry.contains(self.boxes[:, None], geometry.centres(boxes))
+        is_mistake = ~inside[~self.is_rejected].any(axis=0)
+        is_mistake[np.flatnonzero(~inside.any(axis=0))[:DOUBTFUL_PEAKS]] = False
+        return [Mark(box, BACKGROUND, is_measured=False) for box in boxes[is_mistake]]
+
+
+def practise(finder: Finder, lesson: Lesson, head: Arrays | None, picture: Picture) -> Practice:
+    """The classifier judges the scout's guesses or, while there is no scout, the detector's."""
+    size = np.array(picture.pixels.shape[1::-1])
+    scale = scanning.working_scale(lesson.sizes, *size)
+    scene = scanning.scaled(picture.pixels, scale)
+    features = finder.backbone.features(scene)
+    if head:
+        boxes, chances = scanning.peaks(head, features).best(GUESSES)
+        boxes = geometry.clip(boxes / scale, *size)
+    else:
+        boxes = finder.teachers.look_at(picture)["boxes"]
+        chances = np.zeros((len(boxes), len(finder.toolkit.characters)))
+    found = {"size": size, "boxes": boxes, "embeddings": finder.teachers.embed(picture, boxes)}
+
+    boxes, odds = boxes * scale, finder.toolkit.odds(found["embeddings"])
+    animals = confirmed(boxes, odds, lesson.thresholds.confirm)
+    is_rejected = odds.max(axis=1) < lesson.thresholds.reject
+    marks = [Mark(boxes[best], character, is_measured=not head) for character, best in animals]
+    marks += [
+        Mark(box, BACKGROUND, is_measured=False)
+        for box in boxes[is_rejected]
+        if not geometry.contains(boxes[~is_rejected], geometry.centres(box)).any()
+    ][:GUESSES]
+    marks = [mark for mark in marks if geometry.sizes(mark.box).min() > 1]
+    doubted = sum(chances[best, character] < 0.5 for character, best in animals)
+    errors = int(doubted + np.sum(is_rejected & (chances.sum(axis=1) >= 0.5)))
+    return Practice(scene, features.astype(np.float16), boxes, is_rejected, marks, errors, found)
