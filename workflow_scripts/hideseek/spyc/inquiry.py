@@ -20,7 +20,10 @@ from hideseek.vision import geometry
 # rough, and a crop costs far less than a wrong answer.
 SCOUT_DOUBT, WORTH_DOUBT = 5, 2
 # An agent that looks undressed is commoner than a twin beside an agent that the scout missed.
-UNDRESSED = 0.1
+UNDRESSED = 0.03
+# Of the scout's miss rate. A decoy is seldom dressed, so a dressed one counts for more than its
+# worth says; and once all zooms have been tried, fewer animals are still missed.
+MISSED_AT_ONE_ZOOM, MISSED_AT_ALL_ZOOMS = 0.5, 0.2
 SAME_BOX = 0.6
 BOXES_AT_A_TIME = 8
 
@@ -30,6 +33,7 @@ class Inquiry:
         """`table` has each character's probability."""
         self._finder, self._lesson, self._picture, self._table = finder, lesson, picture, table
         self.size, self._proposals = finder.scan(picture, lesson, lesson.zooms)
+        self._missed = lesson.miss_rate * float(table.max())
         self._boxes = np.empty((0, 4))
         self._worth = self._lenient_worth = 0.0
 
@@ -39,9 +43,9 @@ class Inquiry:
         if is_surveyed:
             self._classify(finder.survey(picture, lesson)["boxes"])
         self._follow(self._proposals)
-        if self._may_have_missed(self._worth):
+        if self._worth < MISSED_AT_ONE_ZOOM * self._missed:
             self._follow(finder.scan(picture, lesson, ALL_ZOOMS)[1])
-        if self._may_have_missed(self._lenient_worth):
+        if self._needs_the_detector():
             self._look_closer()
 
         embeddings = finder.teachers.embed(picture, self._boxes)
@@ -55,13 +59,13 @@ class Inquiry:
             if hopes[number] >= self._worth / WORTH_DOUBT:
                 self._classify(proposals.boxes[[number]])
 
-    def _may_have_missed(self, worth: float) -> bool:
-        return bool(worth < self._lesson.miss_rate * self._table.max())
+    def _needs_the_detector(self) -> bool:
+        return self._lenient_worth < MISSED_AT_ALL_ZOOMS * self._missed
 
     def _look_closer(self) -> None:
         boxes = self._finder.teachers.propose(self._picture)["boxes"]
         for start in range(0, len(boxes), BOXES_AT_A_TIME):
-            if self._may_have_missed(self._lenient_worth):
+            if self._needs_the_detector():
                 self._classify(boxes[start : start + BOXES_AT_A_TIME])
 
     def _classify(self, boxes: np.ndarray) -> None:
