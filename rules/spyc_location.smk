@@ -54,7 +54,6 @@ rule spyc_precision:
         precision=settings.precision,
         device=settings.device,
         on_gpu=ON_GPU,
-        small_crops=SPYC_RECIPE == "best",
         toolkit=TOOLKIT_SETTINGS,
         code=SPYC_CODE,
     script:

@@ -109,17 +109,6 @@ def test_the_gpu_path_agrees_with_the_cpus_whatever_shares_a_batch(tiny_model, k
     assert (flat(half, pictures[4:5]) == flat(half)[4]).all()
 
 
-def test_small_crops_agree_with_transformers(tiny_model):
-    card, model = (
-        converted(tiny_model("siglip"), "classifier"),
-        load_pretrained(tiny_model("siglip"), "classifier"),
-    )
-    crops = np.array([cv2.resize(smooth_picture(*shape), (64, 64)) for shape in SHAPES])
-    [expected] = np.array(model(torch.from_numpy(crops)))
-    error = Classifier(card, "int8-small", 1).embed(crops) - expected
-    assert np.linalg.norm(error) < 0.1 * np.linalg.norm(expected - expected.mean(axis=0))
-
-
 def test_the_backbone_in_int8_is_close_to_fp32(tiny_model):
     card, pictures = convert_backbone(tiny_model("resnet")), [smooth_picture(160, 208)]
     full, narrow = (np.dstack(cpu_engine(card, one, 1)(pictures)[0]) for one in ("fp32", "int8"))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from hideseek.pictures import Picture, UnreadableError
-from hideseek.vision.precision import Precisions, choose_precisions, shortcuts
+from hideseek.vision.precision import Precisions, choose_precisions
 
 FULL = Precisions("fp32", "fp32")
 PICTURES = [Picture(None, str(number), None) for number in range(12)]
@@ -14,7 +14,7 @@ PICTURES = [Picture(None, str(number), None) for number in range(12)]
 BOXES = np.array([[100.0 * i, 0, 100 * i + 50, 50] for i in range(40)])
 
 
-def choose(boxes=lambda _, __: BOXES, chances=lambda _, right: right, device="cpu", is_small=False):
+def choose(boxes=lambda _, __: BOXES, chances=lambda _, right: right, device="cpu"):
     """The verdict, and how many crops were classified in fp32. The arguments spoil a model."""
     fp32_crops = []
 
@@ -33,9 +33,7 @@ def choose(boxes=lambda _, __: BOXES, chances=lambda _, right: right, device="cp
             propose=propose, embed=embed, look_at=look_at, box_count=40, log_passes=list
         )
 
-    return choose_precisions(searcher, np.asarray, PICTURES, shortcuts(device, is_small)), len(
-        fp32_crops
-    )
+    return choose_precisions(searcher, np.asarray, PICTURES, device), len(fp32_crops)
 
 
 @pytest.mark.parametrize(
@@ -58,14 +56,6 @@ def test_an_unfaithful_classifier_stays_in_fp32(device, low):
         return np.roll(right, used.classifier == low, axis=1)
 
     assert choose(chances=confuses, device=device)[0].precisions == (low, "fp32", device)
-
-
-def test_small_crops_are_kept_only_if_they_are_faithful():
-    def blinds(used, right):
-        return right * (used.classifier != "int8-small")
-
-    assert choose(is_small=True)[0].precisions.classifier == "int8-small"
-    assert choose(chances=blinds, is_small=True)[0].precisions.classifier == "int8"
 
 
 def test_without_confirmed_animals_nothing_speaks_for_int8():

@@ -4,7 +4,7 @@ from hideseek.files import read_json, write_json
 from hideseek.jobs import job
 from hideseek.sources import Source
 from hideseek.vision.devices import choose_device
-from hideseek.vision.precision import Precisions, shortcuts
+from hideseek.vision.precision import Precisions
 from hideseek.vision.toolkit import Toolkit
 
 snakemake: Snakemake
@@ -16,8 +16,7 @@ with job(snakemake.log[0]) as log:
         toolkit = Toolkit.load(snakemake.input, snakemake.threads, snakemake.params.toolkit)
         source = Source(snakemake.params.data, "spyc_data")
         files = list(read_json(snakemake.input.mission_index)["pictures"].values())
-        is_small = snakemake.params.small_crops and bool(toolkit.classifier.small_side)
-        precisions = toolkit.faithful_precisions(source, files, shortcuts(device, is_small))
+        precisions = toolkit.faithful_precisions(source, files, device)
     else:
         precisions = Precisions(wanted, wanted, device)
     log.info("The detector runs in %s and the classifier in %s, on the device %s.", *precisions)

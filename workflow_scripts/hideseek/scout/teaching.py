@@ -24,7 +24,7 @@ from hideseek.shards import in_parallel
 log = logging.getLogger(__name__)
 
 SCENES_IN_A_ROUND = 12
-FEW_ERRORS = 0.4  # For each animal confirmed.
+FEW_ERRORS = 0.55  # For each animal confirmed.
 PASTED_SPRITES = 900
 COPIES_OF_AN_ANIMAL = 12
 COPIES_OF_A_MISTAKE = 3

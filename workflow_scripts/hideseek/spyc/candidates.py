@@ -89,6 +89,9 @@ def _search(
     progress = Progress(len(scenes), lambda: sum(map(is_done, digests)))
     candidates, problems = [], []
     for result in in_parallel(search, scenes[shard], threads):
-        (problems if isinstance(result, str) else candidates).append(result)
+        if isinstance(result, str):
+            problems.append(result)
+        else:
+            candidates.append(result)
         progress.report()
     return pd.concat(candidates or [pd.DataFrame()], ignore_index=True), problems

@@ -7,8 +7,8 @@ from pydantic import BaseModel, ValidationError
 
 Fit = Literal["stretch", "pad", "centre"]
 Device = Literal["cpu", "cuda"]
-# The last is int8 on a smaller picture than the model was trained with.
-Precision = Literal["fp32", "fp16", "int8", "int8-small"]
+Precision = Literal["fp32", "fp16", "int8"]
+GRAPHS: list[Precision] = ["fp32", "int8"]  # For the CPU. A GPU runs the model as it was fetched.
 
 
 class ModelCard(BaseModel):
@@ -17,15 +17,13 @@ class ModelCard(BaseModel):
     key: str  # Changes with the weights and with the conversion.
     folder: Path
     side: int = 0  # Of the square that the model takes, if it does not take any size.
-    small_side: int = 0  # For int8-small, if the model has it.
     fit: Fit = "stretch"
 
     def graph(self, precision: Precision) -> Path:
         return self.folder / f"{precision}.onnx"
 
     def is_converted(self) -> bool:
-        graphs = [self.graph("fp32"), self.graph("int8")]
-        graphs += [self.graph("int8-small")] if self.small_side else []
+        graphs = map(self.graph, GRAPHS)
         return all(graph.exists() and graph.with_suffix(".onnx.data").exists() for graph in graphs)
 
 

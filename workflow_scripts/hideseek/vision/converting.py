@@ -26,25 +26,22 @@ def convert(model: Pretrained) -> ModelCard:
         key=key,
         folder=folder_for(model.family.role, key),
         side=model.side,
-        small_side=model.small_side,
         fit=model.family.fit,
     )
-    return convert_once(card, lambda folder: _export_all(model, folder))
+    return convert_once(card, lambda folder: _export_both(model, folder))
 
 
-def _export_all(model: Pretrained, folder: Path) -> None:
+def _export_both(model: Pretrained, folder: Path) -> None:
     input_peaks = quantising.measure_input_peaks(model)
     transformers.AttentionInterface.register("onnx_runtime", _fused_attention)
     model.towers.vision_model.config._attn_implementation = "onnx_runtime"
-    _export(model, model.side, folder / "fp32.onnx")
+    _export(model, folder / "fp32.onnx")
     quantising.quantise(model, input_peaks)
-    _export(model, model.side, folder / "int8.onnx")
-    if model.small_side:
-        _export(model, model.small_side, folder / "int8-small.onnx")
+    _export(model, folder / "int8.onnx")
 
 
-def _export(model: Pretrained, side: int, path: Path) -> None:
-    inputs = model.example_inputs(np.zeros((side, side, 3), np.uint8))
+def _export(model: Pretrained, path: Path) -> None:
+    inputs = model.example_inputs(np.zeros((model.side, model.side, 3), np.uint8))
     export(model, inputs, {"queries": [0]}, path)
 
 

@@ -49,23 +49,17 @@ Searcher = Callable[[Precisions], Search]
 Chances = Callable[[np.ndarray], np.ndarray]
 
 
-def shortcuts(device: Device, with_small_crops: bool) -> list[Precisions]:
-    """The fastest first."""
-    low: Precision = "int8" if device == "cpu" else "fp16"
-    pairs: list[tuple[Precision, Precision]] = [(low, low), (low, "fp32"), ("fp32", low)]
-    if with_small_crops and device == "cpu":
-        pairs.insert(0, ("int8", "int8-small"))
-    return [Precisions(*pair, device) for pair in pairs]
-
-
 def choose_precisions(
-    searcher: Searcher,
-    chances: Chances,
-    pictures: Sequence[Picture],
-    fastest_first: list[Precisions],
+    searcher: Searcher, chances: Chances, pictures: Sequence[Picture], device: Device
 ) -> Verdict:
-    full = Precisions("fp32", "fp32", fastest_first[0].device)
-    reference = _confirmed_by_fp32(searcher(full), searcher(fastest_first[0]), chances, pictures)
+    low: Precision = "int8" if device == "cpu" else "fp16"
+    full, fastest = Precisions("fp32", "fp32", device), Precisions(low, low, device)
+    fastest_first = [
+        fastest,
+        fastest._replace(classifier="fp32"),
+        fastest._replace(detector="fp32"),
+    ]
+    reference = _confirmed_by_fp32(searcher(full), searcher(fastest), chances, pictures)
     confirmed = sum(len(animals) for _, animals in reference)
     if confirmed >= FEWEST_ANIMALS:
         for precisions in fastest_first:

@@ -17,15 +17,13 @@ class Family:
     model_class: str
     processor_class: str
     fit: Fit
-    # The share of its side on which it was measured to work about as well, in half the time.
-    shrinks_to: float = 0
 
 
 FAMILIES = {
     "owlv2": Family("detector", "Owlv2ForObjectDetection", "Owlv2ImageProcessorPil", "pad"),
     "owlvit": Family("detector", "OwlViTForObjectDetection", "OwlViTImageProcessorPil", "stretch"),
     "clip": Family("classifier", "CLIPModel", "CLIPImageProcessorPil", "centre"),
-    "siglip": Family("classifier", "SiglipModel", "SiglipImageProcessorPil", "stretch", 5 / 7),
+    "siglip": Family("classifier", "SiglipModel", "SiglipImageProcessorPil", "stretch"),
 }
 
 
@@ -38,11 +36,6 @@ class Pretrained(torch.nn.Module):
         self.side: int = model.config.vision_config.image_size
         self.mean = torch.nn.Buffer(255 * torch.tensor(processor.image_mean)[:, None, None])
         self.spread = torch.nn.Buffer(255 * torch.tensor(processor.image_std)[:, None, None])
-
-    @property
-    def small_side(self) -> int:
-        patch = self.model.config.vision_config.patch_size
-        return patch * round(self.family.shrinks_to * self.side / patch)
 
     @property
     def towers(self) -> Any:
@@ -81,9 +74,7 @@ class Detector(Pretrained):
 
 class Classifier(Pretrained):
     def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor]:
-        embeddings = self.model.get_image_features(
-            self.normalise(pixels), interpolate_pos_encoding=pixels.shape[1] != self.side
-        ).pooler_output.float()
+        embeddings = self.model.get_image_features(self.normalise(pixels)).pooler_output.float()
         return (embeddings / embeddings.norm(dim=1, keepdim=True),)
 
     def embed_texts(self, texts: list[str]) -> np.ndarray:

@@ -86,8 +86,7 @@ class Runtime:
         return gpu_engine(self.card, self.precision, self.device)
 
     def _squares(self, pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
-        side = self.card.small_side if self.precision == "int8-small" else self.card.side
-        return [fit_square(pixels, side, self.card.fit) for pixels in pictures]
+        return [fit_square(pixels, self.card.side, self.card.fit) for pixels in pictures]
 
 
 class Detector(Runtime):

@@ -13,7 +13,7 @@ from hideseek.digests import digest
 from hideseek.pictures import Picture, content_digests, sizes_in_turn
 from hideseek.sources import Source
 from hideseek.vision import precision
-from hideseek.vision.cards import ModelCard, read_card
+from hideseek.vision.cards import Device, ModelCard, read_card
 from hideseek.vision.precision import Precisions
 from hideseek.vision.prompts import (
     Prompts,
@@ -79,10 +79,10 @@ class Toolkit:
         return logits[1:] - logits[0]
 
     def faithful_precisions(
-        self, source: Source, files: Sequence[str | None], shortcuts: list[Precisions]
+        self, source: Source, files: Sequence[str | None], device: Device
     ) -> Precisions:
         """Checked once for these models and this data, on its first pictures, then remembered."""
-        memory = Cache(self.cache, "precision", self.detector.key, self.classifier.key, shortcuts)
+        memory = Cache(self.cache, "precision", self.detector.key, self.classifier.key, device)
         data_key = digest(str(source.location.resolve()))
         if stored := memory.read(data_key):
             return Precisions(*stored["precisions"].tolist())
@@ -90,7 +90,7 @@ class Toolkit:
         sample = [file for file in files if file][: precision.MOST_PICTURES]
         digests = content_digests(source, sample, self.cache)
         pictures = sizes_in_turn(Picture(source, file, digests[file]) for file in sample)
-        verdict = precision.choose_precisions(self.search, self.chances, pictures, shortcuts)
+        verdict = precision.choose_precisions(self.search, self.chances, pictures, device)
         # A check that failed only for want of readable pictures is made again once they are there.
         had_its_pictures = verdict.pictures == min(len(files), precision.MOST_PICTURES)
         if had_its_pictures or verdict.confirmed >= precision.FEWEST_ANIMALS:
