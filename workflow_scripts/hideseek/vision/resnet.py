@@ -16,20 +16,18 @@ from hideseek.vision.cards import ModelCard
 from hideseek.vision.exporting import convert_once, export, folder_for
 from hideseek.vision.loading import load_weights, loading, weights_digest
 
-# ImageNet's statistics, which ResNets are trained with.
-MEAN, SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+# ImageNet's, which ResNets are trained with. One for each colour would add a tenth to a scan's time.
+MEAN, SPREAD = 114.5, 57.6
 
 
 class Stages(torch.nn.Module):
     def __init__(self, resnet: Any) -> None:
         super().__init__()
         self.stem, self.stages = resnet.embedder, resnet.encoder.stages[:3]
-        self.mean = torch.nn.Buffer(255 * torch.tensor(MEAN)[:, None, None])
-        self.spread = torch.nn.Buffer(255 * torch.tensor(SPREAD)[:, None, None])
 
     def forward(self, pixels: torch.Tensor) -> list[torch.Tensor]:
         """From RGB bytes to each stage's features, with one cell for each 16 px."""
-        values = self.stem((pixels.permute(0, 3, 1, 2).float() - self.mean) / self.spread)
+        values = self.stem((pixels.permute(0, 3, 1, 2).float() - MEAN) / SPREAD)
         pooled = []
         for stage, pooling in zip(self.stages, (4, 2, 1), strict=True):
             values = stage(values)
