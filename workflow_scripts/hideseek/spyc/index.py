@@ -1,9 +1,9 @@
 """Everything that a submission needs besides the tables, checked before any slow work."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import pandas as pd
 
@@ -42,6 +42,12 @@ class Index(TypedDict):
     ids: dict[str, str]  # From each mission's key to its id in the test table.
 
 
+class PictureFiles(NamedTuple):
+    pictures: dict[str, str | None]
+    scenes: list[str]
+    sprites: dict[str, str | None]
+
+
 def build_index(
     test: pd.DataFrame,
     labels: Iterable[str],
@@ -54,15 +60,8 @@ def build_index(
     form = read_form(source, test[ID], table_files, given)
 
     files = source.names(PICTURE_ENDINGS)
-    sprites = find_sprites(files, cast, given["spyc_sprites"])
-    if given["spyc_pictures"] is None:
-        files = [f for f in files if f not in sprites and not is_for_training(f, table_files[1])]
-    else:
-        files = in_folder(files, given["spyc_pictures"], "spyc_pictures")
-        files = prefer(files, lambda file: file not in sprites)
-        files = [file for file in files if split_of(PurePosixPath(file).name) != "train"]
-    scenes = scene_files(test[PICTURE], files)
-    matches = match_pictures(test[PICTURE].to_dict(), scenes)
+    pictures, scenes, sprites = recognise_pictures(files, test, table_files[1], cast, given)
+    matches = {key: file for key, file in pictures.items() if file}
     if not matches:
         raise UserError(
             f"No PNG, JPEG or WebP picture in {source.location} is named after a test mission "
@@ -84,7 +83,6 @@ def build_index(
             }
         )
     )
-    pictures = {key: matches.get(key) for key in sorted(test.index, key=key_order)}
     return Index(
         form=form,
         characters=characters,
@@ -93,6 +91,23 @@ def build_index(
         sprites={file: name for file, name in sprites.items() if name},
         ids=test[ID].to_dict(),
     )
+
+
+def recognise_pictures(
+    files: Sequence[str], test: pd.DataFrame, test_table: str, cast: Cast, given: Mapping[str, Any]
+) -> PictureFiles:
+    """By their names alone, so that a download can tell which of them it needs."""
+    sprites = find_sprites(files, cast, given["spyc_sprites"])
+    if given["spyc_pictures"] is None:
+        files = [f for f in files if f not in sprites and not is_for_training(f, test_table)]
+    else:
+        files = in_folder(files, given["spyc_pictures"], "spyc_pictures")
+        files = prefer(files, lambda file: file not in sprites)
+        files = [file for file in files if split_of(PurePosixPath(file).name) != "train"]
+    scenes = scene_files(test[PICTURE], files)
+    matches = match_pictures(test[PICTURE].to_dict(), scenes)
+    pictures = {key: matches.get(key) for key in sorted(test.index, key=key_order)}
+    return PictureFiles(pictures, scenes, sprites)
 
 
 def _characters(labels: Iterable[str], cast: Cast) -> dict[str, str]:
