@@ -3,11 +3,12 @@
 
 results: results  # The output folder.
 cache: cache  # Results for each picture, kept between runs. Safe to delete.
+downloads: downloads  # Data fetched from Kaggle and Hugging Face. Spy-C's takes 11 GB.
 recipe: null  # best or editorial. Unset: the best that each problem has.
 shards: 12  # The pictures are shared out among this many jobs.
 
 # --- Where Is Spy-C? ---
-spyc_data: null  # A folder or a zip with the tables and the pictures.
+spyc_data: null  # A folder or a zip with the tables and the pictures. Unset: the official data.
 spyc_truth: null  # Answers (id,agent,x,y). Only the scoring rules read them.
 spyc_cast: null  # A cast file to use in place of the five agents.
 every: 1  # Look at every Nth picture only. Such a trial never writes submission.csv.
@@ -60,7 +61,7 @@ spyc_ignore: []  # Columns to leave out.
 spyc_sample_columns: null  # The sample submission's columns for [id, agent, x, y].
 
 # --- Creatures of the Static ---
-creatures_data: null  # A folder or a zip with the tables and the images.
+creatures_data: null  # A folder or a zip with the tables and the images, or a Kaggle handle.
 creatures_truth: null  # Answers (id,label). Only the scoring rules read them.
 creatures_shards: 2  # Jobs to share the images among. Each costs a second or two to start.
 # The layout of creatures_data. Unset values are inferred, and the run prints its guesses.

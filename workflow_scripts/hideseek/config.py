@@ -57,6 +57,7 @@ class Settings(BaseModel):
 
     results: Location
     cache: Location
+    downloads: Location
     recipe: Literal["best", "editorial"] | None
     shards: Annotated[Count, Field(le=1000)]
 
