@@ -1,4 +1,5 @@
 import os
+import socket
 from functools import cache
 
 import pytest
@@ -6,6 +7,26 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# No test may reach a data host. Both clients are pointed at a port of ours that never listens.
+CLOSED_PORT = socket.socket()
+CLOSED_PORT.bind(("127.0.0.1", 0))
+NOWHERE = f"http://127.0.0.1:{CLOSED_PORT.getsockname()[1]}"
+# In a variable, because parallel workers inherit an HF_ENDPOINT that is already changed.
+os.environ.setdefault("MODEL_HUB_ENDPOINT", os.getenv("HF_ENDPOINT", "https://huggingface.co"))
+os.environ["KAGGLE_API_ENDPOINT"] = os.environ["HF_ENDPOINT"] = NOWHERE
+
+
+@pytest.fixture
+def nowhere():
+    return NOWHERE
+
+
+@pytest.fixture(autouse=True)
+def model_hub(request, monkeypatch):
+    """Only for real models. Spy-C's pictures stay out of reach, since its tables come first."""
+    if request.node.get_closest_marker("pretrained"):
+        monkeypatch.setenv("HF_ENDPOINT", os.environ["MODEL_HUB_ENDPOINT"])
 
 
 @pytest.fixture(scope="session")

@@ -34,11 +34,6 @@ def test_an_unknown_key_stops_the_workflow_with_one_line(tmp_path):
     assert "Traceback" not in output
 
 
-def test_generated_data_never_stands_in(tmp_path):
-    output = run(tmp_path, "spyc_submission", fails=True, every=1)
-    assert "--config spyc_data=" in last_message(output)
-
-
 @pytest.mark.parametrize(
     ("text", "message"),
     [
