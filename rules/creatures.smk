@@ -2,6 +2,8 @@
 
 from hideseek.creatures.layout import ANY_ENDING
 from hideseek.digests import library_digest
+from hideseek.downloads.addresses import kaggle_handle
+from hideseek.downloads.fingerprints import download_params
 from hideseek.sources import fingerprint
 
 CREATURES_RECIPE = settings.recipe or "best"
@@ -15,13 +17,40 @@ CREATURES_LAYOUT = settings.pick(
     "creatures_id_column",
     "creatures_label_column",
 )
-CREATURES_FILES = fingerprint(settings.creatures_data, ANY_ENDING)
 CREATURES_CODE = library_digest("creatures")
 CREATURES_SHARDS = range(settings.creatures_shards)
 CREATURES_WORK = f"{WORK}/creatures/{{recipe}}"
+CREATURES_HANDLE = kaggle_handle(settings.creatures_data)
+
+if CREATURES_HANDLE:
+    CREATURES_DOWNLOAD = download_params(
+        f"{settings.downloads}/creatures/{CREATURES_HANDLE.replace('/','.')}", WORK
+    )
+    CREATURES_LAYOUT["creatures_data"] = CREATURES_DOWNLOAD["folder"]
+    CREATURES_FILES = CREATURES_DOWNLOAD["files"]
+
+    rule creatures_download:
+        output:
+            f"{RESULTS}/creatures/downloaded.json",
+        log:
+            f"{LOGS}/creatures_download.log",
+        localrule: True  # A cluster's compute nodes may have no network.
+        conda:
+            ENVIRONMENT
+        params:
+            **CREATURES_DOWNLOAD,
+            handle=CREATURES_HANDLE,
+            code=library_digest("downloads"),
+        script:
+            "../workflow_scripts/download_kaggle.py"
+
+else:
+    CREATURES_FILES = fingerprint(settings.creatures_data, ANY_ENDING)
 
 
 rule creatures_index:
+    input:
+        rules.creatures_download.output if CREATURES_HANDLE else [],
     output:
         f"{WORK}/creatures/index.json",
     log:

@@ -1,0 +1,390 @@
+"""The real clients against stand-in hosts."""
+
+import errno
+import logging
+import os
+import random
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import huggingface_hub
+import pandas as pd
+import pytest
+
+from hideseek.cast import AGENTS, read_cast
+from hideseek.downloads.addresses import kaggle_handle
+from hideseek.downloads.fingerprints import download_params, hold_fingerprint
+from hideseek.downloads.kaggle import fetch_from_kaggle
+from hideseek.downloads.spyc import Needs, fetch_pictures
+from hideseek.errors import UserError
+from hideseek.names import PICTURE_ENDINGS
+from hideseek.sources import Source
+from hideseek.spyc.index import recognise_pictures
+from hideseek.spyc.missions import PICTURE
+from running import DEFAULTS
+from stand_in import SIGNATURE, TOKEN, StandIn, tarred, zipped
+
+MISSIONS = 40
+# Some are small enough to be listed with git's checksum only.
+PICTURES = {f"test_{n:04}.png": random.Random(n).randbytes(100 + 10 * n) for n in range(MISSIONS)}
+TRAINING = {f"train_{n:04}.png": b"for training" for n in range(MISSIONS)}
+TABLES = {"train.csv": b"id,agent\n1,fox\n", "sprites/fox/1.png": b"a fox"}
+NUMBERS = [str(number) for number in range(MISSIONS)]
+RECOGNISE = partial(
+    recognise_pictures,
+    test=pd.DataFrame({PICTURE: NUMBERS}, index=NUMBERS)[::-1],
+    test_table="kaggle/test.csv",
+    cast=read_cast(AGENTS),
+    given=DEFAULTS,
+)
+EVERYTHING = Needs(every=1, teaching_scenes=0, checks_precision=False)
+
+
+def inside(folder, files):
+    return {f"{folder}/{name}": content for name, content in files.items()}
+
+
+def parquet(files, paths=True, **columns):
+    images = [{"bytes": data, "path": name if paths else None} for name, data in files.items()]
+    return pd.DataFrame({"image": images} | columns).to_parquet(row_group_size=9)
+
+
+def halves(files):
+    return [dict(list(files.items())[start::2]) for start in (0, 1)]
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    asked = []
+    monkeypatch.setattr(time, "sleep", asked.append)
+    return asked
+
+
+@pytest.fixture
+def hosts(tmp_path, monkeypatch, waits, caplog, capfd):
+    with StandIn() as server:
+        for name, value in server.environment(tmp_path / "home").items():
+            monkeypatch.setenv(name, value)
+        # The client has read these from the environment already.
+        constants = huggingface_hub.constants
+        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, server.address)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "ENDPOINT", server.address)
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_TOKEN_PATH", str(tmp_path / "home/token"))
+        monkeypatch.chdir(tmp_path)
+        huggingface_hub.close_session()
+        caplog.set_level(logging.DEBUG, "hideseek")
+        server.publish("an/archive", TABLES)
+        server.commit(inside("test", PICTURES))
+        yield server
+        server.shutdown()
+        huggingface_hub.close_session()
+    assert all(address.startswith("/") for address in server.asked), "another host was asked"
+    said = [record.getMessage() for record in caplog.get_records("call")]
+    assert not has_a_secret([*said, *capfd.readouterr()])
+
+
+def has_a_secret(text):
+    return TOKEN in str(text) or SIGNATURE in str(text)
+
+
+def get_tables(handle="an/archive"):
+    return fetch_from_kaggle(handle, "data/kaggle")
+
+
+def get_pictures(needs=EVERYTHING):
+    return fetch_pictures("data/huggingface", needs, RECOGNISE)
+
+
+def refusal(fetch, *arguments):
+    with pytest.raises(UserError) as raised:
+        fetch(*arguments)
+    assert not has_a_secret(raised.value)
+    return str(raised.value)
+
+
+def files_in(folder):
+    source = Source(folder, "")
+    return {name: source.read(name) for name in source.names(("",))}
+
+
+def missions_pictures():
+    """As the index will find them."""
+    source = Source("data", "")
+    found = RECOGNISE(source.names(PICTURE_ENDINGS)).pictures
+    return {f"test_{int(key):04}.png": source.read(file) for key, file in found.items() if file}
+
+
+LOOSE = inside("images/test set é", PICTURES)
+SHARDS = [f"data/train-0000{number}-of-00002.parquet" for number in (0, 1)]
+# For each layout, the files that must be fetched and those that must not.
+LAYOUTS = {
+    "loose": (LOOSE, inside("images", TRAINING) | {"metadata.csv": b"a", "logo.png": b"a"}),
+    "loose and zipped": (LOOSE, {"images.zip": zipped(PICTURES)}),
+    "zip": (
+        {"test.zip": zipped(inside("wrap", PICTURES) | {"__MACOSX/._test_0001.png": b"a"})},
+        {"train.zip": zipped(TRAINING), "README.md": b"a"},
+    ),
+    "tars": (
+        {f"{number}.tar.gz": tarred(half) for number, half in enumerate(halves(PICTURES))},
+        {},
+    ),
+    "parquet whose lone split is called train": (
+        dict(zip(SHARDS, map(parquet, halves(PICTURES)), strict=True)),
+        {},
+    ),
+    "parquet with ids": (
+        {"test.parquet": parquet(PICTURES, paths=False, mission_id=range(MISSIONS))},
+        {"train.parquet": parquet(TRAINING)},
+    ),
+    "parquet with plain bytes": (
+        {
+            "a.parquet": pd.DataFrame(PICTURES.items(), columns=["file", "png"]).to_parquet(),
+            "b.parquet": pd.DataFrame({"id": NUMBERS}).to_parquet(),
+        },
+        {},
+    ),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_every_layout_gives_the_pictures_and_nothing_else_is_fetched(hosts, layout):
+    wanted, unwanted = LAYOUTS[layout]
+    revision = hosts.commit(wanted | unwanted)
+    record = get_pictures()
+    assert missions_pictures() == PICTURES
+    assert len(files_in("data")) == MISSIONS
+    assert sorted(hosts.pictures_sent()) == sorted(wanted)
+    assert (record["revision"], record["files"]) == (revision, MISSIONS)
+    assert not list(Path("data").rglob("*.part"))
+
+    hosts.asked.clear()
+    assert get_pictures() == record
+    assert not hosts.asked
+
+
+def test_an_unknown_layout_is_described(hosts):
+    hosts.commit({"images.7z": b"a"})
+    assert "It has: images.7z." in refusal(get_pictures)
+
+
+@pytest.mark.parametrize(
+    ("needs", "first"),
+    [(Needs(16, 0, False), 0), (Needs(16, 5, True), 12), (Needs(16, 20, True), 20)],
+)
+def test_a_trial_fetches_what_it_reads_and_a_full_run_the_rest(hosts, needs, first):
+    get_pictures(needs)
+    numbers = sorted({*range(first), 0, 16, 32})
+    assert list(missions_pictures()) == [f"test_{number:04}.png" for number in numbers]
+    hosts.commit(inside("test", dict.fromkeys(PICTURES, b"a later revision")))
+    get_pictures()
+    assert missions_pictures() == PICTURES
+    assert len(hosts.sent) == MISSIONS
+
+
+def test_only_what_is_lost_or_damaged_is_fetched_again(hosts):
+    get_pictures()
+    lost, damaged, touched = (Path(f"data/huggingface/test/test_000{n}.png") for n in (1, 2, 3))
+    lost.unlink()
+    before = damaged.stat()
+    damaged.write_bytes(bytes(before.st_size))
+    os.utime(damaged, ns=(before.st_atime_ns, before.st_mtime_ns))
+    touched.touch()
+    hosts.sent.clear()
+    get_pictures()
+    assert hosts.pictures_sent() == ["test/test_0001.png", "test/test_0002.png"]
+    assert missions_pictures() == PICTURES
+
+
+def test_a_picture_lost_from_an_archive_brings_only_that_archive_again(hosts):
+    hosts.commit(LAYOUTS["tars"][0])
+    get_pictures()
+    Path("data/huggingface/1.tar.gz/test_0001.png").unlink()
+    get_pictures()
+    assert hosts.pictures_sent() == ["0.tar.gz", "1.tar.gz", "1.tar.gz"]
+    assert missions_pictures() == PICTURES
+
+
+def test_kaggle_keeps_to_the_version_that_it_first_saw(hosts):
+    record = get_tables()
+    assert (record["revision"], files_in("data/kaggle")) == (1, TABLES)
+    hosts.publish("an/archive", {"train.csv": b"later"})
+    Path("data/kaggle/train.csv").write_text("damaged")
+    assert (get_tables(), files_in("data/kaggle")) == (record, TABLES)
+
+    shutil.copytree("data", "copy")
+    hosts.asked.clear()
+    assert fetch_from_kaggle("an/archive", "copy/kaggle") == record
+    assert not hosts.asked
+
+    shutil.rmtree("data")
+    assert (get_tables()["revision"], files_in("data/kaggle")) == (2, {"train.csv": b"later"})
+
+
+@pytest.mark.parametrize("handle", ["an/archive/versions/1", "competitions/static"])
+def test_kaggle_takes_a_version_or_a_competition(hosts, handle):
+    hosts.publish("an/archive", {"train.csv": b"later"})
+    hosts.publish("competitions/static", TABLES)
+    get_tables(handle)
+    assert files_in("data/kaggle") == TABLES
+
+
+@pytest.mark.parametrize(
+    "place", ["GetDataset", "DownloadDataset", "OFIA2026", "cursor=14", "test_0005"]
+)
+def test_rate_limits_are_waited_out_for_as_long_as_the_host_asks(hosts, waits, place):
+    hosts.faults[place] = [429] * 8  # More often than the clients try by themselves.
+    get_tables()
+    get_pictures()
+    assert waits == [41] * 8
+    assert missions_pictures() == PICTURES
+
+
+@pytest.mark.parametrize("fault", ["cut", "wrong", 503])
+def test_a_passing_fault_is_overcome(hosts, fault):
+    places = ["archive.zip", "test_0001.png?", "test_0039.png?"]
+    hosts.faults = {place: [fault, fault] for place in places}
+    get_tables()
+    get_pictures()
+    assert not any(hosts.faults.values())
+    assert files_in("data/kaggle") == TABLES
+    assert missions_pictures() == PICTURES
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [("cut", "broke off"), ("wrong", "damaged"), (503, "HTTP 503"), (429, "too many requests")],
+)
+def test_a_lasting_fault_leaves_whole_files_only_and_they_are_kept(hosts, fault, message):
+    hosts.faults = {"archive.zip": [fault] * 99, "test_0020.png?": [fault] * 99}
+    assert message in refusal(get_tables)
+    assert message in refusal(get_pictures)
+    assert files_in("data") == inside("huggingface/test", dict(list(PICTURES.items())[:20]))
+
+    hosts.faults.clear()
+    hosts.sent.clear()
+    get_pictures()
+    assert len(hosts.sent) == MISSIONS - 20
+    assert missions_pictures() == PICTURES
+
+
+def test_a_large_archive_is_continued_by_the_next_run(hosts):
+    large = PICTURES | {"test_0000.png": random.Random(0).randbytes(24 * 2**20)}
+    hosts.commit({"images.zip": zipped(large)})
+    hosts.faults["images.zip?"] = ["cut", *[503] * 3]
+    refusal(get_pictures)
+    assert not files_in("data")
+    hosts.sent.clear()
+    get_pictures()
+    assert hosts.sent == [("images.zip", 10 * 2**20)]
+    assert missions_pictures() == large
+
+
+@pytest.mark.parametrize(
+    ("token", "cause"),
+    [
+        ("", "refused"),
+        (f"not-{TOKEN}", "refused"),
+        (f"{TOKEN}\v\n.", "not well formed"),
+        (f"“{TOKEN}”", "not well formed"),
+    ],
+)
+def test_a_refusal_says_how_to_get_access(hosts, monkeypatch, token, cause):
+    hosts.needs_token = True
+    for variable, fetch, page in [
+        ("KAGGLE_API_TOKEN", get_tables, "kaggle.com/datasets/an/archive"),
+        ("HF_TOKEN", get_pictures, "huggingface.co/datasets/OlympiadesIA/OFIA2026"),
+    ]:
+        monkeypatch.setenv(variable, token)
+        message = refusal(fetch)
+        assert all(piece in message for piece in (cause, page, variable)), message
+        monkeypatch.setenv(variable, TOKEN)
+        fetch()
+    assert missions_pictures() == PICTURES
+
+
+def test_an_unknown_handle_may_be_a_mistyped_path(hosts):
+    assert f"{Path.cwd()}/no/such does not exist" in refusal(get_tables, "no/such")
+
+
+def test_no_network_is_told_soon(hosts, monkeypatch, waits, nowhere):
+    monkeypatch.setenv("KAGGLE_API_ENDPOINT", nowhere)
+    monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", nowhere)
+    for fetch in (get_tables, get_pictures):
+        assert "Check the network" in refusal(fetch)
+    assert sum(waits) < 15
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    assert "HF_HUB_OFFLINE is set" in refusal(get_pictures)
+
+
+def test_space_is_checked_before_the_first_byte(hosts, monkeypatch):
+    usage, size = shutil.disk_usage("."), sum(map(len, PICTURES.values()))
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=size - 1))
+    assert "--config downloads=" in refusal(get_pictures)
+    assert not hosts.sent
+    get_pictures(Needs(16, 0, False))
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=10))
+    assert "--config downloads=" in refusal(get_tables)
+
+
+def test_a_disk_that_fills_up_while_unpacking_costs_no_download(hosts, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    hosts.commit({"images.zip": zipped(PICTURES)})
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "copyfileobj", fail)
+        assert "No space left" in refusal(get_pictures)
+    assert not files_in("data")
+    get_pictures()
+    assert (missions_pictures(), len(hosts.sent)) == (PICTURES, 1)
+
+
+def test_two_runs_share_one_download(hosts):
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(get_pictures, [EVERYTHING] * 2))
+    assert (missions_pictures(), len(hosts.sent)) == (PICTURES, MISSIONS)
+
+
+def test_a_listed_name_cannot_leave_the_folder(hosts):
+    hosts.commit({"../../test_0001.png": b"a"})
+    assert "outside its own folder" in refusal(get_pictures)
+    assert not hosts.sent
+
+
+def test_the_fingerprint_changes_with_everything_but_a_download(tmp_path):
+    folder = tmp_path / "data"
+    params = partial(download_params, str(folder), str(tmp_path / "work"))
+    seen = set()
+    for spoil in [shutil.rmtree, shutil.rmtree, lambda _: (folder / "a.png").write_text("b")] * 2:
+        before = params()
+        assert before["files"] not in seen
+        seen.add(before["files"])
+        folder.mkdir(exist_ok=True)
+        (folder / "a.png").write_text("whole")
+        hold_fingerprint(before["files"], before["folder"], before["note"])
+        assert params() == before
+        spoil(folder)
+
+
+@pytest.mark.parametrize(
+    ("location", "handle"),
+    [
+        ("owner/some-name", "owner/some-name"),
+        ("owner/name/versions/3", "owner/name/versions/3"),
+        ("https://www.kaggle.com/datasets/owner/name/data?select=a.csv", "owner/name"),
+        ("https://www.kaggle.com/competitions/static/overview", "competitions/static"),
+        ("mine/mistyped", None),
+        ("other/data.zip", None),
+        ("/other/data", None),
+        ("data", None),
+    ],
+)
+def test_a_path_is_not_taken_for_a_handle(tmp_path, monkeypatch, location, handle):
+    monkeypatch.chdir(tmp_path)
+    Path("mine").mkdir()
+    assert kaggle_handle(str(Path(location))) == handle

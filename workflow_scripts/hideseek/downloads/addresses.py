@@ -1,0 +1,26 @@
+"""Where data comes from."""
+
+import re
+from pathlib import Path
+
+SPYC_ON_KAGGLE = "timmor/ofia2026"
+SPYC_ON_HUGGING_FACE = "OlympiadesIA/OFIA2026"
+SPYC_BY_HAND = "You can also download the data yourself, and add: --config spyc_data=FOLDER"
+
+NAME = r"\w[\w-]*"
+HANDLE = re.compile(rf"competitions/{NAME}|{NAME}/{NAME}(/versions/\d+)?", re.ASCII)
+# Settings are tidied as paths, which leaves one slash after 'https:'.
+PAGE = re.compile(r"(?:https?:/+)?(?:www\.)?kaggle\.com/(?:datasets/)?(.*)")
+
+
+def kaggle_handle(location: str | None) -> str | None:
+    """The handle that a setting gives, alone or in its page's address. None for a path."""
+    if location is None:
+        return None
+    if page := PAGE.fullmatch(location):
+        handle = HANDLE.match(page[1])
+    elif Path(location.partition("/")[0]).exists():
+        return None  # Even a mistyped path inside a folder of the user's is not sent to Kaggle.
+    else:
+        handle = HANDLE.fullmatch(location)
+    return handle[0] if handle else None

@@ -1,0 +1,121 @@
+"""The pictures of a Hugging Face data set, at the revision that was first seen."""
+
+import hashlib
+import logging
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from huggingface_hub import HfApi, RepoFile, hf_hub_url
+from huggingface_hub.file_download import http_get
+from huggingface_hub.utils import build_hf_headers, disable_progress_bars
+from tqdm import tqdm
+from tqdm.utils import CallbackIOWrapper
+
+from hideseek.downloads.patience import Host, WrongBytes, patiently
+from hideseek.downloads.shelf import Shelf, inner_path, require_space, size_text
+from hideseek.downloads.unpacking import archive_kind, unpack
+from hideseek.names import PICTURE_ENDINGS
+
+log = logging.getLogger(__name__)
+
+SECONDS_TO_ANSWER = 30
+SECONDS_BETWEEN_REPORTS = 2
+
+
+class Listed(NamedTuple):
+    size: int
+    git_id: str
+    sha256: str | None  # Only large files have one.
+
+
+class Repository:
+    def __init__(self, name: str, shelf: Shelf, otherwise: str) -> None:
+        access = (
+            f"Check that you can open https://huggingface.co/datasets/{name}, and accept any "
+            "conditions there. Then create a token at https://huggingface.co/settings/tokens, and "
+            "give it to `hf auth login` or put it in the variable HF_TOKEN. If the data set has "
+            f"been replaced since you first fetched from it, delete {shelf.folder}."
+        )
+        self.name, self.shelf = name, shelf
+        self.host = Host("Hugging Face", name, access, otherwise)
+        pin = shelf.pinned(partial(patiently, self.host, self._look_up))
+        self.revision: str = pin["revision"]
+        self.files = {path: Listed(*listed) for path, listed in pin["files"].items()}
+
+    def fetch(self, paths: Sequence[str]) -> None:
+        """An archive's pictures go in a folder of its name, and the archive is not kept."""
+        missing = [path for path in paths if not self.shelf.has(path)]
+        if not missing:
+            return
+        self._require_space(missing)
+        total = sum(self.files[path].size for path in missing)
+        log.info(
+            "Fetching %d files of %s, %s, from Hugging Face into %s",
+            *(len(missing), self.name, size_text(total), self.shelf.folder),
+        )
+        disable_progress_bars()  # The client would draw one for each file.
+        arrived = sum(map(self.shelf.arrived, missing))
+        with tqdm(
+            total=total,
+            initial=arrived,
+            unit="B",
+            unit_scale=True,
+            mininterval=SECONDS_BETWEEN_REPORTS,
+        ) as progress:
+            for path in missing:
+                patiently(self.host, partial(self._download, path, progress))
+                self._shelve(path)
+
+    def _look_up(self) -> dict[str, Any]:
+        api = HfApi()
+        revision = api.dataset_info(self.name, timeout=SECONDS_TO_ANSWER).sha
+        tree = api.list_repo_tree(self.name, recursive=True, revision=revision, repo_type="dataset")
+        files = {
+            inner_path(file.path, self.name): Listed(
+                file.size, file.blob_id, file.lfs.sha256 if file.lfs else None
+            )
+            for file in tree
+            if isinstance(file, RepoFile)
+        }
+        return {"revision": revision, "files": files}
+
+    def _require_space(self, paths: Sequence[str]) -> None:
+        to_come = sum(self.files[path].size - self.shelf.arrived(path) for path in paths)
+        # While an archive is unpacked, its pictures are there twice.
+        twice = max((self.files[path].size for path in paths if archive_kind(path)), default=0)
+        require_space(self.shelf.folder, to_come + twice)
+
+    def _download(self, path: str, progress: tqdm) -> None:
+        draft, arrived = self.shelf.draft(path), self.shelf.arrived(path)
+        with draft.open("ab") as file:
+            if arrived < self.files[path].size:
+                # `hf_hub_download` would start afresh, and one archive may hold all the gigabytes.
+                http_get(
+                    hf_hub_url(self.name, path, repo_type="dataset", revision=self.revision),
+                    CallbackIOWrapper(progress.update, file, "write"),
+                    resume_size=arrived,
+                    headers=build_hf_headers(),
+                    displayed_filename=path,
+                )
+        if not _is_as_listed(draft, self.files[path]):
+            progress.update(-self.shelf.arrived(path))
+            draft.unlink()
+            raise WrongBytes(path)
+
+    def _shelve(self, path: str) -> None:
+        draft = self.shelf.draft(path)
+        if archive_kind(path):
+            pictures = unpack(draft, path, self.shelf.scratch(), PICTURE_ENDINGS)
+            self.shelf.put(path, {f"{path}/{name}": file for name, file in pictures.items()})
+            draft.unlink()
+        else:
+            self.shelf.put(path, {path: draft})
+
+
+def _is_as_listed(file: Path, listed: Listed) -> bool:
+    as_git_does = partial(hashlib.sha1, b"blob %d\0" % listed.size)
+    with file.open("rb") as content:
+        checksum = hashlib.file_digest(content, "sha256" if listed.sha256 else as_git_does)
+    return checksum.hexdigest() == (listed.sha256 or listed.git_id)
