@@ -2,7 +2,7 @@
 
 from hideseek.creatures.layout import ANY_ENDING
 from hideseek.digests import library_digest
-from hideseek.downloads.addresses import kaggle_handle
+from hideseek.downloads.addresses import folder_name, kaggle_handle
 from hideseek.downloads.fingerprints import download_params
 from hideseek.sources import fingerprint
 
@@ -24,7 +24,7 @@ CREATURES_HANDLE = kaggle_handle(settings.creatures_data)
 
 if CREATURES_HANDLE:
     CREATURES_DOWNLOAD = download_params(
-        f"{settings.downloads}/creatures/{CREATURES_HANDLE.replace('/','.')}", WORK
+        f"{settings.downloads}/creatures/{folder_name(CREATURES_HANDLE)}", WORK
     )
     CREATURES_LAYOUT["creatures_data"] = CREATURES_DOWNLOAD["folder"]
     CREATURES_FILES = CREATURES_DOWNLOAD["files"]

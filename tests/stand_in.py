@@ -108,7 +108,7 @@ class Handler(BaseHTTPRequestHandler):
             case ["api", "datasets", "OlympiadesIA", "OFIA2026"]:
                 self.reply_json({"id": "OlympiadesIA/OFIA2026", "sha": list(server.commits)[-1]})
             case ["api", "datasets", "OlympiadesIA", "OFIA2026", "tree", revision]:
-                self.tree(server.commits[revision], address)
+                self.tree(server.commits[revision], address, is_let_in)
             case ["datasets", "OlympiadesIA", "OFIA2026", "resolve", *path] if is_let_in:
                 self.redirect("/".join(path))
             case ["datasets", "OlympiadesIA", "OFIA2026", "resolve", *_]:
@@ -133,11 +133,11 @@ class Handler(BaseHTTPRequestHandler):
             version = request.get("datasetVersionNumber", newest)
             self.redirect(f"kaggle/{handle}/{version}/archive.zip")
 
-    def tree(self, files, address):
+    def tree(self, files, address, is_let_in):
         query = parse_qs(address.query)
         folders = sorted({path.rpartition("/")[0] for path in files} - {""})
         entries = [{"type": "directory", "path": path, "oid": "0" * 40} for path in folders]
-        entries += [listed(path, content) for path, content in sorted(files.items())]
+        entries += [listed(path, content, is_let_in) for path, content in sorted(files.items())]
         if query["recursive"] != ["true"]:
             entries = [entry for entry in entries if "/" not in entry["path"]]
         start = int(query.get("cursor", [0])[0])
@@ -174,9 +174,10 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
 
-def listed(path, content):
+def listed(path, content, is_let_in):
     entry = {"type": "file", "path": path, "size": len(content)}
     if len(content) <= SMALL_FILE:
         return entry | {"oid": hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()}
-    large = {"oid": hashlib.sha256(content).hexdigest(), "size": len(content), "pointerSize": 130}
+    sha256 = hashlib.sha256(content).hexdigest() if is_let_in else "*" * 64
+    large = {"oid": sha256, "size": len(content), "pointerSize": 130}
     return entry | {"oid": "0" * 40, "lfs": large}

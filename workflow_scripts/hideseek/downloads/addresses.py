@@ -24,3 +24,8 @@ def kaggle_handle(location: str | None) -> str | None:
     else:
         handle = HANDLE.fullmatch(location)
     return handle[0] if handle else None
+
+
+def folder_name(handle: str) -> str:
+    """No handle has a full stop, so no two share a folder."""
+    return handle.replace("/", ".")

@@ -28,10 +28,15 @@ class Shelf:
         self.hidden = folder / ".download"  # Readers of the data pass over it.
 
     def pinned(self, look_up: Callable[[], Any]) -> Any:
-        """The host is asked for its revision once, so that no run mixes two."""
+        """The host's revision. From the first byte on it stays, so that no run mixes two.
+
+        Until then it is asked for anew: a host may hide checksums from those it does not let in.
+        """
         pin = self.hidden / "revision.json"
-        with suppress(FileNotFoundError, ValueError):
-            return read_json(pin)
+        begun = (file.stat().st_size for file in self.hidden.glob("*.part"))
+        if any(begun) or any(self.hidden.glob("*.receipt")):
+            with suppress(FileNotFoundError, ValueError):
+                return read_json(pin)
         write_json(look_up(), pin)
         return read_json(pin)
 
@@ -79,7 +84,7 @@ class Shelf:
         write_json(receipt, self._receipt(part))
 
     def _receipt(self, part: str) -> Path:
-        return self.hidden / f"{digest(part)}.json"
+        return self.hidden / f"{digest(part)}.receipt"
 
 
 @contextmanager
