@@ -18,10 +18,8 @@ EXIF_ORIENTATION = 0x0112
 def decode(content: bytes, file: str) -> np.ndarray:
     """The picture as a viewer shows it: upright, and with white behind any transparency."""
     with _opened(content, file) as image:
-        if (image.format, image.mode) == (
-            "WEBP",
-            "RGB",
-        ) and EXIF_ORIENTATION not in image.getexif():
+        is_plain_webp = image.format == "WEBP" and image.mode == "RGB"
+        if is_plain_webp and EXIF_ORIENTATION not in image.getexif():
             # OpenCV is three times as fast here. In other formats it may pass over damage.
             pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR_RGB)
             if pixels is not None:
