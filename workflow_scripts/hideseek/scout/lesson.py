@@ -22,6 +22,7 @@ SHARE_AT_EACH_SIZE = 0.75  # Lower, since each size has only a few animals.
 # Closer looks would cover up for a scout that finds nothing, at the cost of the time it is to save.
 SHARE_ALONE = 0.7
 FEWEST_TO_JUDGE_BY = 20
+GROUPS = ("head", "outfits", "checked")  # The fields that hold arrays by name.
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Lesson:
     sizes: SizeLaw
     head: Arrays = field(default_factory=dict)  # Empty where there was too little to teach with.
     outfits: Scales = field(default_factory=dict)
+    # By picture digest, the boxes that were classified to teach with. The search starts from them.
+    checked: Arrays = field(default_factory=dict)
     zooms: tuple[float, ...] = ONE_ZOOM
     # A row for each tested animal: character, picture's longer side, outcome.
     trials: np.ndarray = field(default_factory=lambda: np.empty((0, 3), int))
@@ -67,7 +70,7 @@ class Lesson:
             name: np.array(getattr(self, name))
             for name in ("thresholds", "sizes", "zooms", "trials")
         }
-        for group in ("head", "outfits"):
+        for group in GROUPS:
             # Numbered, since a character's name may be anything.
             named = getattr(self, group)
             arrays |= {f"{group} {number}": part for number, part in enumerate(named.values())}
@@ -84,14 +87,13 @@ class Lesson:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        head, outfits = (
+        head, outfits, checked = (
             {
                 name: arrays[f"{group} {number}"]
                 for number, name in enumerate(arrays[group].tolist())
             }
-            for group in ("head", "outfits")
+            for group in GROUPS
         )
         thresholds, sizes = Thresholds(*arrays["thresholds"].tolist()), SizeLaw(*arrays["sizes"])
-        return cls(
-            thresholds, sizes, head, outfits, tuple(arrays["zooms"].tolist()), arrays["trials"]
-        )
+        zooms = tuple(arrays["zooms"].tolist())
+        return cls(thresholds, sizes, head, outfits, checked, zooms, arrays["trials"])

@@ -20,6 +20,7 @@ DOUBTFUL_PEAKS, PEAKS = 6, 32
 
 @dataclass
 class Practice:
+    digest: str
     scene: np.ndarray  # Scaled for the scout, like the boxes.
     features: np.ndarray
     boxes: np.ndarray
@@ -63,4 +64,5 @@ def practise(finder: Finder, lesson: Lesson, head: Arrays | None, picture: Pictu
     marks = [mark for mark in marks if geometry.sizes(mark.box).min() > 1]
     doubted = sum(chances[best, character] < 0.5 for character, best in animals)
     errors = int(doubted + np.sum(is_rejected & (chances.sum(axis=1) >= 0.5)))
-    return Practice(scene, features.astype(np.float16), boxes, is_rejected, marks, errors, found)
+    features = features.astype(np.float16)
+    return Practice(picture.key, scene, features, boxes, is_rejected, marks, errors, found)

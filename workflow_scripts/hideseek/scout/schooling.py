@@ -68,9 +68,10 @@ def _learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites, heads: C
     held_out = others[:HELD_OUT] if len(sample) >= FEWEST_FOR_A_TEST else []
     teacher = Teacher(finder, lesson, heads)
     head = teacher.teach(searched, others[len(held_out) :], cut_sprites(sprites))
-    seen = pd.concat(sightings(found, lesson, finder.toolkit) for found in teacher.judged)
+    seen = pd.concat(sightings(found, lesson, finder.toolkit) for found in teacher.judged.values())
     outfits = fit_scales(seen, sprite_outfits(finder, sprites))
-    lesson = replace(lesson, head=head, outfits=outfits)
+    checked = {digest: found["boxes"] for digest, found in teacher.judged.items()}
+    lesson = replace(lesson, head=head, outfits=outfits, checked=checked)
     return put_to_the_test(finder, lesson, sizes_in_turn(held_out))
 
 

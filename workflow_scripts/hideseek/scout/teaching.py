@@ -35,7 +35,7 @@ FIRST_STEPS, LATER_STEPS = 400, 250
 class Teacher:
     def __init__(self, finder: Finder, lesson: Lesson, heads: Cache) -> None:
         self._finder, self._lesson, self._heads = finder, lesson, heads
-        self.judged: list[Arrays] = []  # What was found in each scene.
+        self.judged: dict[str, Arrays] = {}  # What was last found in each picture, by its digest.
         self._recent: deque[Practice] = deque(maxlen=2 * SCENES_IN_A_ROUND)
         self._lots: list[Windows] = []
         self._random = np.random.default_rng(0)
@@ -70,7 +70,7 @@ class Teacher:
         )
         practices, cutouts = [*readable(pictures, work, threads)], [*sprites]
         for one in practices:
-            self.judged.append(one.found)
+            self.judged[one.digest] = one.found
             self._recent.append(one)
             self._lots.append(cut_windows(one.features, one.marks, PLAIN_CELLS, self._random))
             for mark in one.marks:

@@ -19,8 +19,8 @@ from hideseek.vision.search import Search
 from hideseek.vision.toolkit import Toolkit
 
 # The vote is calibrated on scenes where the table had no say in which animals were classified:
-# the first ones, and then a steady share.
-FIRST_SURVEYED, THEN_EVERY = 48, 12
+# some to start with, and a steady share of all.
+FIRST_SURVEYED, THEN_EVERY = 44, 12
 
 # A shard's rows, and a message for each picture that could not be read.
 Searched = tuple[pd.DataFrame, list[str]]
@@ -52,16 +52,16 @@ def search_with_scout(
     """A row for each sighting and each glimpse. `table` has each character's chance by mission."""
     table = table.reindex(columns=finder.toolkit.characters, fill_value=0)
     chances = dict(zip(table.index, table.to_numpy(), strict=True))
-    surveyed = {scene.mission for scene in scenes[:FIRST_SURVEYED] + scenes[::THEN_EVERY]}
+    # Teaching has already classified most animals in its scenes.
+    cheapest = sorted(scenes, key=lambda scene: scene.digest not in lesson.checked)
+    surveyed = {scene.mission for scene in cheapest[:FIRST_SURVEYED] + scenes[::THEN_EVERY]}
 
     def rows(mission: str, picture: Picture) -> tuple[pd.DataFrame, np.ndarray]:
         if not lesson.is_trusted:
             found = finder.look_at(picture, lesson)
             return sightings(found, lesson, finder.toolkit).assign(is_surveyed=True), found["size"]
-        inquiry, is_surveyed = (
-            Inquiry(finder, lesson, picture, chances[mission]),
-            mission in surveyed,
-        )
+        inquiry = Inquiry(finder, lesson, picture, chances[mission])
+        is_surveyed = mission in surveyed
         return inquiry.run(is_surveyed).assign(is_surveyed=is_surveyed), inquiry.size
 
     is_done = partial(finder.is_done, lesson=lesson)

@@ -24,7 +24,8 @@ UNDRESSED = 0.03
 # Of the scout's miss rate. A decoy is seldom dressed, so a dressed one counts for more than its
 # worth says; and once all zooms have been tried, fewer animals are still missed.
 MISSED_AT_ONE_ZOOM, MISSED_AT_ALL_ZOOMS = 0.5, 0.2
-SAME_BOX = 0.6
+BELIEVED = 0.5  # The scout's chance of a character, from which a box counts as its find.
+SAME_BOX = 0.55
 BOXES_AT_A_TIME = 8
 
 
@@ -41,7 +42,8 @@ class Inquiry:
         """The sightings. A survey also classifies what cannot change this mission's answer."""
         finder, lesson, picture = self._finder, self._lesson, self._picture
         if is_surveyed:
-            self._classify(finder.survey(picture, lesson)["boxes"])
+            self._classify(lesson.checked.get(picture.key, self._boxes))
+            self._classify(self._proposals.boxes[self._proposals.chances.max(axis=1) >= BELIEVED])
         self._follow(self._proposals)
         if self._worth < MISSED_AT_ONE_ZOOM * self._missed:
             self._follow(finder.scan(picture, lesson, ALL_ZOOMS)[1])
@@ -93,6 +95,6 @@ class Inquiry:
         rows = [
             (self._finder.toolkit.characters[chances.argmax()], *box, chances.max())
             for box, chances in zip(*self._proposals, strict=True)
-            if chances.max() >= 0.5 and self._is_new(box)
+            if chances.max() >= BELIEVED and self._is_new(box)
         ]
         return pd.DataFrame(rows, columns=["character", *geometry.BOX, "glimpse"])

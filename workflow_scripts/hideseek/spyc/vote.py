@@ -32,8 +32,8 @@ class Numbers(NamedTuple):
 
 
 # What is assumed before the missions have their say, and how loosely.
-GUESS = Numbers(1.3, np.log(1.5), 0.0, np.log(5), np.log(0.01), np.log(0.01))
-SPREAD = Numbers(0.6, 0.4, 0.7, 1.0, 1.2, 1.8)
+GUESS = Numbers(1.3, np.log(1.5), 0.1, np.log(3), np.log(0.01), np.log(0.01))
+SPREAD = Numbers(0.6, 0.4, 0.7, 0.3, 1.2, 1.8)
 GARMENT_SPREAD = 0.25
 STEPS_BETWEEN_DRAWS = 10
 
