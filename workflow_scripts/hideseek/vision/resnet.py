@@ -16,7 +16,7 @@ from hideseek.vision.cards import ModelCard
 from hideseek.vision.exporting import convert_once, export, folder_for
 from hideseek.vision.loading import load_weights, loading, weights_digest
 
-# ImageNet's, which ResNets are trained with. One for each colour would add a tenth to a scan's time.
+# ImageNet's, which ResNets are trained with. One for each colour would slow a scan by a tenth.
 MEAN, SPREAD = 114.5, 57.6
 
 
