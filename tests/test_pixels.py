@@ -52,6 +52,13 @@ def test_a_turned_picture_is_put_upright(kind):
     assert_looks_like(decode(content, "scene"), RED_ON_THE_LEFT)
 
 
+@pytest.mark.parametrize("mode", ["1", "LA", "P"])
+@pytest.mark.parametrize("size", [(1, 1), (3, 700)])
+def test_tiny_and_narrow_pictures(mode, size):
+    content = saved(Image.new("RGB", size, "white").convert(mode), "PNG")
+    assert_looks_like(decode(content, "scene"), np.full((*size[::-1], 3), 255))
+
+
 @pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.95])
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP"])
 def test_a_cut_file_is_named_and_never_half_shown(kind, share):

@@ -55,6 +55,7 @@ def index_of(given):
         {name: table.rename(columns={"id": "numéro"}) for name, table in PLAIN.items()},
         {name: table.assign(note=[f"n°{i}" for i in table["id"]]) for name, table in PLAIN.items()},
         PLAIN | {"train.csv": TRAIN.assign(remarks=[f"see {i}" for i in TRAIN["id"]])},
+        PLAIN | {"train.csv": TRAIN.assign(Remarks="checked", seen=["yes"] * 2 + [""] * 58)},
         PLAIN | {"credits.csv": pd.DataFrame(), "notes.csv": pd.DataFrame({"id": [1], "a": [2]})},
     ],
 )
@@ -73,6 +74,19 @@ def test_a_zip_with_a_wrapping_folder_reads_like_the_folder(tmp_path):
     archive = shutil.make_archive(tmp_path / "data", "zip", tmp_path / "all")
     pictures = index_of(given | {"spyc_data": archive})["pictures"]
     assert list(pictures.values()) == [f"fox's test data/{file}" for file in PICTURES]
+
+
+def test_the_two_downloaded_zips_in_one_folder(tmp_path):
+    given = lay_out(tmp_path / "tables", PLAIN | {"sample.csv": SAMPLE.assign(Remarks="")})
+    lay_out(tmp_path / "pictures", {}, PICTURES)
+    for name in ("tables", "pictures"):
+        shutil.make_archive(tmp_path / "both" / name, "zip", tmp_path / name)
+    pictures = index_of(given | {"spyc_data": tmp_path / "both"})["pictures"]
+    assert list(pictures.values()) == [f"pictures.zip/{file}" for file in PICTURES]
+
+    zipped_again = shutil.make_archive(tmp_path / "both", "zip", tmp_path / "both")
+    with pytest.raises(UserError, match=r"both\.zip holds another zip, tables\.zip"):
+        index_of(given | {"spyc_data": zipped_again})
 
 
 def test_labels_and_categories_in_any_case(tmp_path):

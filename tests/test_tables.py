@@ -37,6 +37,15 @@ def test_any_way_of_saving_reads_the_same(numbers, separator, decimal, encoding,
     assert read_numbers(read, "duree").tolist() == frame["Durée"].tolist()
 
 
+@pytest.mark.parametrize("title", ["", "sep=,\n", 'My list\n""\n', "# Saved: 2026\n# By: me\n"])
+def test_a_single_column_under_a_title(title):
+    assert table(f"{title}id\na\nb\n").cells.to_dict("list") == {"id": ["a", "b"]}
+
+
+def test_invisible_characters_are_dropped():
+    assert table("id,n\n1\u200b,fox\0\n").cells.to_numpy().tolist() == [["1", "fox"]]
+
+
 def test_parquet_reads_like_text():
     content = io.BytesIO()
     pd.DataFrame({"id": [1, 2], "x": [0.1, None]}).set_index("id").to_parquet(content)
@@ -73,6 +82,9 @@ def test_other_columns_settle_what_a_comma_means():
         ("id,n,m\n1,2,3\n4,5", "line 3: 2 cells under a header of 3"),
         ("id,n\n1,2\n3,4\n5,6,7", "line 4: 3 cells"),
         ("id,n\n1,2\n3,4O", "column 'n', data row 2: '4O' is not a number"),
+        ('id,n\n1,2\n3,"4\n5,6', "line 3: a quotation mark is never closed"),
+        (";;\n;;\n", "only empty cells"),
+        ("1.png,crab\n2.png,duck", "starts with 1.png. Add a first line"),
         ("id;n\n1;1,234", "'1,234' may mark decimals or thousands"),
     ],
 )
@@ -94,7 +106,7 @@ def test_different_ids_keep_different_keys():
 
 
 def test_folding_keeps_signs():
-    assert fold(" Raton-Laveur ") == fold("raton_laveur") == fold("RATON  LAVEUR")
+    assert fold(" Raton-Laveur ") == fold("raton_laveur") == fold("RATON  LAVEUR.")
     assert len({fold(label) for label in ["1", "-1", "A+", "A-", "A"]}) == 5
 
 

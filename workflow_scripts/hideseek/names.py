@@ -8,11 +8,13 @@ from collections.abc import Iterable, Sequence
 from hideseek.errors import UserError, listing
 
 PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".webp")
+TABLE_ENDINGS = (".csv", ".tsv", ".parquet")
 
 
 def fold(text: str) -> str:
     """'Raton Laveur' and 'raton-laveur' are one name; '-1' and '1', or 'A+' and 'A-', are two."""
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).casefold().strip()
+    plain = re.sub(r"(?<=[^\W\d])\.$", "", plain)  # A full stop after a word.
     return re.sub(r"[\s_]+|(?<=\w)-(?=\w)", "_", plain)
 
 

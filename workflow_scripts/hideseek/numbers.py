@@ -34,8 +34,10 @@ def read_numbers(table: Table, column: str) -> pd.Series:
     numbers = _parse(cells, mark or ".")
     slips = cells[numbers.isna() & ~is_blank(cells)]
     if len(slips):
+        row = slips.index[0]
+        place = f"id {row}" if isinstance(row, str) else f"data row {row + 1}"
         raise UserError(
-            f"{table.file}, column '{table.header[column]}', data row {slips.index[0] + 1}: "
+            f"{table.file}, column '{table.header[column]}', {place}: "
             f"'{slips.iloc[0]}' is not a number like the others. Correct it or leave it empty."
         )
     return numbers

@@ -5,13 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from hideseek.errors import UserError, listing
-from hideseek.names import fold, words
+from hideseek.names import TABLE_ENDINGS, fold, words
 from hideseek.sources import Source
-from hideseek.tables import Table, read_table
+from hideseek.tables import LARGEST_TABLE, Table, read_table
 
 log = logging.getLogger(__name__)
 
-TABLE_ENDINGS = (".csv", ".tsv", ".parquet")
 TRAIN_WORDS = {"train", "training", "xtrain", "ytrain", "entrainement", "apprentissage"}
 TEST_WORDS = {"test", "tests", "testing", "xtest", "ytest", "eval", "evaluation"}
 EXAMPLE_WORDS = {"sample", "example", "exemple", "template", "modele", "samplesubmission"}
@@ -59,7 +58,7 @@ def configured_table(source: Source, name: str | None, setting: str) -> Table | 
     if not matches:
         raise UserError(f"{setting}: '{name}' is none of the data's tables: {listing(files)}.")
     file = the_one(prefer(matches, name.__eq__), f"meant by '{name}'", setting)
-    return read_table(source.read(file), file)
+    return read_table(source.read(file, LARGEST_TABLE), file)
 
 
 def readable_tables(source: Source, is_needed: Callable[[str], bool]) -> dict[str, Table]:
@@ -67,7 +66,7 @@ def readable_tables(source: Source, is_needed: Callable[[str], bool]) -> dict[st
     tables = {}
     for file in source.names(TABLE_ENDINGS):
         try:
-            tables[file] = read_table(source.read(file), file)
+            tables[file] = read_table(source.read(file, LARGEST_TABLE), file)
         except UserError as error:
             if is_needed(file):
                 raise

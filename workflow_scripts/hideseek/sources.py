@@ -1,13 +1,15 @@
 """A folder or a zip of the user's data. It is read in place and never written to."""
 
 import os
-import zipfile
-import zlib
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from hideseek.archives import Archive, refuse_past_limit, unreadable
 from hideseek.digests import digest
 from hideseek.errors import UserError
+from hideseek.names import PICTURE_ENDINGS, TABLE_ENDINGS
 
 LARGEST_FILE = 512 * 2**20
 # Left in our output folders, so that they are not read as data when they lie inside it.
@@ -15,44 +17,78 @@ OUTPUT_MARKER = ".hideseek-output"
 
 
 class Source:
-    """Files are named by their path inside the source, with forward slashes."""
+    """Files are named by their path inside the source, with forward slashes.
+
+    A zip in a folder reads like a subfolder: pictures.zip/test_0016.png.
+    """
 
     def __init__(self, location: str | None, setting: str) -> None:
         if location is None:
             raise UserError(f"No data was given. Add: --config {setting}=FOLDER_OR_ZIP")
         self.location = Path(location)
-        self._archive = None if self.location.is_dir() else _open_zip(self.location, setting)
-        if self._archive:
-            self._members = {
-                member.filename.replace("\\", "/"): member
-                for member in self._archive.infolist()
-                if not member.is_dir()
-            }
+        if not self.location.exists():
+            raise UserError(
+                f"{setting}: {self.location.absolute()} does not exist. Give a folder or a zip."
+            )
+        self._archive = None if self.location.is_dir() else Archive(self.location)
+        self._inner: dict[str, Archive] = {}
 
     def names(self, endings: tuple[str, ...]) -> list[str]:
-        names = self._members if self._archive else _walk(self.location)
-        return sorted(
-            name
-            for name in names
-            if name.lower().endswith(endings)
-            and not any(_is_clutter(part) for part in PurePosixPath(name).parts)
-        )
+        names = self._own_names()
+        loose = _data_file_names(names)
+        for file in _ending_in(names, (".zip",)):
+            with suppress(UserError):  # It may be a stray. `unread_zips` tells, if data is lacking.
+                members = _without_clutter(self._open_inner(file).members)
+                # A zip that has been unpacked, or a backup, would give each file twice.
+                if loose.isdisjoint(_data_file_names(members)):
+                    names += [f"{file}/{member}" for member in members]
+        return _ending_in(names, endings)
+
+    def unread_zips(self) -> str:
+        """Why zips inside the source could not be looked into, to end a message with."""
+        reasons = ""
+        for file in _ending_in(self._own_names(), (".zip",)):
+            try:
+                inside = _ending_in(_without_clutter(self._open_inner(file).members), (".zip",))
+                if inside:
+                    raise _nested(self.location / file, inside[0])
+            except UserError as reason:
+                reasons += f"\n{reason}"
+        return reasons
 
     def stamp(self, name: str) -> str:
-        if self._archive:
-            return f"{self._members[name].file_size}-{self._members[name].CRC}"
-        return file_stamp(self.location / name)
+        archive, member = self._locate(name)
+        return archive.stamp(member) if archive else file_stamp(self.location / name)
 
-    def read(self, name: str) -> bytes:
-        path = self.location / name
-        try:
-            size = self._members[name].file_size if self._archive else path.stat().st_size
-            if size > LARGEST_FILE:
-                raise UserError(f"{path} is over the limit of {LARGEST_FILE >> 20} MB. Shrink it.")
-            return self._archive.read(self._members[name]) if self._archive else path.read_bytes()
-        # zipfile raises RuntimeError for passwords and for compression methods that it lacks.
-        except (OSError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-            raise UserError(f"{path} cannot be read ({error}). Copy it again.") from error
+    def read(self, name: str, limit: int = LARGEST_FILE) -> bytes:
+        archive, member = self._locate(name)
+        return archive.read(member, limit) if archive else read_file(self.location / name, limit)
+
+    def _own_names(self) -> list[str]:
+        return _without_clutter(self._archive.members if self._archive else _walk(self.location))
+
+    def _locate(self, name: str) -> tuple[Archive | None, str]:
+        if self._archive is None:
+            for ending in re.finditer(r"\.zip/", name, re.IGNORECASE):
+                file = name[: ending.end() - 1]
+                if file in self._inner or (self.location / file).is_file():
+                    return self._open_inner(file), name[ending.end() :]
+        return self._archive, name
+
+    def _open_inner(self, file: str) -> Archive:
+        if self._archive:
+            raise _nested(self.location, file)
+        if file not in self._inner:
+            self._inner[file] = Archive(self.location / file)
+        return self._inner[file]
+
+
+def read_file(path: Path, limit: int) -> bytes:
+    try:
+        refuse_past_limit(path.stat().st_size, limit, path)
+        return path.read_bytes()
+    except OSError as error:
+        raise unreadable(path, error) from error
 
 
 def file_stamp(path: Path) -> str:
@@ -78,16 +114,21 @@ def mark_as_output(folder: str) -> None:
     Path(folder, OUTPUT_MARKER).touch()
 
 
-def _open_zip(location: Path, setting: str) -> zipfile.ZipFile:
-    if not location.exists():
-        raise UserError(f"{setting}: {location.absolute()} does not exist. Give a folder or a zip.")
-    try:
-        return zipfile.ZipFile(location)
-    except (OSError, zipfile.BadZipFile) as error:
-        raise UserError(
-            f"{setting}: {location} is neither a folder nor a whole zip ({error}). "
-            "Give the folder that holds the data, or copy the zip again."
-        ) from error
+def _nested(outer: Path, inner: str) -> UserError:
+    # Each file of a compressed inner zip could be reached only by unpacking all before it.
+    return UserError(f"{outer} holds another zip, {inner}. Unpack the outer one into a folder.")
+
+
+def _ending_in(names: Iterable[str], endings: tuple[str, ...]) -> list[str]:
+    return sorted(name for name in names if name.lower().endswith(endings))
+
+
+def _data_file_names(names: Iterable[str]) -> set[str]:
+    return {name.rpartition("/")[2] for name in _ending_in(names, TABLE_ENDINGS + PICTURE_ENDINGS)}
+
+
+def _without_clutter(names: Iterable[str]) -> list[str]:
+    return [name for name in names if not any(map(_is_clutter, PurePosixPath(name).parts))]
 
 
 def _walk(root: Path) -> Iterator[str]:

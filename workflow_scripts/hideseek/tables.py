@@ -9,14 +9,16 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
 import pandas as pd
 
 from hideseek.errors import UserError, listing
 from hideseek.files import replacing
-from hideseek.names import fold
+from hideseek.names import PICTURE_ENDINGS, fold
+from hideseek.text import decode_text
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+LARGEST_TABLE = 64 * 2**20
+MOST_CELLS = 5_000_000
+LIST_NAMES = {"id", "file", "filename", "file_name", "image", "image_id"}
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,11 @@ class Table:
 def read_table(content: bytes, file: str) -> Table:
     is_parquet = file.lower().endswith(".parquet")
     try:
-        header, *rows = _parquet_rows(content) if is_parquet else _text_rows(content, file)
+        header, *rows = (_parquet_rows if is_parquet else _text_rows)(content, file)
     except (csv.Error, ValueError, OSError) as error:
         raise UserError(f"{file} is not a readable table ({error}). Save it as CSV.") from error
+    if pictures := [name for name in header if name.lower().endswith(PICTURE_ENDINGS)]:
+        raise UserError(f"{file} starts with {pictures[0]}. Add a first line of column names.")
     if not rows:
         raise UserError(f"{file} has a header but no rows. Copy it again.")
 
@@ -70,27 +74,39 @@ def refuse_formulas(texts: Iterable[str], file: str) -> None:
         )
 
 
-def _parquet_rows(content: bytes) -> list[list[str]]:
+def _refuse_past_limit(cells: int, file: str) -> None:
+    if cells > MOST_CELLS:
+        raise UserError(f"{file} is over the limit of {MOST_CELLS:,} cells. Shrink it.")
+
+
+def _parquet_rows(content: bytes, file: str) -> list[list[str]]:
+    from pyarrow.parquet import read_metadata  # Here, since most runs have no use for it.
+
+    shape = read_metadata(io.BytesIO(content))
+    _refuse_past_limit(shape.num_rows * shape.num_columns, file)
     frame = pd.read_parquet(io.BytesIO(content))
     frame = frame.reset_index(drop=frame.index.name is None)
     return [list(map(str, frame.columns)), *frame.astype(str).fillna("").to_numpy().tolist()]
 
 
 def _text_rows(content: bytes, file: str) -> list[list[str]]:
-    readings = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0)
-    # On short files the library's ranking can put a garbled reading above valid UTF-8.
-    text = str(min(readings, key=lambda one: "utf_8" not in one.could_be_from_charset, default=""))
+    text = decode_text(content)
     if not text.strip():
         raise UserError(f"{file} is empty or is not text. Save it as CSV.")
 
     separator = max(",;\t|", key=lambda separator: _regularity(text, separator))
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    _refuse_past_limit(text.count(separator) + text.count("\n"), file)
+    stream = io.StringIO(f"{text}\n\n", newline="")
+    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
     lines = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    if lines[-1][1]:  # The empty line that was added ended up inside a cell.
+        opened = lines[-2][0] + 1 if len(lines) > 1 else 1
+        raise UserError(f"{file}, line {opened}: a quotation mark is never closed. Remove it.")
     lines = [(number, row) for number, row in lines if any(row)]
+    if not lines:
+        raise UserError(f"{file} has only empty cells. Copy it again.")
 
-    # Titles above the header fill few cells. A header may leave the first, an index, unnamed.
-    filled = [1 + sum(map(bool, row[1:])) for _, row in lines[:50]]
-    start = next((i for i, count in enumerate(filled) if count > max(filled) / 2), 0)
+    start = _header_place([row for _, row in lines[:50]])
     (_, header), *body = lines[start:]
     width = max(position for position, name in enumerate(header, start=1) if name)
     for number, row in body:
@@ -100,6 +116,15 @@ def _text_rows(content: bytes, file: str) -> list[list[str]]:
                 "Mend or remove that line."
             )
     return [(row + [""] * len(header))[: len(header)] for _, row in lines[start:]]
+
+
+def _header_place(rows: list[list[str]]) -> int:
+    """Titles above the header fill few cells. A header may leave the first, an index, unnamed."""
+    filled = [1 + sum(map(bool, row[1:])) for row in rows]
+    if max(filled) > 1:
+        return next(i for i, count in enumerate(filled) if count > max(filled) / 2)
+    # In a single column, only the usual name tells the header from a title.
+    return next((i for i, row in enumerate(rows) if fold(row[0]) in LIST_NAMES), 0)
 
 
 def _regularity(text: str, separator: str) -> tuple[int, int]:

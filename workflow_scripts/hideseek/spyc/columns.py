@@ -9,7 +9,7 @@ import pandas as pd
 
 from hideseek.errors import UserError, listing
 from hideseek.names import PICTURE_ENDINGS, words
-from hideseek.numbers import is_numeric
+from hideseek.numbers import is_blank, is_numeric
 from hideseek.roles import prefer, the_one
 from hideseek.spyc.layout import TableFiles, filled_columns
 from hideseek.tables import Table
@@ -18,6 +18,8 @@ ID_WORDS = {"id", "identifiant", "identifier"}
 NUMBER_NAMES = {"mission", "numero", "numero_mission", "num", "number", "index"}
 LABEL_WORDS = {"agent", "label", "etiquette", "target", "cible", "class", "classe", "animal"}
 PICTURE_NAMES = {"image", "picture", "scene", "fichier", "file", "filename", "file_name"}
+REMARK_WORDS = {"remark", "remarks", "remarque", "remarques", "note", "notes"}
+REMARK_WORDS |= {"comment", "comments", "commentaire", "commentaires"}
 AXES = [("x", "y"), ("lon", "lat"), ("lng", "lat"), ("longitude", "latitude")]
 MOST_CATEGORIES = 255  # The most that scikit-learn's boosting takes.
 
@@ -83,6 +85,7 @@ def find_feature_columns(files: TableFiles, taken: list[str], ignore: list[str])
     columns = [c for c in filled_columns(train) if c not in skipped and train.header[c]]
     # The answer's own point may be given for training, and of course not for the test.
     absent = [c for c in columns if c not in filled_columns(test) and c not in ("x", "y")]
+    absent = [column for column in absent if not _is_remarks(train, column)]
     lacking = list(chain(*split_by_kind(train, absent, categorical_names=None)))
     if lacking:
         raise UserError(
@@ -154,6 +157,10 @@ def _given_points(
     if len(columns) % 2 or len(set(columns) & set(numbers)) < len(columns):
         raise UserError(f"{setting} must list different numeric columns, two for each point.")
     return list(zip(columns[::2], columns[1::2], strict=True))
+
+
+def _is_remarks(table: Table, column: str) -> bool:
+    return bool(REMARK_WORDS & set(words(column)) or is_blank(table.cells[column]).mean() > 0.5)
 
 
 def _names_pictures(table: Table, column: str) -> bool:

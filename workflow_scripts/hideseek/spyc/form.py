@@ -6,9 +6,11 @@ from typing import Any, TypedDict
 import pandas as pd
 
 from hideseek.errors import UserError, listing
+from hideseek.names import words
+from hideseek.roles import prefer
 from hideseek.sample import find_sample, sample_id_column, sample_keys
 from hideseek.sources import Source
-from hideseek.spyc.columns import pairs_by_name
+from hideseek.spyc.columns import LABEL_WORDS, pairs_by_name
 from hideseek.tables import Table
 
 FIELDS = ("id", "agent", "x", "y")
@@ -57,6 +59,7 @@ def _field_columns(sample: Table, test_keys: list[str], names: list[str] | None)
     points = pairs_by_name(sample.header)
     placed = [id_column, *(column for point in points for column in point)]
     rest = [column for column in sample.header if column not in placed]
+    rest = prefer(rest, lambda column: not LABEL_WORDS.isdisjoint(words(column)))
     if len(points) != 1 or len(rest) != 1:
         raise UserError(
             f"Cannot tell the id, agent, x and y among the columns of {sample.file}: "

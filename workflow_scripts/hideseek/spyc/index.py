@@ -65,8 +65,9 @@ def build_index(
     if not matches:
         raise UserError(
             f"No PNG, JPEG or WebP picture in {source.location} is named after a test mission "
-            f"such as '{test[PICTURE].iloc[0]}'. Put the pictures there, unpacked, or set "
+            f"such as '{test[PICTURE].iloc[0]}'. Put the pictures there, or set "
             "spyc_pictures or spyc_picture_column. The target spyc_identity needs no pictures."
+            + source.unread_zips()
         )
 
     missing = test[ID].drop(list(matches))
