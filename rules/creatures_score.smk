@@ -8,6 +8,8 @@ CREATURES_TRUTH_STAMP = settings.creatures_truth and file_stamp(Path(settings.cr
 rule creatures_score:
     input:
         **CREATURES_PREDICTIONS,
+        # So that a score goes out of date with its submission.
+        submission=rules.creatures_submit.output.submission,
         truth=settings.creatures_truth or [],
     output:
         f"{RESULTS}/creatures/score.csv",

@@ -26,6 +26,7 @@ rule spyc_score:
 rule spyc_score_identity:
     input:
         agents=rules.spyc_predict.output.agents,
+        prior=rules.spyc_predict.output.prior,
         truth=settings.spyc_truth or [],
     output:
         f"{RESULTS}/spyc/identity_score.csv",

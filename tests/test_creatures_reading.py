@@ -78,6 +78,12 @@ def from_a_spreadsheet(data):
     )
 
 
+def zipped_images(data):
+    for split in ("train", "test"):
+        shutil.make_archive(data / split, "zip", data / split)
+        shutil.rmtree(data / split)
+
+
 def one_folder(data):
     (data / "images").mkdir()
     for file in [*data.glob("t*/*.png")]:
@@ -107,6 +113,7 @@ def wrapped_with_clutter(data):
         a_bare_list_of_ids,
         from_a_spreadsheet,
         one_folder,
+        zipped_images,
         no_test_tables,
         wrapped_with_clutter,
     ],
@@ -115,6 +122,28 @@ def test_other_layouts_read_the_same(data, change):
     expected = content(index_of(data))
     change(data)
     assert content(index_of(data)) == expected
+
+
+@pytest.mark.parametrize("answers_by", [["id"], ["filename"], ["id", "filename"]])
+@pytest.mark.parametrize("sample_by", [None, "id", "filename"])
+def test_row_numbers_beside_file_names(data, sample_by, answers_by):
+    truth = data.parent / "truth.csv"
+    plain = index_of(data)
+    classes = true_classes(str(truth), plain).tolist()
+    for file in [*data.glob("*.csv"), truth]:
+        table = read_csv(file).rename(columns={"id": "filename"})
+        table.assign(id=range(len(table))[::-1]).to_csv(file, index=False)
+    edit(truth, lambda table: table[[*answers_by, "label"]])
+    if sample_by:
+        edit(data / "sample_submission.csv", lambda table: table[[sample_by, "label"]])
+    else:
+        (data / "sample_submission.csv").unlink()
+
+    index = index_of(data)
+
+    assert content(index) == content(plain)
+    assert index["form"]["ids"] == read_csv(data / "test.csv")[sample_by or "id"].tolist()
+    assert true_classes(str(truth), index).tolist() == classes
 
 
 def test_settings_name_what_cannot_be_guessed(data):

@@ -52,6 +52,15 @@ def test_no_right_name_leaves_d_unknown(tmp_path):
     assert pd.isna(scores(tmp_path, ANSWERS.loc[["3"]]).loc["d", "value"])
 
 
-def test_answers_for_other_data_are_refused(tmp_path):
-    with pytest.raises(UserError, match=r"truth\.csv has no answer for 4"):
-        scores(tmp_path, ANSWERS, TRUTH.replace("t4", "t5"))
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("t4", "t5", "has no answer for 4"),
+        ("beaver", "bever", "agents that are none of.*'bever'"),
+        ("beaver", "", "agents that are none of.*''"),
+        ("beaver,500", "beaver,#DIV/0!", "column 'x', id 4: '#DIV/0!' is not a number"),
+    ],
+)
+def test_faulty_answers_are_refused(tmp_path, old, new, message):
+    with pytest.raises(UserError, match=rf"truth\.csv.*{message}"):
+        scores(tmp_path, ANSWERS, TRUTH.replace(old, new))

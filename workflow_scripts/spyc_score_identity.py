@@ -11,5 +11,6 @@ snakemake: Snakemake
 
 with job(snakemake.log[0]):
     agents, cast = pd.Series(read_json(snakemake.input.agents)), Cast(**snakemake.params.cast)
-    scores = score_identity(agents, snakemake.input.truth, cast)
+    labels = read_json(snakemake.input.prior).keys()
+    scores = score_identity(agents, labels, snakemake.input.truth, cast)
     publish("Spy-C, the table alone", scores, snakemake.input.truth, snakemake.output[0])

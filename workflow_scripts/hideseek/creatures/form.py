@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
-from hideseek.creatures.layout import id_column, label_column
+from hideseek.creatures.layout import id_column, image_column, label_column, likeness
 from hideseek.names import id_keys, key_order, unique_id_keys
 from hideseek.sample import find_sample, sample_id_column, sample_keys
 from hideseek.sources import Source
@@ -15,6 +15,8 @@ class Form(TypedDict):
     header: list[str]
     rows: list[list[str]]
     ids: list[str]
+    images: list[str]  # What each row's image is called: its id, unless a table names its file.
+    table_ids: list[str]  # Each row's id in the test table, which a sample may not use.
     label_place: int
 
 
@@ -26,32 +28,67 @@ def read_form(
     given: Mapping[str, Any],
 ) -> Form:
     """The ids are the sample submission's, or else the test table's, or else the images' own."""
+    named = given["creatures_id_column"]
     if test is None:
         order = sorted(zip(map(key_order, id_keys(image_ids)), image_ids, strict=True))
-        ids, listed_in = [name for _, name in order], str(source.location)
+        ids = images = [name for _, name in order]
+        listed_in = str(source.location)
     else:
-        ids = test.cells[id_column(test, given["creatures_id_column"])].tolist()
-        listed_in = test.file
-    keys = unique_id_keys(ids, listed_in) if test else id_keys(ids)
+        column, listed_in = id_column(test, named), test.file
+        ids = test.cells[column].tolist()
+        images = test.cells[image_column(test, column, named)].tolist()
+        unique_id_keys(ids, listed_in)
+        unique_id_keys(images, listed_in)
 
+    table_id = dict(zip(images, ids, strict=True))
     taken = [table.file for table in (train, test) if table]
-    sample = find_sample(source, keys, taken, given["creatures_sample"], "creatures_sample")
+    sample = find_sample(source, id_keys(ids), taken, given["creatures_sample"], "creatures_sample")
     if sample is not None:
-        column = sample_id_column(sample, keys)
-        ids, listed_in = sample.cells[column].tolist(), sample.file
-        sample_keys(sample, column, keys if test else id_keys(ids))
+        listed_in = sample.file
+        column, images = _sample_images(sample, ids, images, is_listed=test is not None)
+        ids = sample.cells[column].tolist()
+    table_ids = [table_id.get(image, image) for image in images]
     # A table of one column lists the ids, and has no place for the answers.
     if sample is None or len(sample.header) == 1:
         unique_id_keys(ids, listed_in)
         refuse_formulas(ids, listed_in)
         rows = [[text, ""] for text in ids]
-        return Form(file=None, header=["id", "label"], rows=rows, ids=ids, label_place=1)
+        return Form(
+            file=None,
+            header=["id", "label"],
+            rows=rows,
+            ids=ids,
+            images=images,
+            table_ids=table_ids,
+            label_place=1,
+        )
 
-    named = given["creatures_label_column"] if len(sample.header) > 2 else None
+    label = given["creatures_label_column"] if len(sample.header) > 2 else None
     return Form(
         file=sample.file,
         header=list(sample.header.values()),
         rows=sample.cells.to_numpy().tolist(),
         ids=ids,
-        label_place=list(sample.header).index(label_column(sample, column, named)),
+        images=images,
+        table_ids=table_ids,
+        label_place=list(sample.header).index(label_column(sample, [column], label)),
     )
+
+
+def _sample_images(
+    sample: Table, ids: list[str], images: list[str], is_listed: bool
+) -> tuple[str, list[str]]:
+    """The sample's id column, and each row's image. It may list the test's ids or its files."""
+    listed = max(
+        (ids, images),
+        key=lambda one: max(likeness(one, cells) for _, cells in sample.cells.items()),
+    )
+    keys = id_keys(listed)
+    column = sample_id_column(sample, keys)
+    if ids != images:
+        by_key = dict(zip(keys, images, strict=True))
+        return column, [by_key[key] for key in sample_keys(sample, column, keys)]
+    column = image_column(sample, column, None)
+    own = sample.cells[column].tolist()
+    sample_keys(sample, column, keys if is_listed else id_keys(own))
+    return column, own

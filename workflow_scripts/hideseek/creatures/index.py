@@ -8,7 +8,14 @@ from typing import Any, TypedDict
 
 from hideseek.creatures.form import Form, read_form
 from hideseek.creatures.images import read_all
-from hideseek.creatures.layout import find_tables, id_column, images_of, label_column, match_images
+from hideseek.creatures.layout import (
+    find_tables,
+    id_column,
+    image_column,
+    images_of,
+    label_column,
+    match_images,
+)
 from hideseek.errors import UserError, listing
 from hideseek.names import PICTURE_ENDINGS, fold, key_order, unique_id_keys, usual_spellings
 from hideseek.pictures import content_digests
@@ -40,9 +47,8 @@ def build_index(given: Mapping[str, Any], cache: Path) -> Index:
     train, test = find_tables(source, given)
     train_ids, labels = _training_rows(train, given)
     classes = sorted(set(labels), key=lambda label: key_order(label_key(label)))
-    train_files = match_images(
-        train_ids, images_of(source, "train", given["creatures_train_images"]), "train"
-    )
+    candidates = images_of(source, "train", given["creatures_train_images"])
+    train_files = match_images(train_ids, candidates, "train", source)
 
     candidates = images_of(source, "test", given["creatures_test_images"])
     candidates = sorted(set(candidates) - set(train_files))
@@ -50,9 +56,10 @@ def build_index(given: Mapping[str, Any], cache: Path) -> Index:
         raise UserError(
             f"{source.location} has no PNG, JPEG or WebP test images. Put them in a folder named "
             "test, or name their folder with --config creatures_test_images=…"
+            + source.unread_zips()
         )
     form = read_form(source, train, test, _ids_like(train_ids, candidates), given)
-    test_files = match_images(form["ids"], candidates, "test")
+    test_files = match_images(form["images"], candidates, "test", source)
 
     digests = _digests(source, [*train_files, *test_files], cache)
     examples = sorted(
@@ -86,14 +93,17 @@ def label_key(label: str) -> str:
 
 def _training_rows(train: Table, given: Mapping[str, Any]) -> tuple[list[str], list[str]]:
     column = id_column(train, given["creatures_id_column"])
-    ids = train.cells[column].tolist()
-    labels = train.cells[label_column(train, column, given["creatures_label_column"])].tolist()
+    images = image_column(train, column, given["creatures_id_column"])
+    ids = train.cells[images].tolist()
+    label = label_column(train, [column, images], given["creatures_label_column"])
+    labels = train.cells[label].tolist()
     if len(ids) > MOST_TRAINING_IMAGES:
         raise UserError(
             f"{train.file} lists {len(ids)} training images, over the limit of "
             f"{MOST_TRAINING_IMAGES}. Keep a few of each drawing."
         )
     unique_id_keys(ids, train.file)
+    unique_id_keys(train.cells[column].tolist(), train.file)
     unlabelled = [text for text, label in zip(ids, labels, strict=True) if not label]
     if unlabelled:
         raise UserError(f"{train.file} has no label for {listing(unlabelled)}. Fill them in.")

@@ -1,7 +1,7 @@
 """Which tables, columns and image files make up a Creatures data set."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -21,7 +21,8 @@ from hideseek.sources import Source
 from hideseek.tables import Table
 
 ANY_ENDING = ("",)
-ID_WORDS = {"id", "file", "filename", "image", "img", "path"}
+FILE_WORDS = {"file", "filename", "fichier", "image", "img", "path", "filepath"}
+ID_WORDS = FILE_WORDS | {"id"}
 LABEL_WORDS = ANSWER_WORDS | {"class", "classe", "category", "shape", "creature"}
 
 
@@ -35,7 +36,7 @@ def find_tables(source: Source, given: Mapping[str, Any]) -> tuple[Table, Table 
     if not tables:
         raise UserError(
             f"{source.location} holds no readable CSV, TSV or parquet table. Point creatures_data "
-            "at the folder or zip with the training labels, and unpack any zip inside it."
+            "at the folder or zip with the training labels." + source.unread_zips()
         )
     spare = [file for file in tables if not is_named(file, SAMPLE_WORDS)]
     named = {file: split_of(PurePosixPath(file).name) for file in spare}
@@ -61,10 +62,28 @@ def id_column(table: Table, name: str | None) -> str:
     return the_one(columns, f"the id column of {table.file}", "creatures_id_column")
 
 
-def label_column(table: Table, ids: str, name: str | None) -> str:
+def image_column(table: Table, ids: str, name: str | None) -> str:
+    """Beside a column of file names, the id may be a mere row number. A named id is both."""
+    distinct = [c for c, cells in table.cells.items() if cells.nunique() > 0.9 * len(cells)]
+    columns = [
+        c for c in distinct if table.cells[c].str.lower().str.endswith(PICTURE_ENDINGS).all()
+    ]
+    columns = columns or [c for c in distinct if _is_named_like_files(c)]
+    if name is not None or ids in columns or not columns:
+        return ids
+    return the_one(columns, f"the column of file names in {table.file}", "creatures_id_column")
+
+
+def likeness(some: Iterable[str], others: Iterable[str]) -> tuple[int, int]:
+    """How many ids two lists share: as they are spelled, and then by prefix and number."""
+    some, others = set(some), set(others)
+    return len(some & others), len(set(map(split_id, some)) & set(map(split_id, others)))
+
+
+def label_column(table: Table, ids: Collection[str], name: str | None) -> str:
     if name is not None:
         return table.column_named(name, "creatures_label_column")
-    columns = [column for column in _named_columns(table) if column != ids]
+    columns = [column for column in _named_columns(table) if column not in ids]
     columns = prefer(columns, lambda column: column == "label")
     columns = prefer(columns, lambda column: not LABEL_WORDS.isdisjoint(words(column)))
     return the_one(columns, f"the label column of {table.file}", "creatures_label_column")
@@ -92,7 +111,7 @@ def images_of(source: Source, split: str, folder: str | None) -> list[str]:
     return inside
 
 
-def match_images(ids: Sequence[str], files: Sequence[str], split: str) -> list[str]:
+def match_images(ids: Sequence[str], files: Sequence[str], split: str, source: Source) -> list[str]:
     """Each id's file. 16, test_16 and test_0016.png all name the same one."""
     by_number = defaultdict(list)
     for file in files:
@@ -116,7 +135,7 @@ def match_images(ids: Sequence[str], files: Sequence[str], split: str) -> list[s
     if missing:
         raise UserError(
             f"These {split} ids have no PNG, JPEG or WebP image: {listing(missing)}. "
-            f"Add the images, or {remedy}"
+            f"Add the images, or {remedy}{source.unread_zips()}"
         )
     return matches
 
@@ -124,6 +143,12 @@ def match_images(ids: Sequence[str], files: Sequence[str], split: str) -> list[s
 def _is_spelled(file: str, path: str) -> bool:
     """Whether the file's path ends in just this one, with or without its ending."""
     return any(f"/{name}".endswith(path) for name in (file, file.rpartition(".")[0]))
+
+
+def _is_named_like_files(column: str) -> bool:
+    """Like image_id or file_name, and unlike image_size."""
+    telling = set(words(column)) - {"id", "name", "nom"}
+    return bool(telling) and telling <= FILE_WORDS
 
 
 def _named_columns(table: Table) -> list[str]:

@@ -6,13 +6,19 @@ import numpy as np
 import pandas as pd
 
 from hideseek.creatures.index import Index, label_key
+from hideseek.creatures.layout import image_column, likeness
 from hideseek.errors import UserError, listing
 from hideseek.names import id_keys
-from hideseek.scoring import read_truth, share
+from hideseek.scoring import answers_for, read_answers, share
 
 
 def true_classes(truth_file: str, index: Index) -> np.ndarray:
-    labels = read_truth(truth_file, ["label"], id_keys(index["form"]["ids"])).cells["label"]
+    truth, form = read_answers(truth_file), index["form"]
+    # Where ids are row numbers beside file names, the answers may go by either.
+    column = image_column(truth, "id", None)
+    listed = truth.cells.get(column, [])
+    ids = max(form["table_ids"], form["images"], key=lambda names: likeness(names, listed))
+    labels = answers_for(id_keys(ids), truth, column, ["label"]).cells["label"]
     numbers = {label_key(label): number for number, label in enumerate(index["classes"])}
     unknown = sorted({f"'{label}'" for label in labels if label_key(label) not in numbers})
     if unknown:

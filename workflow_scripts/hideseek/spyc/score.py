@@ -1,8 +1,10 @@
 """The official score, and where its points are lost."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
-from scipy.stats import beta
+from scipy.special import betaincinv
 
 from hideseek.cast import Cast
 from hideseek.errors import UserError, listing
@@ -14,9 +16,11 @@ from hideseek.tables import Table
 from hideseek.vision.geometry import nominal_side
 
 
-def score_identity(agents: pd.Series, truth_file: str, cast: Cast) -> pd.DataFrame:
+def score_identity(
+    agents: pd.Series, labels: Iterable[str], truth_file: str, cast: Cast
+) -> pd.DataFrame:
     truth = read_truth(truth_file, ["agent"], agents.index.tolist())
-    return pd.DataFrame([share("a", _named_rightly(agents, truth, cast))])
+    return pd.DataFrame([share("a", _named_rightly(agents, labels, truth, cast))])
 
 
 def score_answers(answers: pd.DataFrame, truth_file: str, cast: Cast) -> pd.DataFrame:
@@ -26,7 +30,7 @@ def score_answers(answers: pd.DataFrame, truth_file: str, cast: Cast) -> pd.Data
     unplaced = centres.index[centres.isna().any(axis="columns")]
     if len(unplaced):
         raise UserError(f"{truth_file} has no point for {listing(unplaced)}. Fill in x and y.")
-    named = _named_rightly(answers["agent"], truth, cast)
+    named = _named_rightly(answers["agent"], cast.characters, truth, cast)
     located = (answers[["x", "y"]] - centres).abs().le(TOLERANCE).all(axis="columns")
 
     # d is the chance of finding an animal once its name is right.
@@ -45,10 +49,17 @@ def score_answers(answers: pd.DataFrame, truth_file: str, cast: Cast) -> pd.Data
     )
 
 
-def _named_rightly(agents: pd.Series, truth: Table, cast: Cast) -> pd.Series:
+def _named_rightly(agents: pd.Series, labels: Iterable[str], truth: Table, cast: Cast) -> pd.Series:
     def meaning(label: str) -> str:
         return cast.character_called(label) or fold(label)
 
+    known = {meaning(label): label for label in labels}
+    unknown = sorted({f"'{one}'" for one in truth.cells["agent"] if meaning(one) not in known})
+    if unknown:
+        raise UserError(
+            f"{truth.file} has agents that are none of {listing(known.values())}: "
+            f"{listing(unknown)}. Correct them."
+        )
     return agents.map(meaning) == truth.cells["agent"].map(meaning)
 
 
@@ -59,6 +70,6 @@ def _total(named: pd.Series, located: pd.Series) -> dict[str, object]:
     # One missed and one perfect mission more keep the interval open when all score alike.
     padded = np.append(earned, [0, 1])
     weight = padded.mean() * (1 - padded.mean()) / padded.var() * len(earned)
-    low, high = beta.interval(0.95, weight * mean + 0.5, weight * (1 - mean) + 0.5)
+    low, high = betaincinv(weight * mean + 0.5, weight * (1 - mean) + 0.5, [0.025, 0.975])
     value, low, high = (round(100 * n, 3) for n in (mean, min(low, mean), max(high, mean)))
     return {"measure": "score", "value": value, "low": low, "high": high, "count": len(earned)}
