@@ -1,5 +1,6 @@
 """The characters to look for."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -8,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from hideseek.errors import UserError, describe_invalid
 from hideseek.names import words
+from hideseek.text import decode_text
 
 AGENTS = Path(__file__).parent / "spyc" / "agents.yaml"
 
@@ -66,10 +68,31 @@ class Cast(BaseModel):
         return [name, *self.characters[name].aliases]
 
 
+class _Loader(yaml.SafeLoader):
+    """Plain YAML would read the names No and 007 as false and 7, and keep one of two namesakes."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        names = [key.value for key, _ in node.value]
+        for place, (key, _) in enumerate(node.value):
+            if key.value in names[:place]:
+                problem = f"'{key.value}' is there twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+        return super().construct_mapping(node, deep)
+
+
+for _tag in ("bool", "int", "float", "timestamp"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_yaml_str)
+
+
 def read_cast(path: Path | str) -> Cast:
+    # Text copied from a web page has no-break spaces.
+    text = re.sub("[\u00a0\u202f]", " ", decode_text(Path(path).read_bytes()))
+    if not text.strip():
+        raise UserError(f"{path} is empty or is not text. {AGENTS} is an example of a cast file.")
     try:
-        return Cast.model_validate(yaml.safe_load(Path(path).read_bytes()))
+        return Cast.model_validate(yaml.load(text, _Loader))
     except yaml.YAMLError as error:
-        raise UserError(f"{path} is not valid YAML in UTF-8. Correct it: {error}") from error
+        details = str(error).replace('in "<unicode string>", ', "")
+        raise UserError(f"{path} is not valid YAML. Correct it:\n{details}") from error
     except ValidationError as error:
         raise UserError(f"{path} is not a valid cast file:\n{describe_invalid(error)}") from error
