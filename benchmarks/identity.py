@@ -4,7 +4,6 @@ CPU seconds cover finding the geometry, fitting and predicting, in this process.
 """
 
 import argparse
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from itertools import product
@@ -20,10 +19,11 @@ from hideseek.cli import workflow_folder
 from hideseek.config import validate_config
 from hideseek.generate.missions import Geometry, draw_missions
 from hideseek.scoring import read_truth
-from hideseek.spyc.identity import fit_identity, predict_identity
+from hideseek.spyc.editorial_model import fit_and_predict
 from hideseek.spyc.missions import LABEL, TABLE_SETTINGS, Missions, read_missions
 from hideseek.spyc.polar import add_polar_features, find_spiral
 from hideseek.table_model.geometry import add_features, find_geometry
+from hideseek.table_model.model import fit_table_model
 
 CALIBRATION_BINS = 15
 TEST_ROWS = 10_000
@@ -53,22 +53,14 @@ Method = Callable[[Missions], pd.DataFrame]
 def best(missions: Missions) -> pd.DataFrame:
     points = find_geometry(missions.train)
     train, test = (add_features(table, points) for table in (missions.train, missions.test))
-    return fit_and_predict(train, test, [], "best")
+    return fit_table_model(train.drop(columns=LABEL), train[LABEL]).predict(test)
 
 
 def editorial(missions: Missions) -> pd.DataFrame:
     points = missions.layout["points"]
     spiral = find_spiral(missions.train, missions.layout["spirals"])
     train, test = (add_polar_features(t, points, spiral) for t in (missions.train, missions.test))
-    return fit_and_predict(train, test, points, "editorial")
-
-
-def fit_and_predict(
-    train: pd.DataFrame, test: pd.DataFrame, points: list[tuple[str, str]], recipe: str
-) -> pd.DataFrame:
-    with tempfile.TemporaryDirectory() as folder:
-        fit_identity(train, points, recipe, f"{folder}/model")
-        return predict_identity(test, recipe, f"{folder}/model")
+    return fit_and_predict(train, test, points)
 
 
 def tuned_lightgbm(missions: Missions) -> pd.DataFrame:

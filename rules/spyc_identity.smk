@@ -43,17 +43,14 @@ rule spyc_compare:
 
 rule spyc_fit:
     input:
-        train=rules.spyc_features.output.train,
-        layout=rules.spyc_tables.output.layout,
+        rules.spyc_features.output.train,
     output:
-        # JSON for the best recipe, and skops for the editorial.
         f"{WORK}/spyc/identity.model",
     log:
         f"{LOGS}/spyc_fit.log",
     conda:
         ENVIRONMENT
     params:
-        recipe=SPYC_RECIPE,
         code=IDENTITY_CODE,
     script:
         "../workflow_scripts/spyc_fit.py"
@@ -61,9 +58,10 @@ rule spyc_fit:
 
 rule spyc_predict:
     input:
-        train=rules.spyc_tables.output.train,
-        test=rules.spyc_features.output.test,
-        model=rules.spyc_fit.output[0],
+        **rules.spyc_features.output,
+        layout=rules.spyc_tables.output.layout,
+        # The editorial's model is fitted on the spot.
+        model=rules.spyc_fit.output[0] if SPYC_RECIPE == "best" else [],
     output:
         table=f"{RESULTS}/spyc/identity.csv",
         agents=f"{WORK}/spyc/agents.json",

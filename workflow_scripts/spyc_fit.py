@@ -1,12 +1,14 @@
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
-from hideseek.files import read_json
 from hideseek.jobs import job
-from hideseek.spyc.identity import fit_identity
+from hideseek.spyc.missions import LABEL
+from hideseek.table_model.model import fit_table_model
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
-    train, layout = pd.read_parquet(snakemake.input.train), read_json(snakemake.input.layout)
-    fit_identity(train, layout["points"], snakemake.params.recipe, snakemake.output[0])
+with job(snakemake.log[0]) as log:
+    train = pd.read_parquet(snakemake.input[0])
+    model = fit_table_model(train.drop(columns=LABEL), train[LABEL])
+    log.info(model.describe())
+    model.save(snakemake.output[0])

@@ -19,7 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from hideseek.errors import UserError, listing
 from hideseek.spyc.columns import Point
-from hideseek.spyc.identity import boosting, final_columns
+from hideseek.spyc.editorial_model import boosting, final_columns
 from hideseek.spyc.missions import LABEL
 from hideseek.spyc.polar import ALONG_ARM, ARM, PHASE, add_polar_features, find_spiral
 from hideseek.table_model.model import fit_table_model

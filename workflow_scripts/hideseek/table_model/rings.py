@@ -1,8 +1,8 @@
 """Telling, without labels, whether points lie in rings or frames, and around which centre."""
 
 import numpy as np
-from scipy.special import xlogy
-from scipy.stats import chi2, rankdata
+import pandas as pd
+from scipy.special import chdtrc, xlogy
 
 from hideseek.table_model.plane import Plane, likely_planes, square_radius
 
@@ -12,14 +12,15 @@ LEAST_INFORMATION = 0.02  # In nats a row. Large tables make any faint dependenc
 
 def ring_strength(xy: np.ndarray) -> float:
     """What one coordinate's size tells of the other's, while its sign tells nothing; or 0."""
-    ranks = rankdata(xy, axis=0) / (len(xy) + 1) - 0.5
+    ranks = pd.DataFrame(xy).rank().to_numpy() / (len(xy) + 1) - 0.5
     if abs(np.corrcoef(ranks.T)[0, 1]) > 0.05 + 3 / np.sqrt(len(xy)):
         return 0.0
     bins = int(np.clip(np.sqrt(len(xy) / 15), 2, 8))
     counts, _ = np.histogramdd(np.abs(ranks), bins=bins, range=[(0, 0.5)] * 2)
     information = _entropy(counts.sum(axis=0)) + _entropy(counts.sum(axis=1)) - _entropy(counts)
-    surprise = -chi2.logsf(2 * len(xy) * information, (bins - 1) ** 2)
-    return information if surprise > LEAST_SURPRISE and information > LEAST_INFORMATION else 0.0
+    chance = chdtrc((bins - 1) ** 2, 2 * len(xy) * information)  # The chi-squared test's p-value.
+    is_clear = chance < np.exp(-LEAST_SURPRISE) and information > LEAST_INFORMATION
+    return information if is_clear else 0.0
 
 
 def ring_plane(xy: np.ndarray) -> Plane:
