@@ -4,11 +4,9 @@ import os
 import re
 import shutil
 import signal
-import subprocess
-import time
 from pathlib import Path
 
-from running import ROOT, command, run
+from running import run, start, wait_until
 
 
 class Project:
@@ -42,13 +40,9 @@ class Project:
             shutil.rmtree(self.folder / "cache" / stage)
 
     def kill_when(self, condition, **changes):
-        arguments = command(self.folder, "spyc_submission", **(self.config | changes))
-        with subprocess.Popen(arguments, cwd=ROOT, start_new_session=True) as process:
-            while not condition():
-                assert process.poll() is None
-                time.sleep(0.005)
+        with start(self.folder, "spyc_submission", **(self.config | changes)) as process:
+            wait_until(condition, process)
             os.killpg(process.pid, signal.SIGKILL)
-        run(self.folder, "--unlock", **self.config)
 
     def scans(self):
         """How often the scout's backbone ran in the last run: for teaching, and for the search."""

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -10,12 +11,30 @@ import yaml
 
 ROOT = Path(__file__).parents[1]
 DEFAULTS = yaml.safe_load((ROOT / "config.yaml").read_bytes())
+SNAKEMAKE = [Path(sys.executable).with_name("snakemake")]
 
 
-def command(folder, *arguments, cores=2, **config):
+def command(folder, *arguments, cores=2, program=SNAKEMAKE, **config):
     settings = [f"{key}={value}" for key, value in config.items()]
-    snakemake = Path(sys.executable).with_name("snakemake")
-    return [snakemake, *arguments, f"-j{cores}", "-d", folder, "--config", *settings]
+    return [*program, *arguments, f"-j{cores}", "-d", folder, "--config", *settings]
+
+
+def start(folder, *arguments, **config):
+    """In a process group of its own, as from a terminal."""
+    return subprocess.Popen(
+        command(folder, *arguments, **config),
+        cwd=ROOT,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+    )
+
+
+def wait_until(condition, process=None):
+    while not condition():
+        assert process is None or process.poll() is None, process.communicate()[0]
+        time.sleep(0.005)
 
 
 def run(folder, *arguments, fails=False, **config):

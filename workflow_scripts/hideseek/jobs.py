@@ -1,16 +1,16 @@
-"""What every job shares: its log, and how a user's mistake reaches the end of the output."""
+"""What every job shares: its log, and how it fails."""
 
-import atexit
 import logging
+import signal
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from hideseek.errors import UserError
+from hideseek.mistakes import ENDING, explain, leave_mistake
 from hideseek.usage import record_usage
-
-MISTAKE_ENDING = ".mistake"
 
 
 @contextmanager
@@ -22,16 +22,23 @@ def job(log_file: str) -> Iterator[logging.Logger]:
     terminal = logging.StreamHandler()
     terminal.setLevel(logging.INFO)
     log.addHandler(terminal)
-    log.addHandler(logging.FileHandler(log_file, mode="w", encoding="utf-8"))
     try:
+        log.addHandler(logging.FileHandler(log_file, "w", "utf-8", errors="backslashreplace"))
+        Path(log_file).with_suffix(ENDING).unlink(missing_ok=True)  # An earlier attempt's.
         yield log
         record_usage(log_file)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
     except UserError as mistake:
         log.debug("%s", mistake)
-        Path(log_file).with_suffix(MISTAKE_ENDING).write_text(str(mistake), encoding="utf-8")
+        leave_mistake(str(mistake), log_file)
         sys.exit(1)
-    except Exception:
-        log.exception("The job failed unexpectedly.")
+    except Exception as error:
+        message = explain("".join(traceback.format_exception_only(error)))
+        log.log(logging.DEBUG if message else logging.ERROR, "The job failed.", exc_info=True)
+        leave_mistake(
+            message or f"A job failed unexpectedly. {log_file} has the details.", log_file
+        )
         sys.exit(1)
 
 
@@ -42,13 +49,3 @@ def reading_settings() -> Iterator[None]:
         yield
     except UserError as mistake:
         sys.exit(f"Error: {mistake}")
-
-
-def show_mistakes_at_exit(log_folder: str) -> None:
-    """Repeats what failed jobs had to say, after Snakemake's own last words."""
-    messages = set()
-    for file in sorted(Path(log_folder).rglob(f"*{MISTAKE_ENDING}")):
-        messages.add(file.read_text(encoding="utf-8"))
-        file.unlink()
-    for message in sorted(messages):
-        atexit.register(print, f"\nError: {message}", file=sys.stderr)

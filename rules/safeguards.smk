@@ -1,0 +1,39 @@
+# Keeping a run safe from other runs, from old results and from odd paths.
+
+from hideseek.cli import quote_pythons_path
+from hideseek.lineage import Lineage
+from hideseek.locks import CLUSTER, Attendance, claim
+from hideseek.mistakes import explain_at_exit, say_at_exit, take_mistakes
+from hideseek.sources import mark_as_output
+
+logger.addFilter(explain_at_exit)
+quote_pythons_path()
+
+RECORDS = Path(".snakemake")
+lineage = Lineage(RESULTS, RECORDS)
+
+# A cluster's jobs read this file too.
+if workflow.is_main_process:
+    attendance = Attendance(RECORDS / "hideseek.lock")
+    attendance.join(locks=RECORDS / "locks", scripts=RECORDS / "scripts")
+    lineage.age_unrecorded_work()
+
+
+def start_run():
+    mark_as_output(RESULTS)
+    mark_as_output(settings.cache)
+    remade = [file for job in workflow.dag.needrun_jobs() for file in job.output]
+    # Snakemake's own lock is not enough: any run that ends removes the others' locks too.
+    with reading_settings():
+        claim(lineage.work_folders(remade))
+    if not workflow.local_exec:
+        attendance.note(CLUSTER)
+    take_mistakes(LOGS)  # A killed run's.
+    if not workflow.touch:
+        sources = {file: job.input for job in workflow.dag.jobs for file in job.output}
+        lineage.retire(sources, remade)
+
+
+def explain_failure():
+    for message in take_mistakes(LOGS):
+        say_at_exit(message)
