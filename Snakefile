@@ -1,15 +1,14 @@
 from pathlib import Path
 
-from hideseek.config import validate_config
-from hideseek.jobs import reading_settings, show_mistakes_at_exit
-from hideseek.sources import mark_as_output
+from hideseek.config import as_typed, validate_config
+from hideseek.jobs import reading_settings
 
 
 configfile: Path(workflow.basedir) / "config.yaml"
 
 
 with reading_settings():
-    settings = validate_config(config)
+    settings = validate_config(config | as_typed(workflow.config_settings.config_args))
 
 RESULTS = settings.results
 WORK = f"{RESULTS}/work"
@@ -17,6 +16,7 @@ LOGS = f"{RESULTS}/logs"
 ENVIRONMENT = Path(workflow.basedir) / "envs" / "environment.yaml"
 
 
+include: "rules/safeguards.smk"
 include: "rules/spyc_data.smk"
 include: "rules/spyc_identity.smk"
 include: "rules/models.smk"
@@ -60,9 +60,12 @@ rule creatures_cv:
 
 
 onstart:
-    mark_as_output(RESULTS)
-    mark_as_output(settings.cache)
+    start_run()
+
+
+onsuccess:
+    lineage.drop_replaced()
 
 
 onerror:
-    show_mistakes_at_exit(LOGS)
+    explain_failure()

@@ -1,7 +1,7 @@
 import pytest
 
 from hideseek.cast import AGENTS, read_cast
-from hideseek.config import Settings, validate_config
+from hideseek.config import Settings, as_typed, validate_config
 from hideseek.errors import UserError
 from running import DEFAULTS, ROOT, last_message, run
 
@@ -38,6 +38,8 @@ def test_an_unknown_key_stops_the_workflow_with_one_line(tmp_path):
     ("text", "message"),
     [
         ("characters: [", "not valid YAML"),
+        ("", "is empty"),
+        ("characters:\n  a: {kind: x}\n  a: {kind: y}", "'a' is there twice.*line 3"),
         ("characters: {Wally: {wears: [a hat]}}", "characters.Wally.kind: Field required"),
         ("characters: {a: {kind: x}, b: {kind: y, aliases: A}}", "'A' names two characters"),
     ],
@@ -46,6 +48,20 @@ def test_a_bad_cast_is_named(tmp_path, text, message):
     (tmp_path / "cast.yaml").write_text(text)
     with pytest.raises(UserError, match=rf"(?s)cast\.yaml.*{message}"):
         read_cast(tmp_path / "cast.yaml")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_cast_as_people_type_and_save_it(tmp_path, encoding):
+    text = "characters:\r\n  No:\u00a0{kind: un\u00a0garçon, aliases: 007, wears: null}\r\n"
+    (tmp_path / "cast.yaml").write_bytes(text.encode(encoding))
+    assert read_cast(tmp_path / "cast.yaml").model_dump()["characters"] == {
+        "No": {"kind": "un garçon", "wears": [], "aliases": ["007"]}
+    }
+
+
+def test_paths_stay_as_they_are_typed():
+    typed = ["spyc_data=2026_01", "results=set #2", "every=4", "spyc_points=[a, b]", "recipe="]
+    assert as_typed(typed) == {"spyc_data": "2026_01", "results": "set #2"}
 
 
 @pytest.mark.parametrize("label", ["Raccoon", "RATON-LAVEUR", "raton_laveur", "RatonLaveur"])

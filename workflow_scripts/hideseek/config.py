@@ -1,7 +1,7 @@
 """The settings' types and limits. Their defaults and meanings are in config.yaml."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -126,6 +126,16 @@ class Settings(BaseModel):
     def pick(self, *keys: str) -> dict[str, Any]:
         """Plain values for a rule's params, so that it reruns only when one of these changes."""
         return {key: getattr(self, key) for key in keys}
+
+
+def as_typed(arguments: Iterable[str]) -> dict[str, str]:
+    """Text among KEY=VALUE arguments. Snakemake reads 2026_01 as 202601, and 'set #2' as 'set'."""
+    typed = dict(argument.split("=", 1) for argument in arguments)
+    return {
+        key: typed[key]
+        for key, field in Settings.model_fields.items()
+        if typed.get(key) and typed[key][0] not in "'\"[" and field.annotation is not int
+    }
 
 
 def validate_config(config: Mapping[str, Any]) -> Settings:
