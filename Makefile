@@ -3,7 +3,7 @@ CORES ?= 2
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: setup demo bench test test-models test-install lint format lock
+.PHONY: setup demo bench test test-models test-install test-interruptions lint format lock
 
 setup: $(INSTALLED)
 
@@ -27,6 +27,10 @@ test-models: setup
 
 test-install: setup
 	PYTHON=$(PYTHON) bash tests/install.sh
+
+# On Linux, in a namespace where the tests may mount a small disk.
+test-interruptions: setup
+	$(if $(shell command -v unshare),unshare --map-root-user --mount) $(BIN)/pytest -m interruptions
 
 lint: setup
 	$(BIN)/ruff check .
