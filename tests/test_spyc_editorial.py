@@ -109,7 +109,8 @@ def test_a_trial_is_marked_and_the_precision_is_checked_once(solved):
     assert "Checking precisions" in solved.run(precision="auto", every=4)
     trial = read_csv(solved.folder / "results/spyc/partial_every_4/partial_answers.csv")
     assert trial["id"].tolist() == ["test_0000", "test_0004"]
-    assert solved.submission.read_bytes() == whole
+    # Another precision has put the whole run's answers out of date.
+    assert solved.submission.with_suffix(".csv.outdated").read_bytes() == whole
 
     Image.new("RGB", (9, 9)).save(solved.picture(0))
     assert "Checking precisions" not in solved.run(precision="auto", every=4)
