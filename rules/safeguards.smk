@@ -3,7 +3,13 @@
 from hideseek.cli import quote_pythons_path
 from hideseek.lineage import Lineage
 from hideseek.locks import CLUSTER, Attendance, claim
-from hideseek.mistakes import explain_at_exit, say_at_exit, take_mistakes
+from hideseek.mistakes import (
+    explain_at_exit,
+    last_words_in,
+    say_at_exit,
+    take_back_last_words,
+    take_mistakes,
+)
 from hideseek.sources import mark_as_output
 
 logger.addFilter(explain_at_exit)
@@ -34,6 +40,14 @@ def start_run():
         lineage.retire(sources, remade)
 
 
+def finish_run():
+    lineage.drop_replaced()
+    take_back_last_words()
+
+
 def explain_failure():
-    for message in take_mistakes(LOGS):
+    messages = take_mistakes(LOGS)
+    if not messages and any(job.name == "demo" for job in workflow.dag.needrun_jobs()):
+        messages = last_words_in(Path(rules.demo.log[0]))  # Those of the demo's own Snakemake.
+    for message in messages:
         say_at_exit(message)

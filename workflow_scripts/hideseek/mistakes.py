@@ -6,7 +6,6 @@ import logging
 import os
 import re
 import sys
-from functools import cache
 from pathlib import Path
 
 # On a full disk, every line that is logged would print a traceback.
@@ -40,6 +39,8 @@ REMEDIES = {
     ),
 }
 
+_last_words: dict[str, None] = {}  # Each once, however many jobs had it to say.
+
 
 def explain(error_text: str) -> str | None:
     """What to do about an error that is no fault of the program's."""
@@ -57,9 +58,24 @@ def explain_at_exit(record: logging.LogRecord) -> bool:
     return message is None
 
 
-@cache  # Once, however many jobs had this to say.
 def say_at_exit(message: str) -> None:
-    atexit.register(print, f"\nError: {message}", file=sys.stderr)
+    _last_words[message] = None
+
+
+def take_back_last_words() -> None:
+    """For a run that has succeeded after all, by trying a job again."""
+    _last_words.clear()
+
+
+@atexit.register
+def _say_last_words() -> None:
+    for message in _last_words:
+        print(f"\nError: {message}", file=sys.stderr)
+
+
+def last_words_in(output: Path) -> list[str]:
+    text = output.read_text("utf-8", "replace") if output.exists() else ""
+    return [message.strip() for message in text.split("\nError: ")[1:]]
 
 
 def leave_mistake(message: str, log_file: str) -> None:

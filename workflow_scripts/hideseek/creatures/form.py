@@ -47,31 +47,24 @@ def read_form(
         listed_in = sample.file
         column, images = _sample_images(sample, ids, images, is_listed=test is not None)
         ids = sample.cells[column].tolist()
-    table_ids = [table_id.get(image, image) for image in images]
     # A table of one column lists the ids, and has no place for the answers.
     if sample is None or len(sample.header) == 1:
         unique_id_keys(ids, listed_in)
         refuse_formulas(ids, listed_in)
-        rows = [[text, ""] for text in ids]
-        return Form(
-            file=None,
-            header=["id", "label"],
-            rows=rows,
-            ids=ids,
-            images=images,
-            table_ids=table_ids,
-            label_place=1,
-        )
-
-    label = given["creatures_label_column"] if len(sample.header) > 2 else None
+        file, header, rows, place = None, ["id", "label"], [[text, ""] for text in ids], 1
+    else:
+        file, header = sample.file, list(sample.header.values())
+        rows = sample.cells.to_numpy().tolist()
+        label = given["creatures_label_column"] if len(header) > 2 else None
+        place = list(sample.header).index(label_column(sample, [column], label))
     return Form(
-        file=sample.file,
-        header=list(sample.header.values()),
-        rows=sample.cells.to_numpy().tolist(),
+        file=file,
+        header=header,
+        rows=rows,
         ids=ids,
         images=images,
-        table_ids=table_ids,
-        label_place=list(sample.header).index(label_column(sample, [column], label)),
+        table_ids=[table_id.get(image, image) for image in images],
+        label_place=place,
     )
 
 
