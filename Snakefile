@@ -64,7 +64,7 @@ onstart:
 
 
 onsuccess:
-    lineage.drop_replaced()
+    finish_run()
 
 
 onerror:
