@@ -5,10 +5,13 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
+from hideseek.files import read_json
+
+SIZES = "sizes.json"
+
 Fit = Literal["stretch", "pad", "centre"]
 Device = Literal["cpu", "cuda"]
 Precision = Literal["fp32", "fp16", "int8"]
-GRAPHS: list[Precision] = ["fp32", "int8"]  # For the CPU. A GPU runs the model as it was fetched.
 
 
 class ModelCard(BaseModel):
@@ -23,8 +26,15 @@ class ModelCard(BaseModel):
         return self.folder / f"{precision}.onnx"
 
     def is_converted(self) -> bool:
-        graphs = map(self.graph, GRAPHS)
-        return all(graph.exists() and graph.with_suffix(".onnx.data").exists() for graph in graphs)
+        """With every file as long as when it was written."""
+        try:
+            return read_json(self.folder / SIZES).items() <= graph_sizes(self.folder).items()
+        except (OSError, ValueError):
+            return False
+
+
+def graph_sizes(folder: Path) -> dict[str, int]:
+    return {file.name: file.stat().st_size for file in folder.glob("*.onnx*")}
 
 
 def read_card(path: Path | str) -> ModelCard:

@@ -11,7 +11,8 @@ import torch
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from hideseek.vision.cards import ModelCard
+from hideseek.files import write_json
+from hideseek.vision.cards import SIZES, ModelCard, graph_sizes
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,7 @@ def convert_once(card: ModelCard, write_graphs: Callable[[Path], None]) -> Model
                 shutil.rmtree(leftover, ignore_errors=True)
             draft.mkdir()
             write_graphs(draft)
+            write_json(graph_sizes(draft), draft / SIZES)
             draft.rename(card.folder)
     return card
 

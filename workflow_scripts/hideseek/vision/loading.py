@@ -4,6 +4,7 @@ import hashlib
 import logging
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
@@ -33,7 +34,7 @@ def loading(
                 f"{name} is a {found} model. Set {role} to one of type {listing(model_types)}."
             )
         yield found
-    except (OSError, ValueError, HfHubHTTPError, SafetensorError) as error:
+    except (OSError, ValueError, HfHubHTTPError, SafetensorError, UnpicklingError) as error:
         raise UserError(
             f"Cannot load the {role} '{name}': {str(error).strip().splitlines()[0]}\n"
             "Check the name and your access to huggingface.co, or give a local copy with "
