@@ -10,6 +10,7 @@ DEMO_SETTINGS = {
     "creatures_data": "data/creatures/data",
     "creatures_truth": "data/creatures/truth.csv",
     "models": "owlvit-siglip",
+    "spyc_report_cv": "false",  # The editorial's ten table models would add a minute.
     **settings.pick("recipe", "precision"),
     # The second run starts in another folder.
     **{
@@ -17,6 +18,16 @@ DEMO_SETTINGS = {
         for role, name in settings.pick("detector", "classifier").items()
     },
 }
+
+
+def demo_ending(folder):
+    return (
+        "\nThese scores are on generated data. To see the answers, open in a browser:\n"
+        f"  {(folder / 'spyc/review.html').as_uri()}\n"
+        "The reports:\n"
+        f"  {(folder / 'spyc/report.html').as_uri()}\n"
+        f"  {(folder / 'creatures/report.html').as_uri()}"
+    )
 
 
 rule demo_spyc_data:
@@ -61,10 +72,12 @@ rule demo:
         folder=lambda _, input: Path(input[0]).parents[1],
         snakefile=Path(workflow.basedir) / "Snakefile",
         settings=[f"{key}={value}" for key, value in DEMO_SETTINGS.items() if value],
+        ending=lambda _, input: demo_ending(Path(input[0]).parents[1].absolute()),
     shell:
-        # The scores are left for a second run, so that they end the output.
-        "for scores in --omit-from --forcerun; do"
-        " {params.python:q} -m snakemake spyc_submission creatures_submission creatures_cv"
+        # The scores and the reports are left for a second run, so that they end the output.
+        "(for scores in --omit-from --forcerun; do"
+        " {params.python:q} -m snakemake spyc_review spyc_report creatures_report"
         " $scores spyc_score creatures_score"
         " --snakefile {params.snakefile:q} --directory {params.folder:q} --cores {threads}"
-        " --quiet all --config {params.settings:q}; done 2>&1 | tee {log:q}"
+        " --quiet all --config {params.settings:q}; done; echo {params.ending:q})"
+        " 2>&1 | tee {log:q}"

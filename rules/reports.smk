@@ -1,0 +1,83 @@
+# A page of results for each problem, which `snakemake --report` gathers too.
+
+IS_BEST = SPYC_RECIPE == "best"
+
+
+def rules_named(prefix):
+    return [rule.name for rule in workflow.rules if rule.name.startswith(prefix)]
+
+
+# The stages whose times are shown, and the most jobs that each has.
+SPYC_JOBS = dict.fromkeys([*rules_named("spyc_"), *(f"prepare_{role}" for role in MODELS)], 1)
+SPYC_JOBS["spyc_search"] = settings.shards
+CREATURES_JOBS = dict.fromkeys(
+    [name + own for name in rules_named("creatures_") for own in ("", f"_{CREATURES_RECIPE}")],
+    settings.creatures_shards,
+)
+
+
+rule spyc_report:
+    input:
+        missions=rules.spyc_gather.output[0],
+        train=rules.spyc_tables.output.train,
+        layout=rules.spyc_tables.output.layout,
+        held_out=rules.spyc_hold_out.output[0],
+        comparison=rules.spyc_compare.output[0] if settings.spyc_report_cv else [],
+        score=rules.spyc_score.output[0] if settings.spyc_truth else [],
+        by_eye=rules.spyc_correct.output.by_eye if HAS_VERDICTS else [],
+        estimate=rules.spyc_choose.output.estimate if IS_BEST else [],
+        scout=rules.spyc_teach.output.trials if IS_BEST else [],
+        lesson=rules.spyc_teach.output.lesson if IS_BEST else [],
+    output:
+        report(f"{RESULTS}/{SCOPE}/report.html", category="Where Is Spy-C?"),
+    log:
+        f"{LOGS}/spyc_report.log",
+    conda:
+        ENVIRONMENT
+    params:
+        shown={
+            "data": SPYC_DATA,
+            "answers": settings.spyc_truth,
+            "recipe": SPYC_RECIPE,
+            "detector": MODELS["detector"],
+            "classifier": MODELS["classifier"],
+        },
+        recipe=SPYC_RECIPE,
+        points_given=rules.spyc_features.params.points_given,
+        every=settings.every,
+        data=SPYC_DATA,
+        cache=settings.cache,
+        jobs=SPYC_JOBS,
+        code=library_digest("report", "review", "spyc", "table_model", "scout"),
+    script:
+        "../workflow_scripts/spyc_report.py"
+
+
+rule creatures_report:
+    input:
+        **CREATURES_PREDICTIONS,
+        submission=rules.creatures_submit.output.submission,
+        sheet=rules.creatures_sheet.output[0],
+        comparison=rules.creatures_compare.output[0] if settings.creatures_report_cv else [],
+        score=rules.creatures_score.output[0] if settings.creatures_truth else [],
+        model_scores=(
+            rules.creatures_score_models.output.scores
+            if settings.creatures_truth and settings.creatures_report_cv
+            else []
+        ),
+    output:
+        report(f"{RESULTS}/creatures/report.html", category="Creatures of the Static"),
+    log:
+        f"{LOGS}/creatures_report.log",
+    conda:
+        ENVIRONMENT
+    params:
+        shown={
+            "data": settings.creatures_data,
+            "answers": settings.creatures_truth,
+            "recipe": CREATURES_RECIPE,
+        },
+        jobs=CREATURES_JOBS,
+        code=library_digest("report", "creatures"),
+    script:
+        "../workflow_scripts/creatures_report.py"

@@ -1,0 +1,92 @@
+# Checking the Spy-C answers by eye. The verdicts are the user's file: no rule may write to it.
+
+REVIEW_CODE = library_digest("review", "report", "spyc", "vision")
+VERDICTS = settings.spyc_verdicts or f"{RESULTS}/spyc/verdicts.csv"
+HAS_VERDICTS = Path(VERDICTS).is_file()
+
+
+rule spyc_gather:
+    input:
+        answers=rules.spyc_choose.output.answers,
+        candidates=ALL_SHARDS_FILES["candidates"],
+        probabilities=rules.spyc_predict.output.probabilities,
+        votes=rules.spyc_choose.output.votes if SPYC_RECIPE == "best" else [],
+        scenes=rules.spyc_scenes.output[0],
+        mission_index=rules.spyc_index.output[0],
+    output:
+        f"{WORK}/{SCOPE}/missions.json",
+    log:
+        f"{LOGS}/spyc_gather.log",
+    conda:
+        ENVIRONMENT
+    params:
+        code=REVIEW_CODE,
+    script:
+        "../workflow_scripts/spyc_gather.py"
+
+
+rule spyc_previews:
+    input:
+        rules.spyc_gather.output,
+    output:
+        directory(f"{RESULTS}/{SCOPE}/review_pictures"),
+    log:
+        f"{LOGS}/spyc_previews.log",
+    conda:
+        ENVIRONMENT
+    threads: 4
+    params:
+        data=SPYC_DATA,
+        cache=settings.cache,
+        code=REVIEW_CODE,
+    script:
+        "../workflow_scripts/spyc_previews.py"
+
+
+rule spyc_correct:
+    input:
+        verdicts=VERDICTS,
+        missions=rules.spyc_gather.output[0],
+        mission_index=rules.spyc_index.output[0],
+    output:
+        corrected=f"{RESULTS}/{SCOPE}/corrected_{SUBMISSION}",
+        by_eye=f"{RESULTS}/{SCOPE}/by_eye.csv",
+        verdicts=f"{WORK}/{SCOPE}/verdicts.json",
+    log:
+        f"{LOGS}/spyc_correct.log",
+    conda:
+        ENVIRONMENT
+    params:
+        cast=agents.model_dump(),
+        verdicts_stamp=file_stamp(Path(VERDICTS)),
+        code=REVIEW_CODE,
+    script:
+        "../workflow_scripts/spyc_correct.py"
+
+
+rule spyc_review_page:
+    input:
+        missions=rules.spyc_gather.output[0],
+        previews=rules.spyc_previews.output[0],
+        mission_index=rules.spyc_index.output[0],
+        verdicts=rules.spyc_correct.output.verdicts if HAS_VERDICTS else [],
+    output:
+        f"{RESULTS}/{SCOPE}/review.html",
+    log:
+        f"{LOGS}/spyc_review_page.log",
+    conda:
+        ENVIRONMENT
+    params:
+        cast=agents.model_dump(),
+        every=settings.every,
+        verdicts_file=lambda _: VERDICTS,
+        code=REVIEW_CODE,
+    script:
+        "../workflow_scripts/spyc_review.py"
+
+
+rule spyc_review:
+    input:
+        rules.spyc_review_page.output,
+        rules.spyc_previews.output,
+        rules.spyc_correct.output if HAS_VERDICTS else [],

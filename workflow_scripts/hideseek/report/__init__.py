@@ -1,0 +1,1 @@
+"""A page of results and plots for each problem."""

@@ -1,0 +1,28 @@
+"""The Creatures images whose answers are least certain."""
+
+import numpy as np
+from PIL import Image
+
+from hideseek.creatures.images import read_all
+from hideseek.creatures.index import Index
+from hideseek.report.pages import embedded
+
+SHOWN = 28
+
+
+def least_certain(probabilities: np.ndarray, index: Index) -> list[dict[str, object]]:
+    """In the stage sheet's order, each with its two likeliest classes."""
+    files, digests = index["test"]["files"], index["test"]["digests"]
+    shown = np.lexsort((digests, probabilities.max(axis=1)))[:SHOWN]
+    images = read_all(index["data"], [files[i] for i in shown], [digests[i] for i in shown])
+    return [
+        {
+            "id": index["form"]["ids"][number],
+            "picture": embedded(Image.fromarray(pixels)),
+            "guesses": [
+                (index["classes"][guess], probabilities[number, guess])
+                for guess in np.argsort(-probabilities[number], kind="stable")[:2]
+            ],
+        }
+        for number, pixels in zip(shown, images, strict=True)
+    ]

@@ -1,0 +1,39 @@
+"""Filling in a page's template. Every value is escaped, so users' text stays text."""
+
+import base64
+import io
+from pathlib import Path
+
+import pandas as pd
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from PIL import Image
+
+from hideseek.files import replacing
+
+
+def write_page(template: str, path: Path, **values: object) -> None:
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parents[1]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    with replacing(path) as draft:
+        draft.write_text(templates.get_template(template).render(values), encoding="utf-8")
+
+
+def embedded(image: Image.Image, kind: str = "png") -> str:
+    """An address that holds the picture itself, so that a report is one file."""
+    content = io.BytesIO()
+    image.save(content, kind)
+    return f"data:image/{kind};base64,{base64.b64encode(content.getvalue()).decode()}"
+
+
+def read_rows(path: str | None) -> list[dict[str, object]]:
+    """The rows of one of our tables, if the run has it, with None in empty cells."""
+    if not path:
+        return []
+    texts = dict.fromkeys(["measure", "model", "truth", "answer"], str)
+    table = pd.read_csv(path, dtype=texts, keep_default_na=False, na_values=[""])
+    return table.astype(object).where(table.notna(), None).to_dict("records")
