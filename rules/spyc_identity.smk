@@ -22,11 +22,29 @@ rule spyc_features:
         "../workflow_scripts/spyc_features.py"
 
 
+rule spyc_hold_out:
+    input:
+        train=rules.spyc_features.output.train,
+        layout=rules.spyc_tables.output.layout,
+    output:
+        f"{WORK}/spyc/held_out.parquet",
+    log:
+        f"{LOGS}/spyc_hold_out.log",
+    conda:
+        ENVIRONMENT
+    threads: 5
+    params:
+        recipe=SPYC_RECIPE,
+        code=IDENTITY_CODE,
+    script:
+        "../workflow_scripts/spyc_hold_out.py"
+
+
 rule spyc_compare:
     input:
         train=rules.spyc_tables.output.train,
         layout=rules.spyc_tables.output.layout,
-        best=rules.spyc_features.output.train if SPYC_RECIPE == "best" else [],
+        best=rules.spyc_hold_out.output[0] if SPYC_RECIPE == "best" else [],
     output:
         f"{RESULTS}/spyc/cv.csv",
     log:

@@ -5,28 +5,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed, parallel_config
+from joblib import parallel_config
 from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, StratifiedShuffleSplit, cross_val_score
+from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from hideseek.errors import UserError, listing
 from hideseek.spyc.columns import Point
+from hideseek.spyc.held_out import FOLDS, SPLITS
 from hideseek.spyc.identity import boosting, final_columns
 from hideseek.spyc.missions import LABEL
 from hideseek.spyc.polar import ALONG_ARM, ARM, PHASE, add_polar_features, find_spiral
-from hideseek.table_model.model import fit_table_model
 
-FOLDS = 5
 FEWEST_OF_A_LABEL = 2 * FOLDS
-SPLITS = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
 
 Row = tuple[str, float, float, float]
 
@@ -40,9 +38,9 @@ class Entry(NamedTuple):
 
 
 def compare_models(
-    train: pd.DataFrame, layout: Mapping[str, Any], best_features: pd.DataFrame | None, threads: int
+    train: pd.DataFrame, layout: Mapping[str, Any], best_held_out: pd.DataFrame | None, threads: int
 ) -> pd.DataFrame:
-    """With `best_features`, the last row is the best recipe's model, on the same folds."""
+    """With `best_held_out`, the last row is the best recipe's model, on the same folds."""
     counts = train[LABEL].value_counts()
     if counts.min() < FEWEST_OF_A_LABEL:
         raise UserError(
@@ -52,13 +50,10 @@ def compare_models(
     # One thread for each fold: boosting's own threads on top of that would stall each other.
     with parallel_config("loky", n_jobs=min(threads, FOLDS), inner_max_num_threads=1):
         rows = _editorial_rows(train, layout)
-        if best_features is not None:
-            accuracies = Parallel()(
-                delayed(_best_accuracy)(best_features.iloc[taught], best_features.iloc[held])
-                for taught, held in SPLITS.split(train, train[LABEL])
-            )
-            name = "best recipe: found geometry, pooled learners"
-            rows.append(_row(name, float(np.mean(accuracies)), len(train), np.nan))
+    if best_held_out is not None:
+        accuracy = (best_held_out.idxmax(axis="columns") == train[LABEL]).mean()
+        name = "best recipe: found geometry, pooled learners"
+        rows.append(_row(name, accuracy, len(train), np.nan))
     return pd.DataFrame(rows, columns=["model", "accuracy", "standard_error", "published"]).round(3)
 
 
@@ -78,12 +73,6 @@ def _editorial_rows(train: pd.DataFrame, layout: Mapping[str, Any]) -> list[Row]
         ).mean()
         rows.append(_row(entry.name, accuracy, tested * len(train), entry.published))
     return rows
-
-
-def _best_accuracy(taught: pd.DataFrame, held: pd.DataFrame) -> float:
-    """The model makes all its choices anew, in folds within `taught`."""
-    model = fit_table_model(taught.drop(columns=LABEL), taught[LABEL])
-    return float((model.predict(held).idxmax(axis="columns") == held[LABEL]).mean())
 
 
 def _row(name: str, accuracy: float, tested: float, published: float) -> Row:
