@@ -3,7 +3,7 @@ CORES ?= 2
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: setup demo bench test test-models test-install lint format lock
+.PHONY: setup demo bench test test-browser test-models test-install lint format lock
 
 setup: $(INSTALLED)
 
@@ -21,6 +21,9 @@ bench: setup
 
 test: setup
 	$(BIN)/pytest --numprocesses $(CORES) --dist loadfile
+
+test-browser: setup
+	$(BIN)/pytest -m browser
 
 test-models: setup
 	$(BIN)/pytest -m pretrained

@@ -25,6 +25,8 @@ include: f"rules/spyc_{SPYC_RECIPE}.smk"
 include: "rules/spyc_score.smk"
 include: "rules/creatures.smk"
 include: "rules/creatures_score.smk"
+include: "rules/review.smk"
+include: "rules/reports.smk"
 include: "rules/demo.smk"
 
 

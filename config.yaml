@@ -73,6 +73,11 @@ creatures_test_images: null
 creatures_id_column: null
 creatures_label_column: null
 
+# --- Reports and the check by eye ---
+spyc_report_cv: true  # Whether a report compares models, which takes a minute or two.
+creatures_report_cv: true
+spyc_verdicts: null  # The file exported by spyc_review's page. Unset: results/spyc/verdicts.csv.
+
 # --- The demo ---
 demo_scenes: 6  # From 40 on, the scout is tested and can take over from the detector.
 demo_creatures: 500  # Test images.

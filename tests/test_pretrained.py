@@ -16,4 +16,6 @@ def test_the_demo_finds_the_agents_in_int8(tmp_path):
     assert "Spy-C, scored against" in output
     assert "Creatures, scored against" in output
     assert float(read_csv(demo / "creatures/score.csv")["value"][0]) >= 0.95
+    pages = [demo / page for page in ("spyc/review.html", "spyc/report.html")]
+    assert all(page.exists() and page.as_uri() in output[-1000:] for page in pages)
     assert "int8" in read_json(demo / "work/spyc/precisions.json").values()

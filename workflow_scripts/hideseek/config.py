@@ -103,6 +103,10 @@ class Settings(BaseModel):
     creatures_id_column: str | None
     creatures_label_column: str | None
 
+    spyc_report_cv: bool
+    creatures_report_cv: bool
+    spyc_verdicts: File | None
+
     demo_scenes: Count
     demo_creatures: Count
 

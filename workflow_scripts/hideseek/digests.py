@@ -26,5 +26,6 @@ def code_digest(*modules: ModuleType) -> str:
 def library_digest(*packages: str) -> str:
     """Of the shared modules and the named subpackages: Snakemake does not follow imports."""
     root = Path(__file__).parent
-    files = [file for package in (".", *packages) for file in sorted((root / package).glob("*.py"))]
-    return digest_bytes(b"".join(file.read_bytes() for file in files))
+    files = [file for package in (".", *packages) for file in sorted((root / package).iterdir())]
+    code = [file for file in files if file.suffix in (".py", ".html", ".css", ".js")]
+    return digest_bytes(b"".join(file.read_bytes() for file in code))
