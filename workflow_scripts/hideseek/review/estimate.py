@@ -30,7 +30,7 @@ def describe(estimate: pd.DataFrame) -> str:
         return "No estimate of d: no answer of the unbiased sample is marked right or wrong."
     return (
         f"d by eye: {d['value']:.2f} (95% interval {d['low']:.2f} to {d['high']:.2f}), from "
-        f"{d['count']} verdicts in the unbiased sample, with {d['unsettled']} unsettled. {CAVEAT}"
+        f"the unbiased sample: {d['count']} settled, {d['unsettled']} unsettled. {CAVEAT}"
     )
 
 

@@ -37,9 +37,9 @@ function arrange(changes, wanted) {
 
 function go(to) {
   mission = to;
-  history.replaceState(null, "", `#${encodeURIComponent(mission.id)}`);
   showMission();
   showProgress();
+  history.replaceState(null, "", `#${encodeURIComponent(mission.id)}`);
   const next = queue[queue.indexOf(mission) + 1];
   for (const src of next ? [next.sceneFile, next.cropsFile] : []) element("img", { src });
 }
@@ -195,7 +195,7 @@ function showProgress() {
   const { value, low, high, count, unsettled } = estimateD();
   $("estimate").textContent = count
     ? `d by eye: ${value.toFixed(2)} (95% interval ${low.toFixed(2)} to ${high.toFixed(2)}), ` +
-      `from ${count} verdicts in the unbiased sample, with ${unsettled} unsettled.`
+      `from the unbiased sample: ${count} settled, ${unsettled} unsettled.`
     : "Judge the unbiased sample to estimate d, the chance of finding the agent once it is named.";
 }
 

@@ -1,0 +1,93 @@
+"""What the pages are made from. test_browser.py opens them."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from hideseek.digests import digest_bytes
+from hideseek.generate.missions import draw_missions
+from hideseek.report.stages import time_by_stage
+from hideseek.report.table import found_points, mistakes
+from hideseek.review.missions import gather_missions
+from hideseek.review.previews import Previews, crops_name, scene_name
+from hideseek.sources import Source
+from hideseek.spyc.columns import pairs_by_name
+from hideseek.spyc.polar import PHASE, add_polar_features, find_spiral
+from hideseek.spyc.scenes import Scene
+from hideseek.usage import Usage
+from reviewing import make_missions
+
+
+def test_the_pictures_own_vote_and_one_crop_for_each_place():
+    sightings = pd.DataFrame(
+        [
+            ("beaver", 0, 0, 100, 100, 3.0),
+            ("fox", 500, 0, 600, 100, 2.0),
+            ("fox", 200, 0, 300, 100, 0.5),  # The answer, though not the surest.
+            ("rabbit", 205, 0, 305, 100, -1.0),
+        ],
+        columns=["character", "left", "top", "right", "bottom", "sureness"],
+    ).assign(mission="7", width=800, height=600)
+    characters = {"B": "beaver", "F": "fox", "R": "rabbit"}
+    [mission] = gather_missions(
+        answers=pd.DataFrame({"agent": "F", "x": 250, "y": 50, "chance": 0.4}, ["7"]),
+        shards=[pd.DataFrame(), sightings],
+        probabilities=pd.DataFrame({"B": 0.6, "F": 0.2, "R": 0.2}, ["7"]),
+        votes=pd.DataFrame([{"id": "007", "after_B": 0.375, "after_F": 0.5, "after_R": 0.125}]),
+        scenes=[Scene("7", "007", "7.png", "abc")],
+        index={"characters": characters, "pictures": {"6": "", "7": ""}, "ids": {"7": "007"}},
+    )
+    assert mission["position"] == 1
+    assert mission["picture"] == {"B": 0.1667, "F": 0.6667, "R": 0.1667}
+    shown = [(crop["agent"], crop["x"], crop["note"]) for crop in mission["crops"]]
+    assert shown == [("F", 250, "uncertain"), ("B", 50, "confirmed"), ("F", 550, "confirmed")]
+
+
+def test_previews_show_their_boxes_and_are_cached_by_content(tmp_path):
+    scene = Image.new("RGB", (2000, 1000), "blue")
+    scene.paste("red", (1450, 350, 1550, 450))  # The second crop.
+    scene.save(tmp_path / "0000.png")
+    mission = make_missions(1)[0] | {"digest": digest_bytes((tmp_path / "0000.png").read_bytes())}
+    previews = Previews(Source(str(tmp_path), "spyc_data"), tmp_path / "cache")
+
+    made = previews.of(mission)
+    assert Image.open(io.BytesIO(made[scene_name(mission)])).size == (1280, 640)
+    crops = np.asarray(Image.open(io.BytesIO(made[crops_name(mission)])))
+    assert crops[128, 128::256].argmax(axis=1).tolist() == [2, 0, 2]
+
+    assert previews.of(mission | {"file": "renamed, and never read.png"}) == made
+    moved = mission | {"crops": mission["crops"][1:]}
+    assert previews.of(moved)[crops_name(moved)] != made[crops_name(mission)]
+
+
+def test_the_plotted_spiral_is_the_editorials():
+    train, _ = draw_missions(100, 0)
+    pairs = pairs_by_name({name: name for name in train.select_dtypes("number")})
+    points = found_points(train, {"points": pairs, "spirals": pairs}, "editorial", False)
+    [point] = [point for point in points if point.spiral]
+    waves = point.spiral.waves(train[list(point.columns)].to_numpy())
+    phases = add_polar_features(train, pairs, find_spiral(train, pairs))[PHASE]
+    assert waves / (6 * np.pi) % 1 == pytest.approx(phases.to_numpy())
+
+
+def test_confusions_and_calibration():
+    labels = pd.Series(list("aabc"))
+    held_out = pd.DataFrame({"a": [0.9, 0.9, 0.9, 0.2], "b": [0.1, 0.1, 0.1, 0.5], "c": 0})
+    found = mistakes(labels, held_out)
+    assert found["confusions"].to_numpy().tolist() == [[2, 0, 0], [1, 0, 0], [0, 1, 0]]
+    assert found["gap"] == pytest.approx((3 * (0.9 - 2 / 3) + 0.5) / 4, abs=1e-4)
+
+
+def test_shards_side_by_side_count_once_and_leftover_logs_not_at_all():
+    usages = [
+        Usage("search", 0, 50, 50, 900),  # From a run with more shards.
+        Usage("teach", 50, 10, 10, 900),  # From the other recipe.
+        Usage("search", 110, 10, 9, 200),
+        Usage("search", 112, 4, 3, 300),
+        Usage("fit", 105, 7, 7, 100),
+    ]
+    stages = time_by_stage(usages, {"fit": 1, "search": 2})
+    assert stages == [("fit", 1, 7, 7, 100), ("search", 2, 10, 12, 300), ("all", 3, 15, 19, 300)]
