@@ -12,6 +12,7 @@ from hideseek.generate.scenes import SceneSettings
 from hideseek.generate.spyc import Settings, write_dataset
 from hideseek.vision.cards import read_card
 from project import Project
+from reviewing import row, write_rows
 from running import last_message, read_csv, run
 
 SCENES, BOXES = 6, 5
@@ -142,3 +143,24 @@ def test_editing_the_table_and_the_prompts_runs_no_vision_model(solved):
     after = read_csv(solved.submission)
     assert after["agent"].tolist() == before["agent"].map(french).tolist()
     assert not after[["x", "y"]].equals(before[["x", "y"]])
+
+
+def test_a_trial_without_answers_is_reviewed_corrected_and_reported(solved):
+    config = solved.config | {"every": 4, "spyc_report_cv": False}
+    run(solved.folder, "spyc_review", **config)
+    trial = solved.folder / "results/spyc/partial_every_4"
+    automatic = read_csv(trial / "partial_answers.csv").to_numpy().tolist()
+    first, second = read_json(solved.folder / "results/work/spyc/partial_every_4/missions.json")
+    assert [str(second["crops"][0][field]) for field in ("agent", "x", "y")] == automatic[1][1:]
+    assert len(list(trial.glob("review_pictures/*.jpg"))) == 4
+
+    rows = [row(first, "right", 4), row(second, "wrong", 4, ("fox", 1, 2))]
+    write_rows(solved.folder / "results/spyc/verdicts.csv", rows)
+    assert "d by eye: 0.50" in run(solved.folder, "spyc_report", **config)
+
+    corrected = read_csv(trial / "corrected_partial_answers.csv").to_numpy().tolist()
+    assert corrected == [automatic[0], ["test_0004", "fox", "1", "2"]]
+    assert not list(solved.folder.glob("results/**/corrected_submission.csv"))
+    report = (trial / "report.html").read_text()
+    assert "A partial run" in report
+    assert "d, by eye <b>0.50</b>" in report
