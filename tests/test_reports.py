@@ -28,6 +28,7 @@ def test_the_pictures_own_vote_and_one_crop_for_each_place():
             ("fox", 500, 0, 600, 100, 2.0),
             ("fox", 200, 0, 300, 100, 0.5),  # The answer, though not the surest.
             ("rabbit", 205, 0, 305, 100, -1.0),
+            ("rabbit", 0, 200, 100, 300, np.nan),  # Only the scout has seen it.
         ],
         columns=["character", "left", "top", "right", "bottom", "sureness"],
     ).assign(mission="7", width=800, height=600)
@@ -43,7 +44,12 @@ def test_the_pictures_own_vote_and_one_crop_for_each_place():
     assert mission["position"] == 1
     assert mission["picture"] == {"B": 0.1667, "F": 0.6667, "R": 0.1667}
     shown = [(crop["agent"], crop["x"], crop["note"]) for crop in mission["crops"]]
-    assert shown == [("F", 250, "uncertain"), ("B", 50, "confirmed"), ("F", 550, "confirmed")]
+    assert shown == [
+        ("F", 250, "uncertain"),
+        ("B", 50, "confirmed"),
+        ("F", 550, "confirmed"),
+        ("R", 50, "unchecked"),
+    ]
 
 
 def test_previews_show_their_boxes_and_are_cached_by_content(tmp_path):

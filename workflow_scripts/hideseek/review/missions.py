@@ -62,9 +62,14 @@ def gather_missions(
         picture, together = likeliest.reindex_like(table).fillna(0), None
         confidence = answers["chance"] * table.max(axis="columns")
     else:
-        sureness = candidates["strength"] = candidates["sureness"]
-        notes = np.select([sureness >= 1, sureness > 0], ["confirmed", "uncertain"], "rejected")
-        candidates["note"] = notes
+        # The scout's finds that the classifier was not asked about rank with the uncertain.
+        sureness = candidates["sureness"].astype(float)
+        candidates["strength"] = sureness.fillna(0.5)
+        candidates["note"] = np.select(
+            [sureness >= 1, sureness > 0, sureness <= 0],
+            ["confirmed", "uncertain", "rejected"],
+            "unchecked",
+        )
         together = _after_the_vote(votes, table, index)
         weights = together / table.clip(lower=TABLE_FLOOR)
         picture, confidence = weights.div(weights.sum(axis="columns"), axis=0), answers["chance"]

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -13,7 +12,7 @@ from hideseek.cache import Cache
 from hideseek.digests import code_digest, digest
 from hideseek.pictures import Picture
 from hideseek.review.missions import Mission
-from hideseek.shards import Progress
+from hideseek.shards import Progress, in_parallel
 from hideseek.sources import Source
 from hideseek.vision.geometry import crop_boxes, cut
 
@@ -39,15 +38,14 @@ class Previews:
     def write_all(self, missions: list[Mission], folder: Path, threads: int) -> None:
         """Each thread holds one decoded picture at a time."""
         folder.mkdir(parents=True, exist_ok=True)
-        progress = Progress(len(missions), lambda: sum(1 for _ in folder.iterdir()) // 2)
+        progress = Progress(len(missions), lambda: len(list(folder.iterdir())) // 2)
 
         def write(mission: Mission) -> None:
             for name, content in self.of(mission).items():
                 (folder / name).write_bytes(content)
 
-        with ThreadPoolExecutor(threads) as pool:
-            for _ in pool.map(write, missions):
-                progress.report()
+        for _ in in_parallel(write, missions, threads):
+            progress.report()
 
     def of(self, mission: Mission) -> dict[str, bytes]:
         """By file name. The picture is decoded only if the cache lacks one of the two."""
