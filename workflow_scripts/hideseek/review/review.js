@@ -101,7 +101,7 @@ function showMission() {
   const answer = answerOf(mission);
   const { width, height } = mission;
   $("title").textContent = mission.id;
-  $("file").textContent = `${mission.file} · ${width}×${height} px`;
+  $("file").textContent = `${mission.file} · ${width}×${height}`;
   $("place").textContent = `${queue.indexOf(mission) + 1} of ${queue.length}`;
   $("agent").textContent = mission.agent;
   $("looks").textContent = run.agents.find(({ label }) => label === mission.agent).looks;
@@ -111,6 +111,7 @@ function showMission() {
   const picture = { id: "picture", src: mission.sceneFile, alt: "The scene", draggable: false };
   $("picture").replaceWith(element("img", picture));
   $("marks").setAttribute("viewBox", `0 0 ${width} ${height}`);
+  $("guides").setAttribute("d", guidesTo(answer));
   $("automatic").setAttribute("d", squareAround(mission));
   $("corrected").setAttribute("d", isCorrected(mission) ? squareAround(answer) : "");
   $("scene").classList.toggle("is-corrected", isCorrected(mission));
@@ -131,6 +132,13 @@ function squareAround({ x, y }) {
   const [half, arm] = [run.tolerance, run.tolerance / 6];
   const square = `M${x - half},${y - half} h${2 * half} v${2 * half} h${-2 * half} z`;
   return `${square} M${x - arm},${y} h${2 * arm} M${x},${y - arm} v${2 * arm}`;
+}
+
+// From the picture's edges, since the square alone is hard to spot in a large scene.
+function guidesTo({ x, y }) {
+  const [half, { width, height }] = [run.tolerance, mission];
+  const across = `M${x - half},${y} h${-width} M${x + half},${y} h${width}`;
+  return `${across} M${x},${y - half} v${-height} M${x},${y + half} v${height}`;
 }
 
 function outline(crop) {
