@@ -31,7 +31,7 @@ def enlarged(page: Path) -> str:
 
 
 def main(original: Path) -> None:
-    openings, keys = [], []
+    openings, work, keys = [], [], []
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         copy = Path(folder, "review.html")
         copy.write_text(enlarged(original), encoding="utf-8")
@@ -41,16 +41,20 @@ def main(original: Path) -> None:
         )
         for _ in range(TRIES):
             page = browser.new_page(offline=True)
+            tools = page.context.new_cdp_session(page)
+            tools.send("Performance.enable")
             started = time.monotonic()
             page.goto(f"{copy.as_uri()}#{MISSIONS - 1}")  # In the order that lists them all.
             page.evaluate("document.getElementById('picture').decode()")
             openings.append(time.monotonic() - started)
+            metrics = tools.send("Performance.getMetrics")["metrics"]
+            work += [metric["value"] for metric in metrics if metric["name"] == "ProcessTime"]
             started = time.monotonic()
             page.keyboard.press("r")
             page.evaluate("document.getElementById('picture').decode()")
             keys.append(time.monotonic() - started)
             page.close()
-    for name, seconds in [("opening", openings), ("a key", keys)]:
+    for name, seconds in [("opening", openings), ("its tab's CPU time", work), ("a key", keys)]:
         print(f"{name}: median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s")
 
 

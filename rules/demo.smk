@@ -18,16 +18,14 @@ DEMO_SETTINGS = {
         for role, name in settings.pick("detector", "classifier", "backbone").items()
     },
 }
-
-
-def demo_ending(folder):
-    return (
-        "\nThese scores are on generated data. To see the answers, open in a browser:\n"
-        f"  {(folder / 'spyc/review.html').as_uri()}\n"
-        "The reports:\n"
-        f"  {(folder / 'spyc/report.html').as_uri()}\n"
-        f"  {(folder / 'creatures/report.html').as_uri()}"
-    )
+DEMO_ADDRESS = Path(DEMO).absolute().as_uri()
+DEMO_ENDING = (
+    "\nThese scores are on generated data. To see the answers, open in a browser:\n"
+    f"  {DEMO_ADDRESS}/spyc/review.html\n"
+    "The reports:\n"
+    f"  {DEMO_ADDRESS}/spyc/report.html\n"
+    f"  {DEMO_ADDRESS}/creatures/report.html"
+)
 
 
 rule demo_spyc_data:
@@ -72,7 +70,7 @@ rule demo:
         folder=lambda _, input: Path(input[0]).parents[1],
         snakefile=Path(workflow.basedir) / "Snakefile",
         settings=[f"{key}={value}" for key, value in DEMO_SETTINGS.items() if value],
-        ending=lambda _, input: demo_ending(Path(input[0]).parents[1].absolute()),
+        ending=DEMO_ENDING,
     shell:
         # The scores and the reports are left for a second run, so that they end the output.
         "(for scores in --omit-from --forcerun; do"

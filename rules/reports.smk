@@ -2,18 +2,19 @@
 
 IS_BEST = SPYC_RECIPE == "best"
 
-
-def rules_named(prefix):
-    return [rule.name for rule in workflow.rules if rule.name.startswith(prefix)]
-
-
-# The stages whose times are shown, and the most jobs that each has.
-SPYC_JOBS = dict.fromkeys([*rules_named("spyc_"), *(f"prepare_{role}" for role in MODELS)], 1)
-SPYC_JOBS["spyc_search"] = settings.shards
-CREATURES_JOBS = dict.fromkeys(
-    [name + own for name in rules_named("creatures_") for own in ("", f"_{CREATURES_RECIPE}")],
-    settings.creatures_shards,
-)
+# The stages whose times are shown, by their logs' names, and the most jobs that each has.
+STAGES = [each.name for each in workflow.rules]
+SPYC_JOBS = {
+    **{name: 1 for name in STAGES if name.startswith("spyc_")},
+    **{f"prepare_{role}": 1 for role in MODELS},
+    "spyc_search": settings.shards,
+}
+CREATURES_JOBS = {
+    name + ending: settings.creatures_shards
+    for name in STAGES
+    for ending in ("", f"_{CREATURES_RECIPE}")
+    if name.startswith("creatures_")
+}
 
 
 rule spyc_report:

@@ -27,7 +27,7 @@ def colours_of(labels: Iterable[str]) -> dict[str, str]:
 
 def plot_points(xy: np.ndarray, colours: np.ndarray, spiral: Spiral | None) -> str:
     axes = _axes("x", "y")
-    axes.scatter(*xy.T, c=colours, s=6, linewidths=0)
+    axes.scatter(xy[:, 0], xy[:, 1], c=colours, s=6, linewidths=0)
     if spiral:
         plane = spiral.plane
         radii = np.abs(plane.place(xy))
