@@ -22,14 +22,14 @@ class Usage(NamedTuple):
 
 
 def record_usage(log_file: str) -> None:
-    """Of this process from its start, imports included."""
+    """Of this process from its start, imports included. The CPU time includes its workers'."""
     log, process = Path(log_file), psutil.Process()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     usage = Usage(
         stage=log.stem.rstrip("0123456789").rstrip("_"),
         started=process.create_time(),
         seconds=time.time() - process.create_time(),
-        cpu_seconds=sum(process.cpu_times()[:4]),
+        cpu_seconds=sum(sum(one.cpu_times()[:4]) for one in [process, *process.children()]),
         peak_mb=peak / 2 ** (20 if sys.platform == "darwin" else 10),
     )
     write_json(usage._asdict(), log.with_suffix(ENDING))

@@ -8,7 +8,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from hideseek.errors import UserError, listing
 from hideseek.spyc.columns import Point
-from hideseek.spyc.identity import boosting, final_columns
+from hideseek.spyc.editorial_model import boosting, final_columns
 from hideseek.spyc.missions import LABEL
 from hideseek.table_model.model import fit_table_model
 
