@@ -1,7 +1,8 @@
 """Project a `make bench` run onto OWLv2 + CLIP, from full-size models with random weights.
 
 It times one tile and one crop of both model pairs, and reprices the passes that the run counted.
-That assumes the real weights would need as many passes. With --device cuda it times the GPU path.
+That assumes the real weights would need as many passes. With --device cuda it times the GPU path,
+and a run to project must be a GPU's too.
 """
 
 import argparse

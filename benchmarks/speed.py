@@ -5,6 +5,7 @@ models is left out. Without data of your own, it is generated once and kept in t
 """
 
 import argparse
+import re
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
+import yaml
 from baseline import time_plain_passes
 from PIL import Image
 
@@ -29,6 +31,7 @@ from hideseek.usage import read_usages
 
 # Other art than the demo's, with about one fully dressed decoy in a scene.
 SCENES = spyc.Settings(SceneSettings("openmoji", dressed_decoy_share=0.2), sprite_style="openmoji")
+DEFAULTS = yaml.safe_load((workflow_folder() / "config.yaml").read_bytes())
 SEED = 11
 DECODED_SAMPLE = 60
 
@@ -85,6 +88,13 @@ def time_decoding(source: Source, files: list[str], cores: int) -> float:
     return (time.perf_counter() - started) * len(files) / len(sample)
 
 
+def time_for_a_scene(run: Run, files: list[str]) -> float:
+    """The search logs each scene's time, and each core searches a scene of its own."""
+    logs = (log.read_text("utf-8") for log in run.folder.glob("results/logs/spyc_search_*.log"))
+    times = {file: float(time) for time, file in re.findall(r"([\d.]+) s for (.+)", "".join(logs))}
+    return sum(times[file] for file in files) / len(files) / run.cores
+
+
 def time_replacing(run: Run, picture: Path) -> float:
     original = picture.read_bytes()
     try:
@@ -115,18 +125,16 @@ def bench_spyc(given: argparse.Namespace) -> None:
     for recipe in given.recipes:
         run = Run("spyc", given.folder / f"spyc-{recipe}", given.cores, config | {"recipe": recipe})
         seconds = run.time_afresh()
-        figures, searching = run.figures(seconds), run.stages().loc["spyc_search", "seconds"]
+        figures = run.figures(seconds) | {"times as fast as the baseline": baseline / seconds}
         shutil.copytree(run.folder / "results/logs", run.folder / "first logs")
-        if not given.spyc_data:  # The user's own data is never written to.
-            figures["seconds after replacing a picture"] = time_replacing(run, data / files[-1])
-        # With every picture cached, the search's time is the jobs' start-up.
-        run.time("--forcerun", "spyc_search")
-        searching -= run.stages().loc["spyc_search", "seconds"]
-        columns[recipe] = figures | {
-            "times as fast as the baseline": baseline / seconds,
-            "fixed seconds": seconds - searching,
-            "seconds for one more scene": searching / len(files),
-        }
+        # The first scenes are partly searched beforehand, to teach with or to check the precision.
+        if later := files[DEFAULTS["teaching_scenes"] :]:
+            one_more = time_for_a_scene(run, later)
+            figures["fixed seconds"] = seconds - one_more * len(files)
+            figures["seconds for one more scene"] = one_more
+            if not given.spyc_data:  # The user's own data is never written to.
+                figures["seconds after replacing a picture"] = time_replacing(run, data / later[-1])
+        columns[recipe] = figures
     print(f"\nSpy-C: {len(files)} scenes, {given.models}, {given.cores} cores")
     print(f"baseline: {baseline:.0f} s, at {passes.tile:.2f} s a tile and {passes.crop:.3f} a crop")
     print(f"floor, decoding alone: {floor:.0f} s\n{pd.DataFrame(columns).round(2).to_string()}")

@@ -1,5 +1,7 @@
 # What both recipes need to find each mission's agent in its picture.
 
+from importlib.metadata import version
+
 from hideseek.shards import MOST_THREADS, threads_per_shard
 
 # A trial's files never take the place of a whole run's.
@@ -53,7 +55,7 @@ rule spyc_precision:
         pictures=SPYC_PICTURES,
         precision=settings.precision,
         device=settings.device,
-        on_gpu=ON_GPU,
+        gpu_torch=ON_GPU and version("torch"),  # Another build may be able to use the GPU.
         toolkit=TOOLKIT_SETTINGS,
         code=SPYC_CODE,
     script:

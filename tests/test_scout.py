@@ -166,6 +166,16 @@ def test_what_earns_trust(world, by_scout, by_closer_look, missed, is_trusted):
     assert replace(world[1], trials=trials).is_trusted == is_trusted
 
 
+def test_more_zooms_never_cost_a_scout_its_trust(world, monkeypatch):
+    def test(_, lesson, __):
+        one = [BY_SCOUT] * 24 + [BY_CLOSER_LOOK] * 6
+        outcomes = one if len(lesson.zooms) == 1 else [BY_SCOUT] * 28 + [MISSED] * 2
+        return replace(lesson, trials=np.array([(0, 1024, outcome) for outcome in outcomes]))
+
+    monkeypatch.setattr("hideseek.scout.examining._test", test)
+    assert put_to_the_test(*world[:3]).is_trusted
+
+
 def test_a_scout_that_fails_at_one_picture_size_is_not_trusted(world):
     trials = np.array([(0, 1024, BY_SCOUT)] * 40 + [(0, 4096, MISSED)] * 2)
     assert not replace(world[1], trials=trials).is_trusted

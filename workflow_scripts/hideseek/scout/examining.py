@@ -28,8 +28,9 @@ def put_to_the_test(finder: Finder, lesson: Lesson, pictures: Sequence[Picture])
         return tested
     # The animals may vary too much in size for one zoom. Three take four times as long.
     zoomed = _test(finder, replace(lesson, zooms=ALL_ZOOMS), pictures)
-    is_better = zoomed.is_trusted > tested.is_trusted or zoomed.miss_rate < 0.75 * tested.miss_rate
-    return zoomed if is_better else tested
+    if zoomed.is_trusted != tested.is_trusted:
+        return zoomed if zoomed.is_trusted else tested
+    return zoomed if zoomed.miss_rate < 0.75 * tested.miss_rate else tested
 
 
 def _test(finder: Finder, lesson: Lesson, pictures: Sequence[Picture]) -> Lesson:

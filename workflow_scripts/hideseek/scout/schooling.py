@@ -40,7 +40,7 @@ def learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites) -> Lesson
     lessons = Cache(
         finder.toolkit.cache,
         "lessons",
-        library_digest("scout"),
+        library_digest("scout", "vision"),
         finder.key,
         finder.toolkit.prompts.texts,
         [(name, prompts.texts) for name, prompts in finder.toolkit.garments.items()],

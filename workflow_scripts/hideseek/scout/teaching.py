@@ -54,7 +54,9 @@ class Teacher:
             animals = sum(mark.character != BACKGROUND for one in practices for mark in one.marks)
             log.info("Teaching the scout: %d errors on %d animals", errors, animals)
             head = self._train(f"after {start}", head)
-            error_rates.append(errors / max(1, animals))
+            if not animals:  # Such a round says nothing.
+                continue
+            error_rates.append(errors / animals)
             # It is good enough, or the last two rounds have not helped.
             if error_rates[-1] < FEW_ERRORS or error_rates[-1] >= error_rates[-3]:
                 break

@@ -1,5 +1,7 @@
 """One shard's share of the search: where each character might be in each mission's picture."""
 
+import logging
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -17,6 +19,8 @@ from hideseek.spyc.scenes import Scene
 from hideseek.vision.geometry import BOX
 from hideseek.vision.search import Search
 from hideseek.vision.toolkit import Toolkit
+
+log = logging.getLogger(__name__)
 
 # The vote is calibrated on scenes where the table had no say in which animals were classified:
 # some to start with, and a steady share of all.
@@ -79,10 +83,12 @@ def _search(
     def search(scene: Scene) -> pd.DataFrame | str:
         if scene.file is None:
             return f"{source.location} has no picture for {scene.id}. Add it."
+        started = time.monotonic()
         try:
             rows, size = rows_and_size(scene.mission, Picture(source, scene.file, scene.digest))
         except UnreadableError as error:
             return str(error)
+        log.debug("%.3f s for %s", time.monotonic() - started, scene.file)
         return rows.assign(mission=scene.mission, width=size[0], height=size[1])
 
     digests = [scene.digest for scene in scenes if scene.digest]

@@ -17,6 +17,7 @@ Precision = Literal["fp32", "fp16", "int8"]
 class ModelCard(BaseModel):
     name: str
     role: str
+    revision: str = "main"  # On Hugging Face.
     key: str  # Changes with the weights and with the conversion.
     folder: Path
     side: int = 0  # Of the square that the model takes, if it does not take any size.

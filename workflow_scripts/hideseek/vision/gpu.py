@@ -20,11 +20,11 @@ TURN = threading.Lock()
 
 def gpu_engine(card: ModelCard, precision: Precision, device: str) -> Engine:
     with TURN:  # transformers cannot load two models at once.
-        # Preparing the model has fetched it, and a cluster's GPU nodes may have no network.
+        # The very weights that the prompts were encoded for. Once fetched, they need no network.
         if card.role == "backbone":
-            model = load_stages(card.name, local_files_only=True)
+            model = load_stages(card.name, revision=card.revision)
         else:
-            model = load_pretrained(card.name, card.role, local_files_only=True)
+            model = load_pretrained(card.name, card.role, revision=card.revision)
             del model.towers.text_model
         model.to(device)
     size = BATCH[card.role]

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def loading(
-    name: str, role: str, model_types: Collection[str], **hub_options: bool
+    name: str, role: str, model_types: Collection[str], **hub_options: str
 ) -> Iterator[str]:
     """Yields the model's type, and explains a failure to fetch or read any of its parts."""
     transformers.logging.set_verbosity_error()
@@ -42,7 +42,7 @@ def loading(
         ) from error
 
 
-def load_weights(model_class: str, name: str, **hub_options: bool) -> Any:
+def load_weights(model_class: str, name: str, **hub_options: str) -> Any:
     model, report = getattr(transformers, model_class).from_pretrained(
         name, dtype=torch.float32, output_loading_info=True, **hub_options
     )

@@ -105,7 +105,9 @@ def _worth_confirming(boxes: np.ndarray, rough: Sightings) -> np.ndarray:
     character, however low it scores them. This spares fp32 most of the crops."""
     overlaps = np.array([geometry.overlaps(box, rough.boxes) for box in boxes])
     highest = np.argsort(-rough.chances, axis=0, kind="stable")[:RUNNERS_UP]
-    return boxes[(overlaps.max(axis=1) < SAME_BOX) | np.isin(overlaps.argmax(axis=1), highest)]
+    is_worth_it = (overlaps.max(axis=1) < SAME_BOX) | np.isin(overlaps.argmax(axis=1), highest)
+    is_worth_it[0] = True  # So that there is always one.
+    return boxes[is_worth_it]
 
 
 def _look_at(picture: Picture, search: Search, chances: Chances) -> Sightings:

@@ -31,6 +31,8 @@ def _card(prepared: Arrays) -> ModelCard:
 
 def _prepare(name: str, role: str, texts: list[str]) -> Arrays:
     # Imported late: torch and transformers are most of those seconds.
+    from huggingface_hub import try_to_load_from_cache
+
     from hideseek.vision.converting import convert
     from hideseek.vision.pretrained import load_pretrained
     from hideseek.vision.resnet import convert_backbone
@@ -40,4 +42,6 @@ def _prepare(name: str, role: str, texts: list[str]) -> Arrays:
     else:
         model = load_pretrained(name, role)
         embeddings, card = model.embed_texts(texts), convert(model)
+    if not Path(name).is_dir():
+        card.revision = Path(str(try_to_load_from_cache(name, "config.json"))).parent.name
     return {"card": np.array(card.model_dump_json()), "embeddings": embeddings}

@@ -82,7 +82,7 @@ class Classifier(Pretrained):
         return super().embed_texts(texts) * self.model.logit_scale.exp().item()
 
 
-def load_pretrained(name: str, role: str, **hub_options: bool) -> Pretrained:
+def load_pretrained(name: str, role: str, **hub_options: str) -> Pretrained:
     kinds = [kind for kind in FAMILIES if FAMILIES[kind].role == role]
     with loading(name, role, kinds, **hub_options) as kind:
         family = FAMILIES[kind]

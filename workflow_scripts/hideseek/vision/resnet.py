@@ -35,7 +35,7 @@ class Stages(torch.nn.Module):
         return pooled
 
 
-def load_stages(name: str, **hub_options: bool) -> Stages:
+def load_stages(name: str, **hub_options: str) -> Stages:
     with loading(name, "backbone", ["resnet"], **hub_options):
         return Stages(load_weights("ResNetModel", name, **hub_options)).eval().requires_grad_(False)
 

@@ -11,6 +11,7 @@ import onnxruntime
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
+from hideseek.digests import library_digest
 from hideseek.pixels import resize
 from hideseek.vision.cards import Device, Fit, ModelCard, Precision
 
@@ -70,7 +71,8 @@ class Runtime:
 
     @property
     def key(self) -> str:
-        return f"{self.card.key} {self.precision} {self.device}"
+        engine = "cpu" if self.device == "cpu" else library_digest("vision")
+        return f"{self.card.key} {self.precision} {engine}"
 
     def _run(self, pictures: Sequence[np.ndarray], **inputs: np.ndarray) -> list[list[np.ndarray]]:
         with self._lock:

@@ -11,6 +11,7 @@ from hideseek.cache import Cache
 from hideseek.cast import Cast
 from hideseek.digests import digest
 from hideseek.pictures import Picture, content_digests, sizes_in_turn
+from hideseek.shards import MOST_THREADS
 from hideseek.sources import Source
 from hideseek.vision import precision
 from hideseek.vision.cards import Device, ModelCard, read_card
@@ -53,7 +54,7 @@ class Toolkit:
             },
             boxes=settings["boxes"],
             cache=Path(settings["cache"]),
-            threads=threads,
+            threads=min(threads, MOST_THREADS),
         )
 
     @property
