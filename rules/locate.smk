@@ -1,0 +1,158 @@
+# locate: any cast in any pictures.
+
+from hideseek.cast import AGENTS, read_cast
+from hideseek.digests import library_digest
+from hideseek.locate import descriptions
+from hideseek.locate.planning import plan_search
+from hideseek.names import PICTURE_ENDINGS
+from hideseek.shards import threads_per_shard
+from hideseek.sources import fingerprint
+
+with reading_settings():
+    cast = read_cast(settings.cast or AGENTS)
+
+LOCATE_PLAN = plan_search(settings.pictures, cast, settings.shards)
+LOCATE_SCOPE = "locate" if settings.every == 1 else f"locate/partial_every_{settings.every}"
+LOCATE_PARAMS = {
+    "folder": settings.pictures,
+    "pictures": fingerprint(settings.pictures, PICTURE_ENDINGS),
+    "toolkit": {
+        "cast": cast.model_dump(),
+        **settings.pick("prompt", "distractors", "boxes", "cache"),
+    },
+    # As a list too, since the order of the characters counts.
+    "characters": list(cast.characters),
+    "code": library_digest("locate", "spyc", "vision", "scout"),
+}
+LOCATE_CARD = f"{WORK}/locate/{{role}}.json"
+LOCATE_PROMPTS = f"{WORK}/locate/{{role}}_prompts.npz"
+LOCATE_TEXTS = {
+    "detector": descriptions.detector_texts(cast),
+    "classifier": descriptions.classifier_texts(cast, settings.prompt, settings.distractors),
+    "backbone": [],
+}
+LOCATE_FILES = {
+    "picture_index": f"{WORK}/locate/index.json",
+    "detector": LOCATE_CARD.format(role="detector"),
+    "classifier": LOCATE_CARD.format(role="classifier"),
+    "queries": LOCATE_PROMPTS.format(role="detector"),
+    "prompts": LOCATE_PROMPTS.format(role="classifier"),
+}
+
+for role in MODELS:
+    discard_if_stale(Path(LOCATE_CARD.format(role=role)))
+
+
+rule locate_index:
+    output:
+        LOCATE_FILES["picture_index"],
+    log:
+        f"{LOGS}/locate_index.log",
+    conda:
+        ENVIRONMENT
+    params:
+        **LOCATE_PARAMS,
+    script:
+        "../workflow_scripts/locate_index.py"
+
+
+use rule prepare_model as locate_model with:
+    input:
+        rules.locate_index.output,
+    output:
+        card=LOCATE_CARD,
+        prompts=LOCATE_PROMPTS,
+    log:
+        f"{LOGS}/locate_prepare_{{role}}.log",
+    params:
+        texts=lambda wildcards: LOCATE_TEXTS[wildcards.role],
+
+
+rule locate_precision:
+    input:
+        **LOCATE_FILES,
+    output:
+        f"{WORK}/locate/precisions.json",
+    log:
+        f"{LOGS}/locate_precision.log",
+    conda:
+        ENVIRONMENT
+    threads: SAMPLE_THREADS
+    resources:
+        **GPUS,
+    params:
+        **LOCATE_PARAMS,
+        precision=settings.precision,
+        device=settings.device,
+        on_gpu=ON_GPU,
+        may_scout=LOCATE_PLAN.may_scout,
+    script:
+        "../workflow_scripts/locate_precision.py"
+
+
+rule locate_teach:
+    input:
+        **LOCATE_FILES,
+        precisions=rules.locate_precision.output[0],
+        backbone=LOCATE_CARD.format(role="backbone"),
+    output:
+        f"{WORK}/locate/lesson.npz",
+    log:
+        f"{LOGS}/locate_teach.log",
+    conda:
+        ENVIRONMENT
+    threads: SAMPLE_THREADS
+    resources:
+        **GPUS,
+    params:
+        **LOCATE_PARAMS,
+        scenes=settings.teaching_scenes,
+    script:
+        "../workflow_scripts/locate_teach.py"
+
+
+LOCATE_SCOUT_FILES = {
+    "backbone": LOCATE_CARD.format(role="backbone"),
+    "lesson": rules.locate_teach.output[0],
+}
+
+
+rule locate_search:
+    input:
+        **LOCATE_FILES,
+        **(LOCATE_SCOUT_FILES if LOCATE_PLAN.may_scout else {}),
+        precisions=rules.locate_precision.output[0],
+    output:
+        f"{WORK}/{LOCATE_SCOPE}/{{shard}}.parquet",
+    log:
+        f"{LOGS}/locate_search_{{shard}}.log",
+    conda:
+        ENVIRONMENT
+    threads: CORES if ON_GPU else threads_per_shard(CORES, LOCATE_PLAN.shards)
+    resources:
+        **GPUS,
+    params:
+        **LOCATE_PARAMS,
+        shards=LOCATE_PLAN.shards,
+        every=settings.every,
+    script:
+        "../workflow_scripts/locate_search.py"
+
+
+rule locate:
+    input:
+        shards=expand(rules.locate_search.output[0], shard=range(LOCATE_PLAN.shards)),
+        picture_index=rules.locate_index.output[0],
+    output:
+        sightings=f"{RESULTS}/{LOCATE_SCOPE}/sightings.csv",
+        coco=f"{RESULTS}/{LOCATE_SCOPE}/coco.json",
+        drawn=directory(f"{RESULTS}/{LOCATE_SCOPE}/pictures"),
+    log:
+        f"{LOGS}/locate.log",
+    conda:
+        ENVIRONMENT
+    params:
+        **LOCATE_PARAMS,
+        every=settings.every,
+    script:
+        "../workflow_scripts/locate_outputs.py"

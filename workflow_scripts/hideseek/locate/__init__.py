@@ -1,0 +1,1 @@
+"""Finding any cast in any pictures."""

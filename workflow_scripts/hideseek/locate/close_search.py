@@ -1,0 +1,105 @@
+"""The search that needs no teaching: the detector at a scale to suit, a shortlist, then crops."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hideseek import pixels
+from hideseek.cache import Arrays, Cache
+from hideseek.cast import Cast
+from hideseek.digests import code_digest
+from hideseek.locate import survey
+from hideseek.locate.colours import main_colours
+from hideseek.locate.judging import Judge, Judged
+from hideseek.locate.shortlist import Figures, standardised
+from hideseek.locate.survey import Surveyor
+from hideseek.locate.views import Views, alone, upper_part
+from hideseek.pictures import Picture
+from hideseek.scout.sprites import cut_sprites
+from hideseek.vision import geometry, runtime
+from hideseek.vision.prompts import Prompts
+
+# A character's shortlist has a box for so many squares that are as tall as a figure, within limits.
+SQUARES_PER_CROP = 5
+FEWEST_CROPS = 20
+MOST_CROPS = 240  # For the whole cast.
+SAME_CROP = 0.5
+SEEN_AGAIN = 0.2  # The best of a shortlist get a closer view.
+COLOUR_WEIGHT = 2
+SPRITE_WEIGHT = 2  # Log-odds for each standard deviation of likeness.
+
+
+class Look(NamedTuple):
+    """What a character's sprites show, if it has any."""
+
+    embeddings: np.ndarray
+    colours: list[str]
+
+    def likeness(self, embeddings: np.ndarray) -> np.ndarray:
+        if not len(self.embeddings):
+            return np.zeros(len(embeddings))
+        return standardised((embeddings @ self.embeddings.T).max(axis=1))
+
+
+class CloseSearch:
+    def __init__(
+        self,
+        surveyor: Surveyor,
+        classifier: runtime.Classifier,
+        cast: Cast,
+        queries: Prompts,
+        judges: Mapping[str, Judge],
+        sprites: Sequence[tuple[Picture, int]],
+        cache: Path,
+    ) -> None:
+        self._surveyor, self._cast, self._queries, self._judges = surveyor, cast, queries, judges
+        self._views = Views(classifier, cache)
+        code = code_digest(geometry, pixels, runtime, survey)
+        self._surveys = Cache(cache, "surveys", code, surveyor.key, queries.texts)
+        self._looks = {
+            name: self._study([sprite for sprite in sprites if sprite[1] == number])
+            for number, name in enumerate(cast.characters)
+        }
+
+    def look_at(self, picture: Picture) -> dict[str, Judged]:
+        figures = Figures(picture.pixels, self._survey(picture), self._queries.texts, self._cast)
+        priors = {
+            name: figures.promise(one)
+            + COLOUR_WEIGHT * figures.colouring(one, self._looks[name].colours)
+            for name, one in self._cast.characters.items()
+        }
+        wanted = min(figures.squares / SQUARES_PER_CROP, MOST_CROPS / len(priors))
+        count = max(FEWEST_CROPS, round(wanted))
+        lists = [geometry.suppress(figures.boxes, one, SAME_CROP, count) for one in priors.values()]
+        # Once a crop is embedded it costs nothing to judge, so each character sees every list.
+        listed = np.unique(np.hstack(lists))
+        boxes = figures.whole(listed)
+        first = self._views.embed(picture, alone, boxes)
+
+        found = {}
+        for name, judge in self._judges.items():
+            prior = priors[name][listed] + SPRITE_WEIGHT * self._looks[name].likeness(first)
+            scores = judge.judge(boxes, first[None], prior).scores
+            best = np.argsort(-scores, kind="stable")[: round(SEEN_AGAIN * count)]
+            second = first.copy()
+            second[best] = self._views.embed(picture, upper_part, boxes[best])
+            found[name] = judge.judge(boxes, np.array([first, second]), prior)
+        return found
+
+    def _survey(self, picture: Picture) -> Arrays:
+        texts, embeddings = self._queries
+        kinds = [texts.index(one.kind) for one in self._cast.characters.values()]
+        return self._surveys.get(
+            picture.key, lambda: self._surveyor.survey(picture.pixels, embeddings, kinds)
+        )
+
+    def _study(self, sprites: Sequence[tuple[Picture, int]]) -> Look:
+        embeddings = []
+        for sprite, _ in sprites:
+            whole = np.array([[0, 0, *sprite.pixels.shape[1::-1]]])
+            embeddings.append(self._views.embed(sprite, alone, whole)[0])
+            sprite.release()
+        colours = [set(main_colours(cutout.pixels)) for cutout in cut_sprites(sprites)]
+        return Look(np.array(embeddings), sorted(set.intersection(*colours)) if colours else [])

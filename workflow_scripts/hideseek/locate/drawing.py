@@ -1,0 +1,40 @@
+"""The pictures with their sightings drawn on them."""
+
+from itertools import cycle
+from pathlib import Path
+
+import pandas as pd
+from PIL import Image, ImageDraw, ImageFont
+
+from hideseek.pictures import Picture
+
+INKS = ("#ff00c8", "#00e5ff", "#ffe600", "#39ff14", "#ff7a00", "#b18cff")
+LINES_TO_A_SIDE = 500
+
+
+def draw_sightings(picture: Picture, sightings: pd.DataFrame, folder: Path) -> None:
+    """Each character's best sighting is labelled, and runners-up have a thin box and their rank."""
+    image = Image.fromarray(picture.pixels)
+    pen = ImageDraw.Draw(image)
+    line = max(2, max(image.size) // LINES_TO_A_SIDE)
+    inks = dict(zip(sightings["character"].unique(), cycle(INKS), strict=False))
+    for row in sightings.sort_values("rank", ascending=False, kind="stable").itertuples():
+        ink, width = inks[row.character], line if row.rank == 1 else line // 2
+        # Outside the box, to hide nothing of a small figure, and on black, to show in any crowd.
+        for gap, colour, thickness in ((width + 2, "black", width + 2), (width + 1, ink, width)):
+            box = row.left - gap, row.top - gap, row.right + gap, row.bottom + gap
+            pen.rectangle(box, outline=colour, width=thickness)
+        name = " ".join(row.character.split())
+        best = f"{name}{'?' * row.seems_absent} {row.confidence:.2f}"
+        label = best if row.rank == 1 else str(row.rank)
+        font = ImageFont.load_default((7 if row.rank == 1 else 5) * line)
+        x = max(0, min(row.left - width, image.width - pen.textlength(label, font) - 2))
+        above = row.top - 9 * line
+        corner = x, above if above >= 0 else row.bottom + 2 * line
+        pen.text(corner, label, ink, font, stroke_width=line // 2 + 1, stroke_fill="black")
+
+    # A name in a zip may begin with a slash, which would lead out of the folder.
+    name = picture.file.lstrip("/")
+    path = folder / (name if name.lower().endswith((".jpg", ".jpeg")) else f"{name}.jpg")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    image.save(path, quality=90)

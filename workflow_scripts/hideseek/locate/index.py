@@ -1,0 +1,91 @@
+"""Which files are pictures to search and which are sprites. All are checked before slow work."""
+
+import logging
+from functools import partial
+from pathlib import Path
+from typing import TypedDict
+
+import numpy as np
+
+from hideseek.cache import Arrays, Cache
+from hideseek.cast import Cast
+from hideseek.errors import UserError, listing
+from hideseek.names import PICTURE_ENDINGS, words
+from hideseek.pictures import Picture, content_digests
+from hideseek.pixels import decode, decode_with_alpha
+from hideseek.sources import Source
+from hideseek.spyc.pictures import SPRITE_WORDS, find_sprites
+from hideseek.tables import refuse_formulas
+
+log = logging.getLogger(__name__)
+
+LARGEST_SPRITE = 512
+UNREAD_ENDINGS = (".gif", ".bmp", ".tif", ".tiff", ".heic", ".avif", ".svg", ".pdf")
+
+
+class Index(TypedDict):
+    scenes: list[str]
+    sprites: dict[str, str]  # Each file's character.
+    digests: dict[str, str | None]
+    sizes: dict[str, list[int]]
+
+
+def index_pictures(source: Source, cast: Cast, cache: Path) -> Index:
+    files = sorted(source.names(PICTURE_ENDINGS), key=_numbers_in_order)
+    if unread := source.names(UNREAD_ENDINGS):
+        log.info("Left out, since only PNG, JPEG and WebP are read: %s", listing(unread))
+    if not files:
+        raise UserError(f"{source.location} has no PNG, JPEG or WebP picture. Add some.")
+    digests = content_digests(source, files, cache)
+    pictures = {file: Picture(source, file, digests[file]) for file in files}
+    sizes = _measure_all(pictures, cache)
+
+    examples = {
+        file: character
+        for file, character in find_sprites(files, cast, None).items()
+        if _is_sprite(pictures[file], sizes[file])
+    }
+    if len(examples) == len(files):
+        examples = {}
+    if len(cast.characters) == 1:
+        examples = dict.fromkeys(examples, next(iter(cast.characters)))
+    if nameless := [file for file, character in examples.items() if not character]:
+        log.info("Left out, as sprites that name no character: %s", listing(nameless))
+
+    scenes = [file for file in files if file not in examples]
+    sprites = {file: character for file, character in examples.items() if character}
+    refuse_formulas([*scenes, *cast.characters], f"{source.location} or the cast")
+    log.info("Looking for %s in %d pictures.", listing(cast.characters), len(scenes))
+    for character in dict.fromkeys(sprites.values()):
+        own = [file for file in sprites if sprites[file] == character]
+        log.info("Sprites of %s: %s", character, listing(own, most=5))
+    return Index(scenes=scenes, sprites=sprites, digests=digests, sizes=sizes)
+
+
+def _measure_all(pictures: dict[str, Picture], cache: Path) -> dict[str, list[int]]:
+    """By decoding them, which also finds any damage."""
+
+    def measure(picture: Picture) -> Arrays:
+        return {"size": np.array(picture.open_with(decode).shape[1::-1])}
+
+    known, sizes, problems = Cache(cache, "sizes"), {}, []
+    for file, picture in pictures.items():
+        try:
+            sizes[file] = known.get(picture.key, partial(measure, picture))["size"].tolist()
+        except UserError as problem:
+            problems.append(str(problem))
+    if problems:
+        raise UserError("Mend or remove these pictures, and run again.\n  " + "\n  ".join(problems))
+    return sizes
+
+
+def _is_sprite(picture: Picture, size: list[int]) -> bool:
+    """A character's name is not enough: wally_at_the_beach.jpg is a page."""
+    if SPRITE_WORDS.intersection(words(picture.file)) or max(size) <= LARGEST_SPRITE:
+        return True
+    # A screenshot's rounded corners do not make it a cut-out figure.
+    return bool(picture.open_with(decode_with_alpha)[1].mean() < 200)
+
+
+def _numbers_in_order(file: str) -> list[str]:
+    return [word.zfill(20) if word.isdigit() else word for word in words(file)]

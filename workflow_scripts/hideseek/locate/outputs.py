@@ -1,0 +1,67 @@
+"""The sightings as a table, as COCO and in words."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from hideseek.errors import listing
+from hideseek.locate.judging import PRESENT
+from hideseek.vision.geometry import BOX
+
+COLUMNS = ["picture", "character", "x", "y", *BOX, "confidence", "rank", "seems_absent"]
+
+
+def sightings_table(shards: Sequence[pd.DataFrame], pictures: list[str]) -> pd.DataFrame:
+    """In whole pixels, by picture and character, with the best sighting first."""
+    table = pd.concat(shards).set_index("picture").loc[pictures].reset_index()
+    table[BOX[:2]] = np.floor(table[BOX[:2]])
+    table[BOX[2:]] = np.ceil(table[BOX[2:]])
+    table = table.astype(dict.fromkeys(BOX, int))
+    groups = table.groupby(["picture", "character"])["confidence"]
+    return table.assign(
+        x=(table["left"] + table["right"]) // 2,
+        y=(table["top"] + table["bottom"]) // 2,
+        # Significant digits, so that the unlikely ones keep their order.
+        confidence=table["confidence"].map("{:.6g}".format).astype(float),
+        rank=groups.cumcount() + 1,
+        seems_absent=groups.transform("max") < PRESENT,
+    )[COLUMNS]
+
+
+def as_coco(table: pd.DataFrame, sizes: Mapping[str, Sequence[int]]) -> dict[str, list[dict]]:
+    """A data set in COCO's detection format, with a `score` as in its results format."""
+    images, categories = (
+        {name: number for number, name in enumerate(table[column].unique(), start=1)}
+        for column in ("picture", "character")
+    )
+    return {
+        "images": [
+            {"id": number, "file_name": file, "width": sizes[file][0], "height": sizes[file][1]}
+            for file, number in images.items()
+        ],
+        "categories": [{"id": number, "name": name} for name, number in categories.items()],
+        "annotations": [
+            {
+                "id": number,
+                "image_id": images[row.picture],
+                "category_id": categories[row.character],
+                "bbox": [row.left, row.top, row.right - row.left, row.bottom - row.top],
+                "area": (row.right - row.left) * (row.bottom - row.top),
+                "iscrowd": 0,
+                "score": row.confidence,
+            }
+            for number, row in enumerate(table.itertuples(), start=1)
+        ],
+    }
+
+
+def summary(table: pd.DataFrame) -> str:
+    lines = []
+    for character, best in table[table["rank"] == 1].groupby("character", sort=False):
+        absent = best.loc[best["seems_absent"], "picture"]
+        line = f"{character} is seen in {len(best) - len(absent)} of {len(best)} pictures"
+        lines.append(
+            line + (f", and seems absent from {listing(absent, 5)}." if len(absent) else ".")
+        )
+    return "\n".join(lines)

@@ -1,0 +1,27 @@
+"""What the workflow must know of a search before any job has run."""
+
+from typing import NamedTuple
+
+from hideseek.cast import Cast
+from hideseek.errors import UserError
+from hideseek.locate.descriptions import is_person
+from hideseek.names import PICTURE_ENDINGS
+from hideseek.sources import Source
+
+FEWEST_FOR_A_SCOUT = 40  # Fewer pictures cannot both teach it and test it.
+
+
+class Plan(NamedTuple):
+    shards: int  # No more than there are pictures, so that a single one gets all the cores.
+    may_scout: bool
+
+
+def plan_search(folder: str | None, cast: Cast, shards: int) -> Plan:
+    try:
+        count = len(Source(folder, "pictures").names(PICTURE_ENDINGS))
+    except UserError:
+        count = 0  # The first job explains.
+    # The scout learns kinds, not outfits, and in a crowd everyone is a person.
+    kinds = {one.kind for one in cast.characters.values() if not is_person(one)}
+    has_own_kinds = len(kinds) == len(cast.characters)
+    return Plan(max(1, min(shards, count)), has_own_kinds and count >= FEWEST_FOR_A_SCOUT)

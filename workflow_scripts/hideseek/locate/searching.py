@@ -1,0 +1,71 @@
+"""One shard's share of the pictures: by the scout if it is trusted, else by the close search."""
+
+import logging
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from hideseek.cast import Cast
+from hideseek.files import read_json
+from hideseek.locate.close_search import CloseSearch
+from hideseek.locate.descriptions import describe
+from hideseek.locate.judging import Judge, Judged, best_sightings
+from hideseek.locate.survey import Surveyor
+from hideseek.pictures import Picture
+from hideseek.scout.finding import Finder
+from hideseek.scout.lesson import Lesson
+from hideseek.sources import Source
+from hideseek.spyc.teaching_sample import teaching_sample
+from hideseek.vision.precision import Precisions
+from hideseek.vision.prompts import read_prompts
+from hideseek.vision.runtime import Runtime
+from hideseek.vision.toolkit import Toolkit
+
+log = logging.getLogger(__name__)
+
+
+def search_shard(
+    source: Source,
+    files: Mapping[str, str],
+    threads: int,
+    settings: Mapping[str, Any],
+    shard: slice,
+) -> pd.DataFrame:
+    index = read_json(files["picture_index"])
+    cast, prompts = Cast(**settings["cast"]), read_prompts(files["prompts"])
+    described = describe(cast, settings["prompt"], settings["distractors"])
+    judges = {name: Judge(description, prompts) for name, description in described.items()}
+    lesson = Lesson.read(files["lesson"]) if "lesson" in files else None
+    detector: Runtime
+    look_at: Callable[[Picture], dict[str, Judged]]
+    if lesson and lesson.is_trusted:
+        finder = Finder.load(files, threads, settings)
+        detector, classifier = finder.teachers.detector, finder.teachers.classifier
+        look_at = partial(_with_scout, finder, lesson, judges)
+    else:
+        toolkit = Toolkit.load(files, threads, settings)
+        precisions = Precisions(**read_json(files["precisions"]))
+        detector = Surveyor(toolkit.detector, precisions.detector, threads, precisions.device)
+        classifier = toolkit.search(precisions).classifier
+        _, sprites = teaching_sample(source, index, 0, toolkit.characters, toolkit.cache)
+        queries = read_prompts(files["queries"])
+        search = CloseSearch(detector, classifier, cast, queries, judges, sprites, toolkit.cache)
+        look_at = search.look_at
+
+    rows = []
+    for number, file in list(enumerate(index["scenes"], start=1))[shard]:
+        log.info("Searching %s (%d of %d)", file, number, len(index["scenes"]))
+        for name, judged in look_at(Picture(source, file, index["digests"][file])).items():
+            rows.append(best_sightings(judged).assign(picture=file, character=name))
+    log.debug("Model passes: %d tiles, %d crops", detector.passes, classifier.passes)
+    return pd.concat(rows or [pd.DataFrame()], ignore_index=True)
+
+
+def _with_scout(
+    finder: Finder, lesson: Lesson, judges: Mapping[str, Judge], picture: Picture
+) -> dict[str, Judged]:
+    found = finder.look_at(picture, lesson)
+    boxes, views = found["boxes"], found["embeddings"][None]
+    return {name: judge.judge(boxes, views) for name, judge in judges.items()}
