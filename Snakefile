@@ -27,6 +27,7 @@ include: "rules/creatures.smk"
 include: "rules/creatures_score.smk"
 include: "rules/review.smk"
 include: "rules/reports.smk"
+include: "rules/locate.smk"
 include: "rules/demo.smk"
 
 

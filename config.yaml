@@ -13,6 +13,10 @@ spyc_truth: null  # Answers (id,agent,x,y). Only the scoring rules read them.
 spyc_cast: null  # A cast file to use in place of the five agents.
 every: 1  # Look at every Nth picture only. Such a trial never writes submission.csv.
 
+# --- locate ---
+pictures: null  # A folder or a zip of pictures to search, with any sprites.
+cast: null  # A file that describes the characters: see docs/own-cast.md. Unset: the five agents.
+
 # --- The search ---
 models: owlv2-clip  # Or owlvit-siglip, which is several times faster.
 detector: null  # Another OWLv2 or OWL-ViT model: a Hugging Face name or a folder.

@@ -66,6 +66,9 @@ class Settings(BaseModel):
     spyc_cast: File | None
     every: Count
 
+    pictures: Location | None
+    cast: File | None
+
     models: Literal["owlv2-clip", "owlvit-siglip"]
     detector: Location | None
     classifier: Location | None
@@ -113,7 +116,7 @@ class Settings(BaseModel):
     @model_validator(mode="after")
     def _outputs_are_not_the_data(self) -> Self:
         outputs = {Path(self.results).resolve(), Path(self.cache).resolve()}
-        sources = (self.spyc_data, self.creatures_data)
+        sources = (self.spyc_data, self.creatures_data, self.pictures)
         if any(data and Path(data).resolve() in outputs for data in sources):
             raise ValueError("results and cache must not be the data's own folder")
         return self
