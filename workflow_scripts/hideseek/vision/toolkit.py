@@ -19,6 +19,7 @@ from hideseek.vision.prompts import (
     Prompts,
     character_chances,
     character_odds,
+    detector_texts,
     garment_texts,
     read_prompts,
     rival_texts,
@@ -45,7 +46,7 @@ class Toolkit:
         return cls(
             detector=read_card(files["detector"]),
             classifier=read_card(files["classifier"]),
-            queries=read_prompts(files["queries"]),
+            queries=read_prompts(files["queries"]).only(detector_texts(cast)),
             prompts=encoded.only(rival_texts(cast, template, settings["distractors"])),
             garments={
                 name: encoded.only(garment_texts(character, template))
