@@ -1,0 +1,49 @@
+# Submits the jobs to SLURM. docs/clusters.md has the measurements behind these requests.
+executor: slurm
+jobs: 50
+retries: 2
+latency-wait: 60  # A shared file system can be slow to show a finished job's files.
+
+# Otherwise a shell expands the $ in a setting before the job sees it.
+slurm-pass-command-as-script: true
+# sacct needs accounting, and the executor overlooks its "CANCELLED by" and waits for ever.
+slurm-status-command: squeue
+# The executor then asks squeue only if SLURM remembers a job for longer than its longest pause.
+slurm-init-seconds-before-status-checks: 60
+
+resources:
+  conversions: 1  # One model at a time, since they are converted on the submitting host.
+
+# Without an entry here, a rule that takes its threads from the cores counts those of its node.
+set-threads:
+  spyc_precision: 4
+  spyc_teach: 4
+  spyc_search: 4
+
+# Memory is in MB and runtime in minutes. Both grow with each attempt.
+default-resources: &light
+  mem_mb: 2000 * attempt
+  runtime: 15 * attempt
+
+set-resources:
+  prepare_model:
+    conversions: 1
+  spyc_precision: &vision
+    mem_mb: 4000 * attempt
+    runtime: 60 * attempt
+  spyc_teach: *vision
+  spyc_search:
+    mem_mb: 3000 * attempt
+    runtime: 60 * attempt
+  # Named, so that they keep their requests when --default-resources gives an account.
+  spyc_scenes: *light
+  spyc_features: *light
+  spyc_fit: *light
+  spyc_predict: *light
+  spyc_compare: *light
+  creatures_features: *light
+  creatures_fit: *light
+  creatures_predict: *light
+  creatures_sheet: *light
+  creatures_compare: *light
+  creatures_score_models: *light
