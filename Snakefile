@@ -26,6 +26,7 @@ include: "rules/spyc_score.smk"
 include: "rules/creatures.smk"
 include: "rules/creatures_score.smk"
 include: "rules/demo.smk"
+include: "rules/cluster.smk"
 
 
 rule spyc_submission:
