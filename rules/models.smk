@@ -14,8 +14,10 @@ TEXTS = {
     "backbone": [],
 }
 
-for role in MODELS:
-    discard_if_stale(Path(MODEL_CARD.format(role=role)))
+# A cluster's jobs read this file again, and must not take a card from under the running workflow.
+if workflow.is_main_process:
+    for role in MODELS:
+        discard_if_stale(Path(MODEL_CARD.format(role=role)))
 
 
 wildcard_constraints:
