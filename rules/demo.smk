@@ -14,7 +14,7 @@ DEMO_SETTINGS = {
     # The second run starts in another folder.
     **{
         role: Path(name).resolve() if name and Path(name).exists() else name
-        for role, name in settings.pick("detector", "classifier").items()
+        for role, name in settings.pick("detector", "classifier", "backbone").items()
     },
 }
 
