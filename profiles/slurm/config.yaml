@@ -19,31 +19,44 @@ set-threads:
   spyc_precision: 4
   spyc_teach: 4
   spyc_search: 4
+  locate_precision: 4
+  locate_teach: 4
+  locate_search: 4
 
 # Memory is in MB and runtime in minutes. Both grow with each attempt.
 default-resources: &light
-  mem_mb: 2000 * attempt
+  mem_mb: (1500 + 500 * threads) * attempt
   runtime: 15 * attempt
 
 set-resources:
-  prepare_model:
+  prepare_model: &converting
     conversions: 1
+  locate_model: *converting
   spyc_precision: &vision
-    mem_mb: 4000 * attempt
+    mem_mb: (3000 + 500 * threads) * attempt
     runtime: 60 * attempt
   spyc_teach: *vision
-  spyc_search:
-    mem_mb: 3000 * attempt
-    runtime: 60 * attempt
+  spyc_search: *vision
+  locate_precision: *vision
+  locate_teach: *vision
+  locate_search: *vision
   # Named, so that they keep their requests when --default-resources gives an account.
   spyc_scenes: *light
   spyc_features: *light
   spyc_fit: *light
   spyc_predict: *light
+  spyc_hold_out: *light
   spyc_compare: *light
+  spyc_gather: *light
+  spyc_previews: *light
+  spyc_review_page: *light
+  spyc_report: *light
   creatures_features: *light
   creatures_fit: *light
   creatures_predict: *light
   creatures_sheet: *light
   creatures_compare: *light
   creatures_score_models: *light
+  creatures_report: *light
+  locate_index: *light
+  locate: *light
