@@ -1,8 +1,12 @@
 import os
+import sys
 from functools import cache
 
 import pytest
 from hypothesis import settings
+
+from installation import Installation, call
+from running import ROOT
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -21,3 +25,17 @@ def tiny_model(tmp_path_factory):
         patch.setenv("XDG_CACHE_HOME", str(shared / "user cache"))
         patch.setenv("HF_HUB_OFFLINE", "1")
         yield cache(lambda kind, seed=0: save_tiny_model(kind, folder / f"{kind}{seed}", seed))
+
+
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    call(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, ROOT)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory, wheel):
+    installation = Installation(tmp_path_factory.mktemp("environment"))
+    installation.install(wheel)
+    return installation

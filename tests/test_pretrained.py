@@ -1,15 +1,15 @@
-"""The demo, with the real OWL-ViT and SigLIP."""
+"""The installed package's demo, with the real OWL-ViT and SigLIP."""
 
 import pytest
 
 from hideseek.files import read_json
-from running import read_csv, run
+from running import read_csv
 
 pytestmark = pytest.mark.pretrained
 
 
-def test_the_demo_finds_the_agents_in_int8(tmp_path):
-    output = run(tmp_path, "demo", every=1)
+def test_the_demo_finds_the_agents_in_int8(installed, tmp_path):
+    output = installed.run(tmp_path, "demo", real_models=True, every=1)
     demo = tmp_path / "results/demo"
     scores = read_csv(demo / "spyc/score.csv").set_index("measure")["value"]
     assert float(scores["d"]) >= 0.6

@@ -1,0 +1,45 @@
+"""The installed package. test_pretrained.py runs its demo."""
+
+import zipfile
+
+import pytest
+
+from installation import call, git_url
+from running import ROOT, read_csv
+from small_spyc import SCENES, small_run
+
+pytestmark = pytest.mark.installed
+
+
+def contents(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def test_the_wheel_holds_the_library_and_the_workflow(wheel):
+    parts = ["Snakefile", "config.yaml", "rules", "profiles", "workflow_scripts", "envs/*.yaml"]
+    files = call("git", "ls-files", "-z", *parts, folder=ROOT).split("\0")[:-1]
+    expected = {
+        file.removeprefix("workflow_scripts/")
+        if file.startswith("workflow_scripts/hideseek/")
+        else f"hideseek/workflow/{file}"
+        for file in files
+    }
+    assert "hideseek/workflow/profiles/slurm/config.yaml" in expected
+    assert expected - contents(wheel).keys() == set()
+
+
+def test_a_git_url_gives_the_same_package(installed, wheel, tmp_path):
+    installed.pip("wheel", "--no-deps", "--wheel-dir", tmp_path, git_url(tmp_path / "hideseek.git"))
+    assert contents(tmp_path / wheel.name) == contents(wheel)
+
+
+def test_it_writes_a_submission(installed, tiny_model, tmp_path):
+    installed.run(tmp_path, "spyc_submission", **small_run(tmp_path, tiny_model))
+    assert len(read_csv(tmp_path / "results/spyc/submission.csv")) == SCENES
+
+
+def test_it_plans_for_a_cluster(installed, tiny_model, tmp_path):
+    arguments = ["--profile", "slurm", "--dry-run", "spyc_submission"]
+    plan = installed.run(tmp_path, *arguments, **small_run(tmp_path, tiny_model))
+    assert "runtime=" in plan
