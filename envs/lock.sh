@@ -7,12 +7,22 @@ cd "$(dirname "$0")/.."
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 "${PYTHON:-python3}" -m venv "$scratch"
-"$scratch/bin/pip" install --quiet --no-compile --constraint envs/requirements.lock --editable '.[dev]'
+
+install() {
+    "$scratch/bin/pip" install --quiet --no-compile --constraint envs/requirements.lock --editable "$1"
+}
 
 # Which build of torch fits, and the GPU libraries that come with it, depend on the machine.
-pins=$("$scratch/bin/pip" freeze --exclude-editable | sed 's/+.*//' | grep -Ev '^(nvidia|cuda|triton)')
+pins() {
+    "$scratch/bin/pip" freeze --exclude-editable | sed 's/+.*//' | grep -Ev '^(nvidia|cuda|triton)'
+}
 
-printf '# Written by `make lock`.\n%s\n' "$pins" >envs/requirements.lock
+install .
+pins_for_jobs=$(pins)
+install '.[dev]'
+all_pins=$(pins)
+
+printf '# Written by `make lock`.\n%s\n' "$all_pins" >envs/requirements.lock
 cat >envs/environment.yaml <<END
 # Written by \`make lock\`.
 channels:
@@ -22,5 +32,5 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-$(sed 's/^/      - /' <<<"$pins")
+$(sed 's/^/      - /' <<<"$pins_for_jobs")
 END
