@@ -3,7 +3,7 @@ CORES ?= 2
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: setup demo bench test test-models test-install lint format lock
+.PHONY: setup demo bench test test-models test-install test-cluster test-conda lint format lock
 
 setup: $(INSTALLED)
 
@@ -26,7 +26,13 @@ test-models: setup
 	$(BIN)/pytest -m pretrained
 
 test-install: setup
-	PYTHON=$(PYTHON) bash tests/install.sh
+	$(BIN)/pytest -m installed
+
+test-cluster: setup
+	bash tests/with_slurm.sh $(BIN)/pytest -m cluster tests/test_cluster.py
+
+test-conda: setup
+	$(BIN)/pytest -m conda
 
 lint: setup
 	$(BIN)/ruff check .
