@@ -1,7 +1,6 @@
 # Written by `make lock`.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

@@ -27,7 +27,6 @@ cat >envs/environment.yaml <<END
 # Written by \`make lock\`.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
