@@ -3,7 +3,8 @@ CORES ?= 2
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: setup demo bench test test-browser test-models test-install test-interruptions lint format lock
+.PHONY: setup demo bench lint format lock
+.PHONY: test test-browser test-models test-install test-cluster test-conda test-interruptions
 
 setup: $(INSTALLED)
 
@@ -29,7 +30,13 @@ test-models: setup
 	$(BIN)/pytest -m pretrained
 
 test-install: setup
-	PYTHON=$(PYTHON) bash tests/install.sh
+	$(BIN)/pytest -m installed
+
+test-cluster: setup
+	bash tests/with_slurm.sh $(BIN)/pytest -m cluster tests/test_cluster.py
+
+test-conda: setup
+	$(BIN)/pytest -m conda
 
 # On Linux, in a namespace where the tests may mount a small disk.
 test-interruptions: setup

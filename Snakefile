@@ -29,6 +29,7 @@ include: "rules/review.smk"
 include: "rules/reports.smk"
 include: "rules/locate.smk"
 include: "rules/demo.smk"
+include: "rules/cluster.smk"
 
 
 rule spyc_submission:
