@@ -14,6 +14,7 @@ localrules:
     spyc_choose,
     spyc_score,
     spyc_score_identity,
+    spyc_correct,
     creatures_index,
     creatures_submit,
     creatures_score,

@@ -11,7 +11,7 @@ DEMO_SETTINGS = {
     "creatures_truth": "data/creatures/truth.csv",
     "models": "owlvit-siglip",
     "spyc_report_cv": "false",  # The editorial's ten table models would add a minute.
-    **settings.pick("recipe", "precision"),
+    **settings.pick("recipe", "precision", "device"),
     # The second run starts in another folder.
     **{
         role: Path(name).resolve() if name and Path(name).exists() else name
@@ -64,7 +64,7 @@ rule demo:
         f"{LOGS}/demo.log",
     conda:
         ENVIRONMENT
-    threads: workflow.resource_settings.cores or 1
+    threads: CORES
     params:
         python=sys.executable,
         folder=lambda _, input: Path(input[0]).parents[1],

@@ -39,8 +39,9 @@ LOCATE_FILES = {
     "prompts": LOCATE_PROMPTS.format(role="classifier"),
 }
 
-for role in MODELS:
-    discard_if_stale(Path(LOCATE_CARD.format(role=role)))
+if workflow.is_main_process:
+    for role in MODELS:
+        discard_if_stale(Path(LOCATE_CARD.format(role=role)))
 
 
 rule locate_index:
@@ -84,7 +85,7 @@ rule locate_precision:
         **LOCATE_PARAMS,
         precision=settings.precision,
         device=settings.device,
-        on_gpu=ON_GPU,
+        gpu_torch=GPU_TORCH,
         may_scout=LOCATE_PLAN.may_scout,
     script:
         "../workflow_scripts/locate_precision.py"

@@ -1,10 +1,19 @@
-# Fetching and converting the pretrained models, and encoding their prompts.
+# Fetching and converting the pretrained models, encoding their prompts, and where they run.
 
+from importlib.metadata import version
+
+from hideseek.shards import MOST_THREADS
 from hideseek.vision.cards import discard_if_stale
 from hideseek.vision.devices import expects_gpu
 from hideseek.vision.prompts import classifier_texts, detector_texts
 
 ON_GPU = expects_gpu(settings.device, settings.precision)
+GPU_TORCH = ON_GPU and version("torch")  # A param, since another build may be able to use the GPU.
+GPUS = {"gpu": 1} if settings.device == "cuda" else {}  # What a cluster is asked for.
+CORES = workflow.resource_settings.cores or 1
+# A job on the GPU takes every core, to decode with. So no two jobs share the GPU's memory.
+SAMPLE_THREADS = CORES if ON_GPU else MOST_THREADS
+
 MODEL_CARD = f"{WORK}/models/{{role}}.json"
 PROMPTS = f"{WORK}/models/{{role}}_prompts.npz"
 MODELS = {role: settings.model_for(role) for role in ("detector", "classifier", "backbone")}

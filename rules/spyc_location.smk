@@ -1,8 +1,6 @@
 # What both recipes need to find each mission's agent in its picture.
 
-from importlib.metadata import version
-
-from hideseek.shards import MOST_THREADS, threads_per_shard
+from hideseek.shards import threads_per_shard
 
 # A trial's files never take the place of a whole run's.
 SCOPE = "spyc" if settings.every == 1 else f"spyc/partial_every_{settings.every}"
@@ -12,11 +10,7 @@ ANSWER_FILES = {
     "answers": f"{WORK}/{SCOPE}/answers.parquet",
 }
 
-CORES = workflow.resource_settings.cores or 1
-# A job on the GPU takes every core, to decode with. So no two jobs share the GPU's memory.
-SAMPLE_THREADS = CORES if ON_GPU else MOST_THREADS
 SHARD_THREADS = CORES if ON_GPU else threads_per_shard(CORES, settings.shards)
-GPUS = {"gpu": 1} if settings.device == "cuda" else {}  # What a cluster is asked for.
 SHARD_FILES = {
     "candidates": f"{WORK}/{SCOPE}/{SPYC_RECIPE}/{{shard}}.parquet",
     "problems": f"{WORK}/{SCOPE}/{SPYC_RECIPE}/{{shard}}_problems.json",
@@ -55,7 +49,7 @@ rule spyc_precision:
         pictures=SPYC_PICTURES,
         precision=settings.precision,
         device=settings.device,
-        gpu_torch=ON_GPU and version("torch"),  # Another build may be able to use the GPU.
+        gpu_torch=GPU_TORCH,
         toolkit=TOOLKIT_SETTINGS,
         code=SPYC_CODE,
     script:
