@@ -18,6 +18,9 @@ localrules:
     creatures_index,
     creatures_submit,
     creatures_score,
+    locate_index,
+    locate_model,  # It fetches models, and does not inherit `localrule`.
+    locate,
     demo_spyc_data,
     demo_creatures_data,
     demo,

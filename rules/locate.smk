@@ -1,7 +1,7 @@
 # locate: any cast in any pictures.
 
 from hideseek.cast import AGENTS, read_cast
-from hideseek.digests import library_digest
+from hideseek.digests import digest, library_digest
 from hideseek.locate import descriptions
 from hideseek.locate.planning import plan_search
 from hideseek.names import PICTURE_ENDINGS
@@ -11,17 +11,17 @@ from hideseek.sources import fingerprint
 with reading_settings():
     cast = read_cast(settings.cast or AGENTS)
 
-LOCATE_PLAN = plan_search(settings.pictures, cast, settings.shards)
+LOCATE_PLAN = plan_search(settings.pictures, cast, settings.shards, settings.teaching_scenes)
 LOCATE_SCOPE = "locate" if settings.every == 1 else f"locate/partial_every_{settings.every}"
 LOCATE_PARAMS = {
     "folder": settings.pictures,
     "pictures": fingerprint(settings.pictures, PICTURE_ENDINGS),
     "toolkit": {
         "cast": cast.model_dump(),
-        **settings.pick("prompt", "distractors", "boxes", "cache"),
+        "distractors": descriptions.harmless(settings.distractors, cast),
+        **settings.pick("prompt", "boxes", "cache"),
     },
-    # As a list too, since the order of the characters counts.
-    "characters": list(cast.characters),
+    "order_of_characters": digest(list(cast.characters)),
     "code": library_digest("locate", "spyc", "vision", "scout"),
 }
 LOCATE_CARD = f"{WORK}/locate/{{role}}.json"

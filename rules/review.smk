@@ -79,7 +79,7 @@ rule spyc_review_page:
     params:
         cast=agents.model_dump(),
         every=settings.every,
-        verdicts_file=lambda _: VERDICTS,
+        verdicts_file=lambda _: str(Path(VERDICTS).absolute()),
         code=REVIEW_CODE,
     script:
         "../workflow_scripts/spyc_review.py"

@@ -37,7 +37,9 @@ def start_run():
     take_mistakes(LOGS)  # A killed run's.
     if not workflow.touch:
         sources = {file: job.input for job in workflow.dag.jobs for file in job.output}
-        lineage.retire(sources, remade)
+        # Corrections that were made from a file that is gone go with the review page.
+        is_uncorrected = not HAS_VERDICTS and rules.spyc_review_page.output[0] in remade
+        lineage.retire(sources, [*remade, *(rules.spyc_correct.output if is_uncorrected else [])])
 
 
 def finish_run():

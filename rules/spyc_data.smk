@@ -7,9 +7,8 @@
 from hideseek.cast import AGENTS, read_cast
 from hideseek.digests import library_digest
 from hideseek.downloads.addresses import SPYC_ON_KAGGLE
-from hideseek.downloads.fingerprints import download_params
-from hideseek.names import PICTURE_ENDINGS
-from hideseek.roles import TABLE_ENDINGS
+from hideseek.downloads.fingerprints import download_params, is_whole
+from hideseek.names import PICTURE_ENDINGS, TABLE_ENDINGS
 from hideseek.sources import fingerprint
 from hideseek.spyc.index import INDEX_SETTINGS
 from hideseek.spyc.missions import TABLE_SETTINGS
@@ -21,7 +20,8 @@ SPYC_OFFICIAL = f"{settings.downloads}/spyc"
 TABLE_DOWNLOAD = download_params(f"{SPYC_OFFICIAL}/kaggle", WORK)
 PICTURE_DOWNLOAD = download_params(f"{SPYC_OFFICIAL}/huggingface", WORK)
 PICTURES_NEEDED = {
-    "every": settings.every,
+    # Otherwise a trial after a whole run would index the data anew, and outdate its answers.
+    "every": 1 if is_whole(PICTURE_DOWNLOAD) else settings.every,
     "teaching_scenes": 0 if settings.recipe == "editorial" else settings.teaching_scenes,
     "checks_precision": settings.precision == "auto",
 }

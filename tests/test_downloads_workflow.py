@@ -69,6 +69,8 @@ def test_from_a_trial_through_a_failed_download_to_a_repair(hosts, tmp_path):
     hosts.asked.clear()
     assert NOTHING in run(work, SCENES, every=1)
     assert not hosts.asked
+    run(work, TRIAL_SCENES, every=16)
+    assert NOTHING in run(work, SCENES, every=1)
 
     damaged = work / "downloads/spyc/huggingface" / names[3]
     damaged.write_bytes(b"x")

@@ -172,6 +172,8 @@ def test_every_view_of_a_box_is_a_square(numbers, view):
     [
         ("a man", ["a dog", "a tree"]),
         ("A young Girl", ["a dog", "a tree"]),
+        ("a wizard", ["a dog", "a tree"]),
+        ("a puppy", ["a person", "a man wearing a hat", "a firefighter", "a tree"]),
         ("a spotted dog", ["a person", "a man wearing a hat", "a firefighter", "a tree"]),
     ],
 )
@@ -220,13 +222,14 @@ def test_a_garment_is_looked_for_where_it_is_worn(garment, place):
 def test_a_page_named_after_a_character_is_no_sprite(tmp_path):
     page, cut_out = Image.new("RGB", (600, 400)), Image.new("RGBA", (600, 600))
     files = {"wally 10.png": page, "wally 9.png": page, "sprites/fox/1.png": page}
+    files |= {"water_sprites.png": page}
     files |= {"Wally.png": page.resize((40, 90)), "fox.png": cut_out}
     for name, image in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         image.save(tmp_path / name)
     cast = cast_of(wally=WALLY, fox={"kind": "a fox"})
     index = index_pictures(Source(str(tmp_path), "pictures"), cast, tmp_path / "cache")
-    assert index["scenes"] == ["wally 9.png", "wally 10.png"]
+    assert index["scenes"] == ["wally 9.png", "wally 10.png", "water_sprites.png"]
     assert index["sprites"] == {"Wally.png": "wally", "fox.png": "fox", "sprites/fox/1.png": "fox"}
 
 
@@ -250,10 +253,10 @@ def test_the_scout_is_only_for_many_pictures_of_distinct_kinds_that_are_not_peop
     animals, twins = read_cast(AGENTS), cast_of(a={"kind": "a fox"}, b={"kind": "a fox"})
     for number in range(3):
         (tmp_path / f"{number}.png").touch()
-    assert plan_search(str(tmp_path), animals, 12) == (3, False)
+    assert plan_search(str(tmp_path), animals, 12, 80) == (3, False)
     for number in range(40):
         (tmp_path / f"{number}.png").touch()
-    plans = [plan_search(str(tmp_path), one, 12) for one in (animals, twins, cast_of(w=WALLY))]
+    plans = [plan_search(str(tmp_path), one, 12, 80) for one in (animals, twins, cast_of(w=WALLY))]
     assert plans == [(12, True), (12, False), (12, False)]
 
 

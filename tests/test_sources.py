@@ -45,6 +45,13 @@ def test_a_zip_beside_its_unpacked_files_stays_shut(tmp_path):
     assert read_all(tmp_path) == {"unpacked.zip/a.csv": b"edited"}
 
 
+def test_a_training_picture_hides_no_zip_of_test_pictures(tmp_path):
+    write_zip(tmp_path / "test.zip", {"0.png": "test"})
+    (tmp_path / "train").mkdir()
+    (tmp_path / "train/0.png").write_text("train")
+    assert Source(tmp_path, "").names((".png",)) == ["test.zip/0.png", "train/0.png"]
+
+
 def test_zips_that_cannot_be_looked_into_are_named(tmp_path):
     inner = write_zip(tmp_path / "cut.zip", {"a.csv": "a"}).read_bytes()
     outer = write_zip(tmp_path / "outer.zip", {"inner.zip": inner})

@@ -4,9 +4,9 @@ from hideseek.files import read_json
 from hideseek.jobs import job
 from hideseek.scout.finding import Finder
 from hideseek.scout.report import verdict
+from hideseek.scout.sample import teaching_sample
 from hideseek.scout.schooling import learn
 from hideseek.sources import Source
-from hideseek.spyc.teaching_sample import teaching_sample
 
 snakemake: Snakemake
 

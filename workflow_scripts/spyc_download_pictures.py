@@ -22,4 +22,4 @@ with job(snakemake.log[0]):
         given=params.given,
     )
     write_json(fetch_pictures(params.folder, Needs(**params.needs), recognise), snakemake.output[0])
-    hold_fingerprint(params.files, params.folder, params.note)
+    hold_fingerprint(params.files, params.folder, params.note, is_whole=params.needs["every"] == 1)

@@ -4,10 +4,10 @@ from hideseek.files import read_json
 from hideseek.jobs import job
 from hideseek.scout.finding import Finder
 from hideseek.scout.report import scout_report, verdict
+from hideseek.scout.sample import teaching_sample
 from hideseek.scout.schooling import learn
 from hideseek.scout.sightings import sprite_outfits
 from hideseek.sources import Source
-from hideseek.spyc.teaching_sample import teaching_sample
 from hideseek.tables import write_table
 
 snakemake: Snakemake

@@ -58,5 +58,3 @@ set-resources:
   creatures_compare: *light
   creatures_score_models: *light
   creatures_report: *light
-  locate_index: *light
-  locate: *light

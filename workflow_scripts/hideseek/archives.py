@@ -24,7 +24,7 @@ class Archive:
                 f"{path} is neither a folder nor a whole zip ({error}). "
                 "Give the folder that holds the data, or copy the zip again."
             ) from error
-        named = {_name_of(member): member for member in self._zip.infolist()}
+        named = {name_of(member): member for member in self._zip.infolist()}
         self.members = {name: member for name, member in named.items() if not name.endswith("/")}
         if sum(member.file_size for member in self.members.values()) > LARGEST_UNPACKED:
             raise UserError(
@@ -55,7 +55,7 @@ def unreadable(path: Path, error: Exception) -> UserError:
     return UserError(f"{path} cannot be read ({error}). Copy it again.")
 
 
-def _name_of(member: zipfile.ZipInfo) -> str:
+def name_of(member: zipfile.ZipInfo) -> str:
     name = member.filename
     if not member.flag_bits & NAME_IS_UTF_8:
         with suppress(UnicodeError):  # macOS writes UTF-8 without saying so.

@@ -32,7 +32,7 @@ class Lineage:
         """
         if self._file.exists() and read_json(self._file)["recorder"] != self._recorder():
             lineage = self._read()
-            for file in filter(_is_work, lineage):
+            for file in lineage:
                 if self._path(file).exists():
                     os.utime(self._path(file), (1, 1))
             self._write(lineage)

@@ -40,7 +40,7 @@ class Source:
             with suppress(UserError):  # It may be a stray. `unread_zips` tells, if data is lacking.
                 members = _without_clutter(self._open_inner(file).members)
                 # A zip that has been unpacked, or a backup, would give each file twice.
-                if loose.isdisjoint(_data_file_names(members)):
+                if loose.isdisjoint(_data_file_names(f"{file}/{one}" for one in members)):
                     names += [f"{file}/{member}" for member in members]
         return _ending_in(names, endings)
 
@@ -123,8 +123,10 @@ def _ending_in(names: Iterable[str], endings: tuple[str, ...]) -> list[str]:
     return sorted(name for name in names if name.lower().endswith(endings))
 
 
-def _data_file_names(names: Iterable[str]) -> set[str]:
-    return {name.rpartition("/")[2] for name in _ending_in(names, TABLE_ENDINGS + PICTURE_ENDINGS)}
+def _data_file_names(names: Iterable[str]) -> set[tuple[str, bool]]:
+    """Without their folders, but train/0.png is not test/0.png."""
+    paths = map(PurePosixPath, _ending_in(names, TABLE_ENDINGS + PICTURE_ENDINGS))
+    return {(path.name, "train" in path.parent.name.lower()) for path in paths}
 
 
 def _without_clutter(names: Iterable[str]) -> list[str]:

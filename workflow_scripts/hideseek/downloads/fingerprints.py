@@ -26,6 +26,13 @@ def download_params(folder: str, work: str) -> dict[str, str]:
     return {"folder": folder, "note": note, "files": files}
 
 
-def hold_fingerprint(value: str, folder: str, note: str) -> None:
+def is_whole(download: dict[str, str]) -> bool:
+    """Whether the folder is still as a download of everything left it."""
+    noted = read_json(download["note"]) if Path(download["note"]).exists() else {}
+    return bool(noted.get("is_whole")) and noted["stands_for"] == download["files"]
+
+
+def hold_fingerprint(value: str, folder: str, note: str, is_whole: bool = True) -> None:
     """After a download: the folder keeps this fingerprint for as long as it stays as it is."""
-    write_json({"left": fingerprint(folder, ALL_FILES), "stands_for": value}, note)
+    left = fingerprint(folder, ALL_FILES)
+    write_json({"left": left, "stands_for": value, "is_whole": is_whole}, note)

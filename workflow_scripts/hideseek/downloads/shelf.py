@@ -93,7 +93,7 @@ def open_shelf(folder: str) -> Iterator[Shelf]:
     shelf = Shelf(Path(folder))
     try:
         shelf.hidden.mkdir(parents=True, exist_ok=True)
-        mark_as_output(str(shelf.folder.parent))
+        mark_as_output(str(shelf.folder.parents[1]))  # The `downloads` folder.
         with FileLock(shelf.hidden / "lock"):
             yield shelf
     except OSError as error:

@@ -14,6 +14,7 @@ from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 
+from hideseek.archives import name_of
 from hideseek.downloads.embedded import embedded_pictures
 from hideseek.downloads.shelf import inner_path, require_space, size_text
 from hideseek.errors import UserError
@@ -38,7 +39,7 @@ def _zip_entries(archive: Path) -> Iterator[Entry]:
             is_file = not (member.is_dir() or stat.S_ISLNK(member.external_attr >> 16))
             # zipfile yields no more bytes than a member declares.
             opener = partial(opened.open, member) if is_file else None
-            yield Entry(member.filename, member.file_size, opener)
+            yield Entry(name_of(member), member.file_size, opener)
 
 
 class _TarMember(tarfile.TarInfo):

@@ -23,6 +23,33 @@ SYNONYMS = {
 PEOPLE = {
     *("person", "people", "human", "man", "woman", "child", "kid", "boy", "girl", "teenager"),
     *("lady", "gentleman", "guy", "tourist", "traveller", "worker", "firefighter", "character"),
+    *("wizard", "witch", "pirate", "king", "queen", "prince", "princess", "knight", "clown"),
+    *("soldier", "sailor", "captain", "cowboy", "ninja", "viking", "superhero", "spy", "detective"),
+    *(
+        "thief",
+        "robber",
+        "policeman",
+        "policewoman",
+        "officer",
+        "doctor",
+        "nurse",
+        "chef",
+        "farmer",
+    ),
+    *("teacher", "student", "scientist", "astronaut", "explorer", "hiker", "runner", "cyclist"),
+    *("player", "dancer", "musician", "magician", "elf", "baby", "toddler", "adult", "villain"),
+    *("mother", "father", "grandmother", "grandfather", "grandma", "grandpa", "traveler"),
+}
+# Other words for the animals among the usual distractors.
+ANIMALS = {
+    **{"puppy": "dog", "kitten": "cat", "calf": "cow", "bull": "cow", "piglet": "pig"},
+    **{
+        "pony": "horse",
+        "foal": "horse",
+        "hen": "chicken",
+        "rooster": "chicken",
+        "chick": "chicken",
+    },
 }
 FILLERS = {"a", "an", "the", "of", "in", "with", "and", "wearing"}
 
@@ -43,8 +70,9 @@ def describe(cast: Cast, template: str, distractors: Sequence[str]) -> dict[str,
     descriptions = {}
     for name, one in cast.characters.items():
         others = [other for other in cast.characters.values() if other.kind != one.kind]
-        rivals = [text for other in others for text in (other.kind, other.dressed)]
-        rivals += [text for text in distractors if not _may_describe(text, one)]
+        rivals = [other.dressed for other in others if other.wears]
+        rivals += [other.kind for other in others if not (is_person(one) and is_person(other))]
+        rivals += harmless(distractors, cast)
         colourings = [
             [sentence(f"{one.kind} wearing {garment}") for garment in _in_every_colour(worn)]
             for worn in one.wears
@@ -57,6 +85,12 @@ def describe(cast: Cast, template: str, distractors: Sequence[str]) -> dict[str,
             colourings,
         )
     return descriptions
+
+
+def harmless(distractors: Sequence[str], cast: Cast) -> list[str]:
+    """Those that cancel no character. The scout's teachers set one list against them all."""
+    characters = cast.characters.values()
+    return [text for text in distractors if not any(_may_describe(text, c) for c in characters)]
 
 
 def classifier_texts(cast: Cast, template: str, distractors: Sequence[str]) -> list[str]:
@@ -84,7 +118,7 @@ def colours_in(garment: str) -> list[str]:
 
 def _may_describe(distractor: str, character: Character) -> bool:
     """Then it would cancel the character, as 'a person' does 'a man'."""
-    own = set(words(character.kind)) - FILLERS
+    own = {ANIMALS.get(word, word) for word in words(character.kind)} - FILLERS
     return not (own | PEOPLE if is_person(character) else own).isdisjoint(words(distractor))
 
 

@@ -10,11 +10,12 @@ import numpy as np
 from hideseek.cache import Arrays, Cache
 from hideseek.cast import Cast
 from hideseek.errors import UserError, listing
+from hideseek.locate.planning import is_in_sprite_folder
 from hideseek.names import PICTURE_ENDINGS, words
 from hideseek.pictures import Picture, content_digests
 from hideseek.pixels import decode, decode_with_alpha
 from hideseek.sources import Source
-from hideseek.spyc.pictures import SPRITE_WORDS, find_sprites
+from hideseek.spyc.pictures import find_sprites
 from hideseek.tables import refuse_formulas
 
 log = logging.getLogger(__name__)
@@ -47,7 +48,7 @@ def index_pictures(source: Source, cast: Cast, cache: Path) -> Index:
     }
     if len(examples) == len(files):
         examples = {}
-    if len(cast.characters) == 1:
+    if len(cast.characters) == 1 and not any(examples.values()):
         examples = dict.fromkeys(examples, next(iter(cast.characters)))
     if nameless := [file for file, character in examples.items() if not character]:
         log.info("Left out, as sprites that name no character: %s", listing(nameless))
@@ -81,7 +82,7 @@ def _measure_all(pictures: dict[str, Picture], cache: Path) -> dict[str, list[in
 
 def _is_sprite(picture: Picture, size: list[int]) -> bool:
     """A character's name is not enough: wally_at_the_beach.jpg is a page."""
-    if SPRITE_WORDS.intersection(words(picture.file)) or max(size) <= LARGEST_SPRITE:
+    if is_in_sprite_folder(picture.file) or max(size) <= LARGEST_SPRITE:
         return True
     # A screenshot's rounded corners do not make it a cut-out figure.
     return bool(picture.open_with(decode_with_alpha)[1].mean() < 200)

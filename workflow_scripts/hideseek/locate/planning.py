@@ -5,10 +5,9 @@ from typing import NamedTuple
 from hideseek.cast import Cast
 from hideseek.errors import UserError
 from hideseek.locate.descriptions import is_person
-from hideseek.names import PICTURE_ENDINGS
+from hideseek.names import PICTURE_ENDINGS, SPRITE_WORDS, words
+from hideseek.scout import FEWEST_FOR_A_TEST
 from hideseek.sources import Source
-
-FEWEST_FOR_A_SCOUT = 40  # Fewer pictures cannot both teach it and test it.
 
 
 class Plan(NamedTuple):
@@ -16,12 +15,18 @@ class Plan(NamedTuple):
     may_scout: bool
 
 
-def plan_search(folder: str | None, cast: Cast, shards: int) -> Plan:
+def plan_search(folder: str | None, cast: Cast, shards: int, teaching_scenes: int) -> Plan:
     try:
-        count = len(Source(folder, "pictures").names(PICTURE_ENDINGS))
+        files = Source(folder, "pictures").names(PICTURE_ENDINGS)
+        count = sum(not is_in_sprite_folder(file) for file in files)
     except UserError:
         count = 0  # The first job explains.
     # The scout learns kinds, not outfits, and in a crowd everyone is a person.
     kinds = {one.kind for one in cast.characters.values() if not is_person(one)}
     has_own_kinds = len(kinds) == len(cast.characters)
-    return Plan(max(1, min(shards, count)), has_own_kinds and count >= FEWEST_FOR_A_SCOUT)
+    may_scout = has_own_kinds and min(count, teaching_scenes) >= FEWEST_FOR_A_TEST
+    return Plan(max(1, min(shards, count)), may_scout)
+
+
+def is_in_sprite_folder(file: str) -> bool:
+    return not SPRITE_WORDS.isdisjoint(words(file.rpartition("/")[0]))

@@ -1,4 +1,4 @@
-"""One shard's share of the pictures: by the scout if it is trusted, else by the close search."""
+"""One shard's pictures: searched by the scout if it is good enough, else by the close search."""
 
 import logging
 from collections.abc import Callable, Mapping
@@ -16,11 +16,11 @@ from hideseek.locate.survey import Surveyor
 from hideseek.pictures import Picture
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import Lesson
+from hideseek.scout.sample import teaching_sample
 from hideseek.sources import Source
-from hideseek.spyc.teaching_sample import teaching_sample
 from hideseek.vision.precision import Precisions
 from hideseek.vision.prompts import read_prompts
-from hideseek.vision.runtime import Runtime
+from hideseek.vision.runtime import Classifier, Runtime
 from hideseek.vision.toolkit import Toolkit
 
 log = logging.getLogger(__name__)
@@ -40,15 +40,18 @@ def search_shard(
     lesson = Lesson.read(files["lesson"]) if "lesson" in files else None
     detector: Runtime
     look_at: Callable[[Picture], dict[str, Judged]]
-    if lesson and lesson.is_trusted:
+    # With no table to call for closer looks, the scout must do well by itself.
+    if lesson and lesson.passes_clearly:
         finder = Finder.load(files, threads, settings)
         detector, classifier = finder.teachers.detector, finder.teachers.classifier
         look_at = partial(_with_scout, finder, lesson, judges)
     else:
         toolkit = Toolkit.load(files, threads, settings)
-        precisions = Precisions(**read_json(files["precisions"]))
+        threads, precisions = toolkit.threads, Precisions(**read_json(files["precisions"]))
         detector = Surveyor(toolkit.detector, precisions.detector, threads, precisions.device)
-        classifier = toolkit.search(precisions).classifier
+        classifier = Classifier(
+            toolkit.classifier, precisions.classifier, threads, precisions.device
+        )
         _, sprites = teaching_sample(source, index, 0, toolkit.characters, toolkit.cache)
         queries = read_prompts(files["queries"])
         search = CloseSearch(detector, classifier, cast, queries, judges, sprites, toolkit.cache)

@@ -10,8 +10,9 @@ from hideseek.errors import UserError, listing
 from hideseek.names import fold, id_keys
 from hideseek.numbers import read_numbers
 from hideseek.review.missions import Mission
+from hideseek.sources import read_file
 from hideseek.spyc.index import Index
-from hideseek.tables import read_table, refuse_formulas
+from hideseek.tables import LARGEST_TABLE, read_table, refuse_formulas
 
 CORRECTION = ["agent", "x", "y"]
 JUDGED = ["judged_agent", "judged_x", "judged_y"]
@@ -85,7 +86,11 @@ def corrected_answers(missions: list[Mission], verdicts: Verdicts) -> pd.DataFra
 def summary(missions: list[Mission], verdicts: Verdicts) -> str:
     rows = [(row, own) for own in missions if (row := verdicts["rows"].get(own["key"]))]
     corrected = sum(any(row[column] is not None for column in CORRECTION) for row, _ in rows)
-    lapsed = sum(row["verdict"] != current_verdict(row, mission) for row, mission in rows)
+    lapsed = sum(
+        row["verdict"] != current_verdict(row, mission)
+        for row, mission in rows
+        if row["judged_agent"]
+    )
     return (
         f"Corrections: {corrected}. Verdicts on answers that have changed since: {lapsed}. "
         f"Rows left aside, for pictures that are not in this run: {len(verdicts['others'])}."
@@ -93,7 +98,7 @@ def summary(missions: list[Mission], verdicts: Verdicts) -> str:
 
 
 def _read_rows(path: str) -> tuple[list[str], list[Row]]:
-    table = read_table(Path(path).read_bytes(), path)
+    table = read_table(read_file(Path(path), LARGEST_TABLE), path)
     if not {"id", "verdict"} <= table.header.keys():
         raise UserError(f"{path} needs the columns id and verdict. Export it from the page again.")
     added = {key: name or key for key, name in table.header.items() if key not in COLUMNS}

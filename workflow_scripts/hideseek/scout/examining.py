@@ -16,15 +16,13 @@ from hideseek.vision import geometry
 
 log = logging.getLogger(__name__)
 
-CLEAR_PASS = 0.15  # A miss rate. Above it the test goes on, and more zooms are tried.
-
 Trial = tuple[int, int, int]  # A row of `Lesson.trials`.
 
 
 def put_to_the_test(finder: Finder, lesson: Lesson, pictures: Sequence[Picture]) -> Lesson:
     """The lesson, with how the scout fares on the animals that the teachers confirm."""
     tested = _test(finder, lesson, pictures)
-    if tested.miss_rate <= CLEAR_PASS or not pictures:
+    if tested.passes_clearly or not pictures:
         return tested
     # The animals may vary too much in size for one zoom. Three take four times as long.
     zoomed = _test(finder, replace(lesson, zooms=ALL_ZOOMS), pictures)
@@ -39,7 +37,7 @@ def _test(finder: Finder, lesson: Lesson, pictures: Sequence[Picture]) -> Lesson
         trials += found
         lesson = replace(lesson, trials=np.array(trials, dtype=int).reshape(-1, 3))
         log.info("Testing the scout: %d animals so far", len(trials))
-        if lesson.is_trusted and lesson.miss_rate <= CLEAR_PASS:
+        if lesson.passes_clearly:
             break
     return lesson
 

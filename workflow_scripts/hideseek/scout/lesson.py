@@ -22,6 +22,7 @@ SHARE_AT_EACH_SIZE = 0.75  # Lower, since each size has only a few animals.
 # Closer looks would cover up for a scout that finds nothing, at the cost of the time it is to save.
 SHARE_ALONE = 0.7
 FEWEST_TO_JUDGE_BY = 20
+FEW_MISSES = 0.15
 GROUPS = ("head", "outfits", "checked")  # The fields that hold arrays by name.
 
 
@@ -60,6 +61,10 @@ class Lesson:
         """Of the scout by itself. Never 0, however well it did on a few animals."""
         outcomes = self.tested["outcome"]
         return float((np.sum(outcomes != BY_SCOUT) + 1) / (len(outcomes) + 2))
+
+    @property
+    def passes_clearly(self) -> bool:
+        return self.is_trusted and self.miss_rate <= FEW_MISSES
 
     @cached_property
     def scout_key(self) -> str:

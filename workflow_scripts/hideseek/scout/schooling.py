@@ -10,6 +10,7 @@ import pandas as pd
 from hideseek.cache import Arrays, Cache
 from hideseek.digests import library_digest
 from hideseek.pictures import Picture, readable, sizes_in_turn
+from hideseek.scout import FEWEST_FOR_A_TEST
 from hideseek.scout.confirming import Thresholds, confirmed, fit_thresholds
 from hideseek.scout.examining import put_to_the_test
 from hideseek.scout.finding import Finder
@@ -27,7 +28,6 @@ log = logging.getLogger(__name__)
 # work it reuses. The next ones are held out to test the scout, which practises on all the others.
 FIRST = MOST_PICTURES
 HELD_OUT = 20
-FEWEST_FOR_A_TEST = 40
 FEWEST_SEARCHED = 5
 ENOUGH_ANIMALS = 15
 FEWEST_ANIMALS = 5

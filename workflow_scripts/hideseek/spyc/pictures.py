@@ -7,10 +7,8 @@ from pathlib import PurePosixPath
 
 from hideseek.cast import Cast
 from hideseek.errors import UserError, listing
-from hideseek.names import fold, key_order, split_id, words
+from hideseek.names import SPRITE_WORDS, fold, key_order, split_id, words
 from hideseek.roles import split_of
-
-SPRITE_WORDS = {"sprite", "sprites"}
 
 
 def in_folder(files: Sequence[str], folder: str, setting: str) -> list[str]:

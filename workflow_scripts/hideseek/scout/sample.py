@@ -1,19 +1,20 @@
 """The pictures that the scout is taught with."""
 
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from hideseek.pictures import Picture, content_digests
 from hideseek.sources import Source
-from hideseek.spyc.index import Index
 
 MOST_SPRITES = 20  # Of each character.
 
 
 def teaching_sample(
-    source: Source, index: Index, scenes: int, characters: list[str], cache: Path
+    source: Source, index: Mapping[str, Any], scenes: int, characters: list[str], cache: Path
 ) -> tuple[list[Picture], list[tuple[Picture, int]]]:
-    """The first scenes, whatever the table lists, and the sprites with their character's number."""
+    """The first of the index's `scenes`, and its `sprites` with their character's number."""
     files = index["scenes"][:scenes]
     digests = content_digests(source, [*files, *index["sprites"]], cache)
     # By content, so that renaming the sprites changes nothing.
