@@ -10,12 +10,12 @@ NAMES = list("abcde")
 NO_SPRITES = pd.DataFrame(columns=["character", "worn"])
 
 
-def simulate(missions=300, recall=1.0, dressed_decoys=0.25, eyesight=6.0, garments=2):
+def simulate(missions=300, recall=1.0, dressed_decoys=0.25, eyesight=6.0, garments=2, hint=0.0):
     """Character number n stands at x = 500 n, and its twin, if any, 300 px lower."""
     random = np.random.default_rng(0)
     table = random.dirichlet([0.15] * 5, missions)
     agents = np.array([random.choice(5, p=row) for row in table])
-    rows = []
+    rows, truths = [], []
     for mission, agent in enumerate(agents):
         for number, name in enumerate(NAMES):
             is_dressed = number == agent or random.random() < dressed_decoys
@@ -25,10 +25,16 @@ def simulate(missions=300, recall=1.0, dressed_decoys=0.25, eyesight=6.0, garmen
                 animals.append((300, False, 3))
             for top, dressed, sureness in animals:
                 worn = random.normal(number + eyesight * dressed, 1, garments)
+                truths.append(dressed)
                 box = (500 * number - 40, top - 40, 500 * number + 40, top + 40)
                 rows.append((str(mission), name, *box, random.normal(sureness, 0.5), worn))
     columns = ["mission", "character", "left", "top", "right", "bottom", "sureness", "worn"]
     sightings = pd.DataFrame(rows, columns=columns).assign(width=4096, height=4096)
+    # An embedding holds what the prompts see, and perhaps a `hint` that they miss.
+    noise = np.random.default_rng(1).normal(size=(len(rows), 1))
+    sightings["embedding"] = list(
+        np.hstack([np.stack(sightings["worn"]), hint * np.c_[truths] + noise])
+    )
     sightings = sightings.assign(glimpse=0.0, is_surveyed=True)
     keys = [str(mission) for mission in range(missions)]
     return sightings, pd.DataFrame(table, keys, NAMES), pd.Series(agents, keys)
@@ -78,6 +84,11 @@ def test_animals_that_were_only_glimpsed_cost_little_and_leave_the_estimate_hone
     assert score >= play(sightings, table, agents)[2] - 2
     estimate = decision.estimate.set_index("measure").loc["score"]
     assert estimate["low"] <= score <= estimate["high"]
+
+
+def test_the_heads_find_in_the_embeddings_what_the_prompts_see_only_dimly():
+    dim, with_hint = (play(*simulate(eyesight=1.5, hint=hint))[2] for hint in (0, 10))
+    assert with_hint > dim + 2
 
 
 def test_the_point_is_on_the_agent_and_not_on_its_undressed_twin():

@@ -33,10 +33,12 @@ def sightings(found: Arrays, lesson: Lesson, toolkit: Toolkit) -> pd.DataFrame:
         for best in [ranked[0], *(other for other in ranked[1:] if odds[other] > reject)]:
             whole = _whole_figure(boxes, best, odds >= confirm, largest)
             worn = toolkit.worn(character, embeddings[whole])
-            rows.append((character, *boxes[whole], sureness(odds[best], lesson), worn))
-    return pd.DataFrame(rows, columns=["character", *geometry.BOX, "sureness", "worn"]).assign(
-        glimpse=0.0
-    )
+            rows.append(
+                (character, *boxes[whole], sureness(odds[best], lesson), worn, embeddings[whole])
+            )
+    return pd.DataFrame(
+        rows, columns=["character", *geometry.BOX, "sureness", "worn", "embedding"]
+    ).assign(glimpse=0.0)
 
 
 def sureness(odds: np.ndarray, lesson: Lesson) -> np.ndarray:

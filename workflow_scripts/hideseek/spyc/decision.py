@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from hideseek.spyc.garment_heads import relearn_worn
 from hideseek.spyc.vote import Vote
 from hideseek.vision.geometry import BOX, centres
 
@@ -34,7 +35,10 @@ def decide(
     before = probabilities.loc[sightings["mission"].unique()]
     # No table is so sure that the picture may not overrule it.
     table = before.rename(columns=characters).clip(lower=1e-4)
-    vote = Vote(table, prior.rename(characters), sightings, sprites)
+    prior = prior.rename(characters)
+    first = Vote(table, prior, sightings, sprites)
+    worn = relearn_worn(sightings, first.chances(first.fitted)[1], first.scales)
+    vote = Vote(table, prior, sightings.assign(worn=worn), sprites)
     after, is_agent = vote.chances(vote.fitted)
 
     # The two halves of the score are earned apart, so each is maximised by itself.

@@ -36,7 +36,7 @@ class Inquiry:
         self.size, self._proposals = finder.scan(picture, lesson, lesson.zooms)
         self._missed = lesson.miss_rate * float(table.max())
         self._boxes = np.empty((0, 4))
-        self._worth = self._lenient_worth = 0.0
+        self._worth = self._strict_worth = self._lenient_worth = 0.0
 
     def run(self, is_surveyed: bool) -> pd.DataFrame:
         """The sightings. A survey also classifies what cannot change this mission's answer."""
@@ -58,7 +58,7 @@ class Inquiry:
     def _follow(self, proposals: Proposals) -> None:
         hopes = (self._table * (SCOUT_DOUBT * proposals.chances).clip(max=1)).max(axis=1)
         for number in np.argsort(-hopes, kind="stable"):
-            if hopes[number] >= self._worth / WORTH_DOUBT:
+            if hopes[number] >= self._strict_worth / WORTH_DOUBT:
                 self._classify(proposals.boxes[[number]])
 
     def _needs_the_detector(self) -> bool:
@@ -84,6 +84,8 @@ class Inquiry:
             ]
             dressed = np.array([looks_dressed(garments, GUESS) for garments in worn])
             self._worth = max(self._worth, *self._table * real * dressed)
+            # The vote may yet find that a half-dressed animal is not the agent.
+            self._strict_worth = max(self._strict_worth, *self._table * real * dressed**2)
             lenient = self._table * real * dressed.clip(min=UNDRESSED)
             self._lenient_worth = max(self._lenient_worth, *lenient)
 

@@ -33,7 +33,7 @@ class Numbers(NamedTuple):
 
 # What is assumed before the missions have their say, and how loosely.
 GUESS = Numbers(1.3, np.log(1.5), 0.1, np.log(3), np.log(0.01), np.log(0.01))
-SPREAD = Numbers(0.6, 0.4, 0.7, 0.3, 1.2, 1.8)
+SPREAD = Numbers(0.6, 0.4, 0.7, 0.4, 1.2, 1.8)
 GARMENT_SPREAD = 0.25
 STEPS_BETWEEN_DRAWS = 10
 
@@ -78,7 +78,7 @@ class Vote:
         self, table: pd.DataFrame, prior: pd.Series, sightings: pd.DataFrame, sprites: pd.DataFrame
     ) -> None:
         surveyed = sightings[sightings["is_surveyed"] & (sightings["glimpse"] == 0)]
-        scales = fit_scales(surveyed, sprites)
+        self.scales = scales = fit_scales(surveyed, sprites)
         self._all = Evidence(table, sightings, scales)
         self._surveyed = Evidence(table.loc[surveyed["mission"].unique()], surveyed, scales)
         self._prior = prior[table.columns].to_numpy()
