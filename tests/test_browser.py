@@ -1,7 +1,6 @@
 """The pages in Chromium, with keys and clicks. Run by `make test-browser`."""
 
 import shutil
-import time
 from dataclasses import replace
 
 import pytest
@@ -159,14 +158,15 @@ def test_the_later_of_the_file_and_the_browser_wins_and_nothing_is_dropped(page,
     assert rows["note"]["0000"] == "a note, kept"
 
 
-def test_a_thousand_missions_open_in_under_two_seconds(page, tmp_path):
+def test_a_thousand_missions_open_without_fetching_their_pictures(page, tmp_path):
     missions = make_missions(1000)
     saved = write_rows(tmp_path / "verdicts.csv", [row(own, "right", 16) for own in missions])
     address = review(tmp_path, missions, saved) + "#0999"
-    started = time.monotonic()
+    fetched = set()
+    page.on("request", lambda request: fetched.add(request.url))
     page.goto(address)
     assert page.inner_text("#judged") == "1000 of 1000 judged"
-    assert time.monotonic() - started < 2
+    assert 0 < len(fetched) < 20
 
 
 @pytest.fixture(scope="module")
