@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 FIRST = MOST_PICTURES
 HELD_OUT = 20
 FEWEST_SEARCHED = 5
-ENOUGH_ANIMALS = 15
+ENOUGH_WITH_SPRITES, ENOUGH_WITHOUT = 15, 30  # Animals.
 FEWEST_ANIMALS = 5
 
 Sprites = Sequence[tuple[Picture, int]]
@@ -54,7 +54,7 @@ def learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites) -> Lesson
 
 def _learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites, heads: Cache) -> Lesson:
     first = sizes_in_turn(sample[:FIRST])
-    finds = _ask_the_teachers(finder, first)
+    finds = _ask_the_teachers(finder, first, ENOUGH_WITH_SPRITES if sprites else ENOUGH_WITHOUT)
     thresholds, animals = _confirm(finds)
     lesson = Lesson(thresholds, SizeLaw.fit(animals))
     if len(animals) < FEWEST_ANIMALS:
@@ -75,13 +75,13 @@ def _learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites, heads: C
     return put_to_the_test(finder, lesson, sizes_in_turn(held_out))
 
 
-def _ask_the_teachers(finder: Finder, pictures: Sequence[Picture]) -> Finds:
+def _ask_the_teachers(finder: Finder, pictures: Sequence[Picture], enough: int) -> Finds:
     finds: Finds = []
     for picture, found in readable(pictures, lambda one: (one, finder.teachers.look_at(one))):
         finds.append((picture, found | {"odds": finder.toolkit.odds(found["embeddings"])}))
         animals = len(_confirm(finds)[1])
         log.info("Asking the detector: %d animals in %d scenes", animals, len(finds))
-        if len(finds) >= FEWEST_SEARCHED and animals >= ENOUGH_ANIMALS:
+        if len(finds) >= FEWEST_SEARCHED and animals >= enough:
             break
     return finds
 
