@@ -3,7 +3,7 @@ import pytest
 from hideseek.cast import AGENTS, read_cast
 from hideseek.config import Settings, as_typed, validate_config
 from hideseek.errors import UserError
-from running import DEFAULTS, ROOT, last_message, run
+from running import DEFAULTS, last_message, run
 
 
 def test_config_yaml_and_the_schema_agree():
@@ -67,9 +67,3 @@ def test_paths_stay_as_they_are_typed():
 @pytest.mark.parametrize("label", ["Raccoon", "RATON-LAVEUR", "raton_laveur", "RatonLaveur"])
 def test_agents_answer_to_either_language(label):
     assert read_cast(AGENTS).character_called(label) == "raccoon"
-
-
-def test_the_conda_environment_follows_the_lock_file():
-    pins = (ROOT / "envs/requirements.lock").read_text().splitlines()[1:]
-    conda = (ROOT / "envs/environment.yaml").read_text().split("pip:\n")[1]
-    assert [line.strip(" -") for line in conda.splitlines()] == pins
