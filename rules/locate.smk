@@ -13,6 +13,10 @@ with reading_settings():
 
 LOCATE_PLAN = plan_search(settings.pictures, cast, settings.shards, settings.teaching_scenes)
 LOCATE_SCOPE = "locate" if settings.every == 1 else f"locate/partial_every_{settings.every}"
+# The check needs many figures that the scout's teachers can confirm.
+LOCATE_PRECISION = (
+    "fp32" if settings.precision == "auto" and not LOCATE_PLAN.may_scout else settings.precision
+)
 LOCATE_PARAMS = {
     "folder": settings.pictures,
     "pictures": fingerprint(settings.pictures, PICTURE_ENDINGS),
@@ -22,7 +26,7 @@ LOCATE_PARAMS = {
         **settings.pick("prompt", "boxes", "cache"),
     },
     "order_of_characters": digest(list(cast.characters)),
-    "code": library_digest("locate", "spyc", "vision", "scout"),
+    "code": library_digest("locate", "vision", "scout"),
 }
 LOCATE_CARD = f"{WORK}/locate/{{role}}.json"
 LOCATE_PROMPTS = f"{WORK}/locate/{{role}}_prompts.npz"
@@ -83,10 +87,9 @@ rule locate_precision:
         **GPUS,
     params:
         **LOCATE_PARAMS,
-        precision=settings.precision,
+        precision=LOCATE_PRECISION,
         device=settings.device,
         gpu_torch=GPU_TORCH,
-        may_scout=LOCATE_PLAN.may_scout,
     script:
         "../workflow_scripts/locate_precision.py"
 

@@ -44,7 +44,6 @@ def test_a_gpu_is_used_unasked_where_it_is_ours(
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a torch that cannot use a GPU")
 def test_a_gpu_that_torch_cannot_use_is_explained(driver, caplog, monkeypatch):
     monkeypatch.setattr(logging.getLogger("hideseek"), "propagate", True)  # A job turns it off.
-    caplog.set_level(logging.WARNING)
     assert choose_device("auto", "auto") == "cpu"
     assert "Install the build" in caplog.text
     with pytest.raises(UserError, match="Install the build"):

@@ -12,6 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from hideseek.locate.descriptions import Description
+from hideseek.locate.judging import PRESENT, Judge, best_sightings
+from hideseek.locate.searching import look_with_scout
 from hideseek.pictures import Picture, content_digests
 from hideseek.scout.confirming import fit_thresholds
 from hideseek.scout.examining import put_to_the_test
@@ -141,6 +144,32 @@ def test_an_undressed_twin_calls_the_detector_if_the_scout_often_misses(
 def test_teaching_stops_once_the_scout_is_seldom_wrong(world):
     heads = list(world[0].toolkit.cache.glob("lessons/*/after*"))
     assert 1 <= len(heads) < (40 - HELD_OUT) / SCENES_IN_A_ROUND
+
+
+def test_a_run_that_died_in_the_scouts_test_does_not_teach_again(world):
+    finder, lesson, pictures, _ = world
+    next(finder.toolkit.cache.glob("lessons/*/tested.npz")).unlink()
+    before = finder.backbone.passes
+    resumed = learn(finder, pictures[:40], sprites=[])
+    assert finder.backbone.passes == before
+    assert (resumed.scout_key, resumed.trials.tolist()) == (
+        lesson.scout_key,
+        lesson.trials.tolist(),
+    )
+
+
+def test_locate_finds_each_character_with_the_scout_and_notices_an_absent_one(world):
+    finder, lesson, pictures, centres = world
+    judges = {
+        name: Judge(Description(name[0], name[0], ["?"], []), finder.toolkit.prompts)
+        for name in COLOURS
+    }
+    found = look_with_scout(finder, lesson, judges, pictures[-1])
+    red, blue = (best_sightings(judged).iloc[0] for judged in found.values())
+    assert geometry.centres(red[geometry.BOX].to_numpy()) == pytest.approx(
+        centres[-1][0], abs=SIZE / 3
+    )
+    assert red["confidence"] > PRESENT > blue["confidence"]
 
 
 def test_a_bad_scout_is_rejected_and_the_detector_searches_every_scene(world):

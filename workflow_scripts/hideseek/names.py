@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 
 from hideseek.errors import UserError, listing
 
-SPRITE_WORDS = {"sprite", "sprites"}
 PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".webp")
 TABLE_ENDINGS = (".csv", ".tsv", ".parquet")
 

@@ -15,10 +15,11 @@ from hideseek.locate.colours import main_colours
 from hideseek.locate.judging import Judge, Judged
 from hideseek.locate.shortlist import Figures, standardised
 from hideseek.locate.survey import Surveyor
-from hideseek.locate.views import Views, alone, upper_part
+from hideseek.locate.views import alone, upper_part
 from hideseek.pictures import Picture
 from hideseek.scout.sprites import cut_sprites
 from hideseek.vision import geometry, runtime
+from hideseek.vision.crops import Crops
 from hideseek.vision.prompts import Prompts
 
 # A character's shortlist has a box for so many squares that are as tall as a figure, within limits.
@@ -55,7 +56,8 @@ class CloseSearch:
         cache: Path,
     ) -> None:
         self._surveyor, self._cast, self._queries, self._judges = surveyor, cast, queries, judges
-        self._views = Views(classifier, cache)
+        self._wholes = Crops(classifier, cache, alone)
+        self._upper_parts = Crops(classifier, cache, upper_part)
         code = code_digest(geometry, pixels, runtime, survey)
         self._surveys = Cache(cache, "surveys", code, surveyor.key, queries.texts)
         self._looks = {
@@ -76,7 +78,7 @@ class CloseSearch:
         # Once a crop is embedded it costs nothing to judge, so each character sees every list.
         listed = np.unique(np.hstack(lists))
         boxes = figures.whole(listed)
-        first = self._views.embed(picture, alone, boxes)
+        first = self._wholes.embed(picture, boxes)
 
         found = {}
         for name, judge in self._judges.items():
@@ -84,7 +86,7 @@ class CloseSearch:
             scores = judge.judge(boxes, first[None], prior).scores
             best = np.argsort(-scores, kind="stable")[: round(SEEN_AGAIN * count)]
             second = first.copy()
-            second[best] = self._views.embed(picture, upper_part, boxes[best])
+            second[best] = self._upper_parts.embed(picture, boxes[best])
             found[name] = judge.judge(boxes, np.array([first, second]), prior)
         return found
 
@@ -99,7 +101,7 @@ class CloseSearch:
         embeddings = []
         for sprite, _ in sprites:
             whole = np.array([[0, 0, *sprite.pixels.shape[1::-1]]])
-            embeddings.append(self._views.embed(sprite, alone, whole)[0])
+            embeddings.append(self._wholes.embed(sprite, whole)[0])
             sprite.release()
         colours = [set(main_colours(cutout.pixels)) for cutout in cut_sprites(sprites)]
         return Look(np.array(embeddings), sorted(set.intersection(*colours)) if colours else [])

@@ -10,12 +10,11 @@ import numpy as np
 from hideseek.cache import Arrays, Cache
 from hideseek.cast import Cast
 from hideseek.errors import UserError, listing
-from hideseek.locate.planning import is_in_sprite_folder
 from hideseek.names import PICTURE_ENDINGS, words
 from hideseek.pictures import Picture, content_digests
 from hideseek.pixels import decode, decode_with_alpha
 from hideseek.sources import Source
-from hideseek.spyc.pictures import find_sprites
+from hideseek.sprites import find_sprites, is_in_sprite_folder
 from hideseek.tables import refuse_formulas
 
 log = logging.getLogger(__name__)
@@ -43,7 +42,7 @@ def index_pictures(source: Source, cast: Cast, cache: Path) -> Index:
 
     examples = {
         file: character
-        for file, character in find_sprites(files, cast, None).items()
+        for file, character in find_sprites(files, cast).items()
         if _is_sprite(pictures[file], sizes[file])
     }
     if len(examples) == len(files):

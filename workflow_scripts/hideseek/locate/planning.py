@@ -5,9 +5,10 @@ from typing import NamedTuple
 from hideseek.cast import Cast
 from hideseek.errors import UserError
 from hideseek.locate.descriptions import is_person
-from hideseek.names import PICTURE_ENDINGS, SPRITE_WORDS, words
+from hideseek.names import PICTURE_ENDINGS
 from hideseek.scout import FEWEST_FOR_A_TEST
 from hideseek.sources import Source
+from hideseek.sprites import is_in_sprite_folder
 
 
 class Plan(NamedTuple):
@@ -26,7 +27,3 @@ def plan_search(folder: str | None, cast: Cast, shards: int, teaching_scenes: in
     has_own_kinds = len(kinds) == len(cast.characters)
     may_scout = has_own_kinds and min(count, teaching_scenes) >= FEWEST_FOR_A_TEST
     return Plan(max(1, min(shards, count)), may_scout)
-
-
-def is_in_sprite_folder(file: str) -> bool:
-    return not SPRITE_WORDS.isdisjoint(words(file.rpartition("/")[0]))

@@ -16,7 +16,7 @@ from hideseek.locate.survey import Surveyor
 from hideseek.pictures import Picture
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import Lesson
-from hideseek.scout.sample import teaching_sample
+from hideseek.scout.sample import sample_sprites
 from hideseek.sources import Source
 from hideseek.vision.precision import Precisions
 from hideseek.vision.prompts import read_prompts
@@ -44,7 +44,7 @@ def search_shard(
     if lesson and lesson.passes_clearly:
         finder = Finder.load(files, threads, settings)
         detector, classifier = finder.teachers.detector, finder.teachers.classifier
-        look_at = partial(_with_scout, finder, lesson, judges)
+        look_at = partial(look_with_scout, finder, lesson, judges)
     else:
         toolkit = Toolkit.load(files, threads, settings)
         threads, precisions = toolkit.threads, Precisions(**read_json(files["precisions"]))
@@ -52,7 +52,7 @@ def search_shard(
         classifier = Classifier(
             toolkit.classifier, precisions.classifier, threads, precisions.device
         )
-        _, sprites = teaching_sample(source, index, 0, toolkit.characters, toolkit.cache)
+        sprites = sample_sprites(source, index["sprites"], toolkit)
         queries = read_prompts(files["queries"])
         search = CloseSearch(detector, classifier, cast, queries, judges, sprites, toolkit.cache)
         look_at = search.look_at
@@ -66,7 +66,7 @@ def search_shard(
     return pd.concat(rows or [pd.DataFrame()], ignore_index=True)
 
 
-def _with_scout(
+def look_with_scout(
     finder: Finder, lesson: Lesson, judges: Mapping[str, Judge], picture: Picture
 ) -> dict[str, Judged]:
     found = finder.look_at(picture, lesson)

@@ -1,28 +1,31 @@
 """The pictures that the scout is taught with."""
 
 from collections import Counter
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 from hideseek.pictures import Picture, content_digests
 from hideseek.sources import Source
+from hideseek.vision.toolkit import Toolkit
 
 MOST_SPRITES = 20  # Of each character.
 
+Sprites = Sequence[tuple[Picture, int]]  # Each with its character's number.
 
-def teaching_sample(
-    source: Source, index: Mapping[str, Any], scenes: int, characters: list[str], cache: Path
-) -> tuple[list[Picture], list[tuple[Picture, int]]]:
-    """The first of the index's `scenes`, and its `sprites` with their character's number."""
-    files = index["scenes"][:scenes]
-    digests = content_digests(source, [*files, *index["sprites"]], cache)
+
+def sample_scenes(source: Source, files: Sequence[str], toolkit: Toolkit) -> list[Picture]:
+    digests = content_digests(source, files, toolkit.cache)
+    return [Picture(source, file, digests[file]) for file in files]
+
+
+def sample_sprites(source: Source, characters: Mapping[str, str], toolkit: Toolkit) -> Sprites:
+    """`characters` has each sprite's, by its file."""
+    digests = content_digests(source, characters, toolkit.cache)
     # By content, so that renaming the sprites changes nothing.
-    ordered = sorted((digests[file] or "", name, file) for file, name in index["sprites"].items())
+    ordered = sorted((digests[file] or "", name, file) for file, name in characters.items())
     counts: Counter[str] = Counter()
     sprites = []
     for _, name, file in ordered:
         counts[name] += 1
         if counts[name] <= MOST_SPRITES:
-            sprites.append((Picture(source, file, digests[file]), characters.index(name)))
-    return [Picture(source, file, digests[file]) for file in files], sprites
+            sprites.append((Picture(source, file, digests[file]), toolkit.characters.index(name)))
+    return sprites

@@ -1,8 +1,9 @@
 """From a sample of scenes to a lesson: ask the teachers, teach the scout, then test it."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from hideseek.scout.examining import put_to_the_test
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import Lesson
 from hideseek.scout.outfits import fit_scales
+from hideseek.scout.sample import Sprites
 from hideseek.scout.sightings import sightings, sprite_outfits
 from hideseek.scout.sizes import SizeLaw
 from hideseek.scout.sprites import cut_sprites
@@ -30,9 +32,8 @@ FIRST = MOST_PICTURES
 HELD_OUT = 20
 FEWEST_SEARCHED = 5
 ENOUGH_WITH_SPRITES, ENOUGH_WITHOUT = 15, 30  # Animals.
-FEWEST_ANIMALS = 5
+FEWEST_TO_TEACH_WITH = 5
 
-Sprites = Sequence[tuple[Picture, int]]
 Finds = list[tuple[Picture, Arrays]]  # What the teachers found, with each crop's `odds`.
 
 
@@ -47,32 +48,43 @@ def learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites) -> Lesson
         [picture.digest for picture in sample],
         [(picture.digest, character) for picture, character in sprites],
     )
-    return Lesson.from_arrays(
-        lessons.get("lesson", lambda: _learn(finder, sample, sprites, lessons).to_arrays())
-    )
+
+    def remembered(name: str, step: Callable[[], Lesson]) -> Lesson:
+        return Lesson.from_arrays(lessons.get(name, lambda: step().to_arrays()))
+
+    def teach_and_test() -> Lesson:
+        first = sizes_in_turn(sample[:FIRST])
+        finds = _ask_the_teachers(finder, first, ENOUGH_WITH_SPRITES if sprites else ENOUGH_WITHOUT)
+        thresholds, animals = _confirm(finds)
+        lesson = Lesson(thresholds, SizeLaw.fit(animals))
+        if len(animals) < FEWEST_TO_TEACH_WITH:
+            return lesson
+        searched = [picture for picture, _ in finds]
+        others = [picture for picture in [*first, *sample[FIRST:]] if picture not in searched]
+        held_out = others[:HELD_OUT] if len(sample) >= FEWEST_FOR_A_TEST else []
+        teach = partial(_teach, finder, lesson, lessons, searched, others[len(held_out) :], sprites)
+        return put_to_the_test(finder, remembered("taught", teach), sizes_in_turn(held_out))
+
+    return remembered("tested", teach_and_test)
 
 
-def _learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites, heads: Cache) -> Lesson:
-    first = sizes_in_turn(sample[:FIRST])
-    finds = _ask_the_teachers(finder, first, ENOUGH_WITH_SPRITES if sprites else ENOUGH_WITHOUT)
-    thresholds, animals = _confirm(finds)
-    lesson = Lesson(thresholds, SizeLaw.fit(animals))
-    if len(animals) < FEWEST_ANIMALS:
-        return lesson
-
+def _teach(
+    finder: Finder,
+    lesson: Lesson,
+    heads: Cache,
+    searched: Sequence[Picture],
+    others: Sequence[Picture],
+    sprites: Sprites,
+) -> Lesson:
     # Imported late, so that a lesson that is already learned does not wait for torch.
     from hideseek.scout.teaching import Teacher
 
-    searched = [picture for picture, _ in finds]
-    others = [picture for picture in [*first, *sample[FIRST:]] if picture not in searched]
-    held_out = others[:HELD_OUT] if len(sample) >= FEWEST_FOR_A_TEST else []
     teacher = Teacher(finder, lesson, heads)
-    head = teacher.teach(searched, others[len(held_out) :], cut_sprites(sprites))
+    head = teacher.teach(searched, others, cut_sprites(sprites))
     seen = pd.concat(sightings(found, lesson, finder.toolkit) for found in teacher.judged.values())
     outfits = fit_scales(seen, sprite_outfits(finder, sprites))
     checked = {digest: found["boxes"] for digest, found in teacher.judged.items()}
-    lesson = replace(lesson, head=head, outfits=outfits, checked=checked)
-    return put_to_the_test(finder, lesson, sizes_in_turn(held_out))
+    return replace(lesson, head=head, outfits=outfits, checked=checked)
 
 
 def _ask_the_teachers(finder: Finder, pictures: Sequence[Picture], enough: int) -> Finds:

@@ -12,10 +12,10 @@ from hideseek.errors import UserError, listing
 from hideseek.names import PICTURE_ENDINGS, key_order
 from hideseek.roles import findings, prefer, split_of
 from hideseek.sources import Source
+from hideseek.sprites import find_sprites
 from hideseek.spyc.form import Form, read_form
 from hideseek.spyc.missions import ID, PICTURE
 from hideseek.spyc.pictures import (
-    find_sprites,
     in_folder,
     is_for_training,
     match_pictures,
@@ -98,7 +98,8 @@ def recognise_pictures(
     files: Sequence[str], test: pd.DataFrame, test_table: str, cast: Cast, given: Mapping[str, Any]
 ) -> PictureFiles:
     """By their names alone, so that a download can tell which of them it needs."""
-    sprites = find_sprites(files, cast, given["spyc_sprites"])
+    folder = given["spyc_sprites"]
+    sprites = find_sprites(files, cast, in_folder(files, folder, "spyc_sprites") if folder else [])
     if given["spyc_pictures"] is None:
         files = [f for f in files if f not in sprites and not is_for_training(f, test_table)]
     else:

@@ -36,6 +36,7 @@ class Inquiry:
         self.size, self._proposals = finder.scan(picture, lesson, lesson.zooms)
         self._missed = lesson.miss_rate * float(table.max())
         self._boxes = np.empty((0, 4))
+        self._embeddings: list[np.ndarray] = []
         self._worth = self._strict_worth = self._lenient_worth = 0.0
 
     def run(self, is_surveyed: bool) -> pd.DataFrame:
@@ -50,8 +51,7 @@ class Inquiry:
         if self._needs_the_detector():
             self._look_closer()
 
-        embeddings = finder.teachers.embed(picture, self._boxes)
-        found = {"size": self.size, "boxes": self._boxes, "embeddings": embeddings}
+        found = {"size": self.size, "boxes": self._boxes, "embeddings": np.array(self._embeddings)}
         classified, glimpses = sightings(found, lesson, finder.toolkit), self._glimpses()
         return pd.concat([classified, glimpses]) if len(glimpses) else classified
 
@@ -72,9 +72,12 @@ class Inquiry:
 
     def _classify(self, boxes: np.ndarray) -> None:
         boxes = boxes[[self._is_new(box) for box in boxes]]
+        if not len(boxes):
+            return
         self._boxes = np.vstack([self._boxes, boxes])
         toolkit, lesson = self._finder.toolkit, self._lesson
         for embedding in self._finder.teachers.embed(self._picture, boxes):
+            self._embeddings.append(embedding)
             odds = toolkit.odds(embedding[None])[0]
             # What the classifier rejects explains nothing, however likely the table makes it.
             real = looks_real(sureness(odds, lesson), GUESS) * (odds > lesson.thresholds.reject)

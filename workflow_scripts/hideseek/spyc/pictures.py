@@ -1,13 +1,12 @@
-"""Which pictures are sprites, and which picture belongs to which mission."""
+"""Which picture belongs to which mission."""
 
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from hideseek.cast import Cast
 from hideseek.errors import UserError, listing
-from hideseek.names import SPRITE_WORDS, fold, key_order, split_id, words
+from hideseek.names import fold, key_order, split_id
 from hideseek.roles import split_of
 
 
@@ -18,19 +17,6 @@ def in_folder(files: Sequence[str], folder: str, setting: str) -> list[str]:
     if not inside:
         raise UserError(f"{setting}: the data has no folder '{folder}' with pictures. Correct it.")
     return inside
-
-
-def find_sprites(files: Sequence[str], cast: Cast, folder: str | None) -> dict[str, str | None]:
-    """Each sprite's character, by its file's or nearest folder's name; None if neither tells."""
-    # A wrapping folder that every picture shares says nothing about any of them.
-    wrapping = len(PurePosixPath(os.path.commonpath(files)).parts) if len(files) > 1 else 0
-    sprites: dict[str, str | None] = {}
-    for file in files if folder is None else in_folder(files, folder, "spyc_sprites"):
-        parts = PurePosixPath(file).parts[wrapping:]
-        named = [found for part in reversed(parts) if len(found := cast.characters_in(part)) == 1]
-        if named or folder or SPRITE_WORDS & set(words(" ".join(parts))):
-            sprites[file] = named[0][0] if named else None
-    return sprites
 
 
 def is_for_training(file: str, test_table: str) -> bool:

@@ -1,6 +1,7 @@
 """The classifier's embeddings of boxes. No box is embedded twice, whoever asks for it."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +15,21 @@ from hideseek.vision.runtime import Classifier
 
 MARGIN = 0.15
 
+# From a picture and a box to the square that the classifier is shown.
+View = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+def with_surroundings(picture: np.ndarray, box: np.ndarray) -> np.ndarray:
+    return geometry.cut(picture, geometry.crop_boxes(box[None], MARGIN, *picture.shape[1::-1])[0])
+
 
 class Crops:
-    def __init__(self, classifier: Classifier, cache: Path) -> None:
-        self.classifier = classifier
-        code = code_digest(geometry, pixels, runtime, sys.modules[__name__])
-        self._cache = Cache(cache, "crops", code, classifier.key)
+    def __init__(self, classifier: Classifier, cache: Path, view: View = with_surroundings) -> None:
+        self._classifier, self._view = classifier, view
+        code = code_digest(
+            geometry, pixels, runtime, sys.modules[__name__], sys.modules[view.__module__]
+        )
+        self._cache = Cache(cache, "crops", code, view.__name__, classifier.key)
         self.key = self._cache.folder.name
 
     def embed(self, picture: Picture, boxes: np.ndarray) -> np.ndarray:
@@ -30,9 +40,8 @@ class Crops:
             else {}
         )
         if new := [box for box in dict.fromkeys(map(tuple, boxes)) if box not in known]:
-            squares = geometry.crop_boxes(np.array(new), MARGIN, *picture.pixels.shape[1::-1])
-            crops = [geometry.cut(picture.pixels, square) for square in squares]
-            known.update(zip(new, self.classifier.embed(crops), strict=True))
+            crops = [self._view(picture.pixels, np.array(box)) for box in new]
+            known.update(zip(new, self._classifier.embed(crops), strict=True))
             entry = {"boxes": np.array([*known]), "embeddings": np.array([*known.values()])}
             self._cache.write(picture.key, entry)
         return np.array([known[tuple(box)] for box in boxes])

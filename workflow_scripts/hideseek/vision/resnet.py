@@ -51,7 +51,8 @@ def _export_both(stages: Stages, folder: Path) -> None:
     example = {"pixels": torch.zeros(1, 160, 224, 3, dtype=torch.uint8)}
     export(stages, example, {"pixels": [1, 2]}, folder / "fp32.onnx")
     patterns = ({"pixels": pixels[None]} for pixels in quantising.patterns(side=448))
-    logging.getLogger().setLevel(logging.ERROR)  # It advises a step that the export has done.
+    # It advises a step that the export has done.
+    logging.getLogger().addFilter(lambda record: "pre-processing" not in record.getMessage())
     # The scout's head is taught on these features, so it does not mind their rounding.
     quantize_static(
         onnx.load(folder / "fp32.onnx"),

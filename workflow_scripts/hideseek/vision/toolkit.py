@@ -1,9 +1,10 @@
 """The converted models with their prompts: all that a job needs to search pictures."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from hideseek.pictures import Picture, content_digests, sizes_in_turn
 from hideseek.shards import MOST_THREADS
 from hideseek.sources import Source
 from hideseek.vision import precision
-from hideseek.vision.cards import Device, ModelCard, read_card
+from hideseek.vision.cards import Device, ModelCard, Precision, read_card
+from hideseek.vision.devices import choose_device
 from hideseek.vision.precision import Precisions
 from hideseek.vision.prompts import (
     Prompts,
@@ -27,6 +29,8 @@ from hideseek.vision.prompts import (
 )
 from hideseek.vision.runtime import Classifier, Detector
 from hideseek.vision.search import Search
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,24 @@ class Toolkit:
         logits = self.garments[character].embeddings.astype(float) @ embedding
         return logits[1:] - logits[0]
 
-    def faithful_precisions(
+    def precisions(
+        self,
+        wanted: Literal["auto"] | Precision,
+        device: str,
+        source: Source,
+        files: Sequence[str | None],
+    ) -> Precisions:
+        """From the settings `precision` and `device`."""
+        chosen = choose_device(device, wanted)
+        precisions = (
+            self._faithful_precisions(source, files, chosen)
+            if wanted == "auto"
+            else Precisions(wanted, wanted, chosen)
+        )
+        log.info("The detector runs in %s and the classifier in %s, on the device %s.", *precisions)
+        return precisions
+
+    def _faithful_precisions(
         self, source: Source, files: Sequence[str | None], device: Device
     ) -> Precisions:
         """Checked once for these models and this data, on its first pictures, then remembered."""
