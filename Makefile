@@ -21,7 +21,7 @@ bench: setup
 	$(BIN)/python benchmarks/speed.py --cores $(CORES) $(ARGS)
 
 test: setup
-	$(BIN)/pytest --numprocesses $(CORES) --dist loadfile
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(CORES) --dist loadfile
 
 test-browser: setup
 	$(BIN)/pytest -m browser

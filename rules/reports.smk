@@ -1,7 +1,5 @@
 # A page of results for each problem, which `snakemake --report` gathers too.
 
-IS_BEST = SPYC_RECIPE == "best"
-
 # The stages whose times are shown, by their logs' names, and the most jobs that each has.
 STAGES = [each.name for each in workflow.rules]
 SPYC_JOBS = {
@@ -32,7 +30,7 @@ rule spyc_report:
     output:
         report(f"{RESULTS}/{SCOPE}/report.html", category="Where Is Spy-C?"),
     log:
-        f"{LOGS}/spyc_report.log",
+        f"{SCOPE_LOGS}/spyc_report.log",
     conda:
         ENVIRONMENT
     params:
@@ -48,8 +46,9 @@ rule spyc_report:
         every=settings.every,
         data=SPYC_DATA,
         cache=settings.cache,
+        logs=[LOGS, SCOPE_LOGS],
         jobs=SPYC_JOBS,
-        code=library_digest("report", "review", "spyc", "table_model", "scout"),
+        code=library_digest("report", "pages", "review", "spyc", "table_model", "scout"),
     script:
         "../workflow_scripts/spyc_report.py"
 
@@ -79,6 +78,6 @@ rule creatures_report:
             "recipe": CREATURES_RECIPE,
         },
         jobs=CREATURES_JOBS,
-        code=library_digest("report", "creatures"),
+        code=library_digest("report", "pages", "creatures"),
     script:
         "../workflow_scripts/creatures_report.py"

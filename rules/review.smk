@@ -1,6 +1,8 @@
 # Checking the Spy-C answers by eye. The verdicts are the user's file: no rule may write to it.
 
-REVIEW_CODE = library_digest("review", "report", "spyc", "vision")
+from hideseek.sources import file_stamp
+
+REVIEW_CODE = library_digest("review", "pages", "spyc", "vision")
 VERDICTS = settings.spyc_verdicts or f"{RESULTS}/spyc/verdicts.csv"
 HAS_VERDICTS = Path(VERDICTS).is_file()
 
@@ -10,13 +12,13 @@ rule spyc_gather:
         answers=rules.spyc_choose.output.answers,
         candidates=ALL_SHARDS_FILES["candidates"],
         probabilities=rules.spyc_predict.output.probabilities,
-        votes=rules.spyc_choose.output.votes if SPYC_RECIPE == "best" else [],
+        votes=rules.spyc_choose.output.votes if IS_BEST else [],
         scenes=rules.spyc_scenes.output[0],
         mission_index=rules.spyc_index.output[0],
     output:
         f"{WORK}/{SCOPE}/missions.json",
     log:
-        f"{LOGS}/spyc_gather.log",
+        f"{SCOPE_LOGS}/spyc_gather.log",
     conda:
         ENVIRONMENT
     params:
@@ -31,7 +33,7 @@ rule spyc_previews:
     output:
         directory(f"{RESULTS}/{SCOPE}/review_pictures"),
     log:
-        f"{LOGS}/spyc_previews.log",
+        f"{SCOPE_LOGS}/spyc_previews.log",
     conda:
         ENVIRONMENT
     threads: 4
@@ -53,7 +55,7 @@ rule spyc_correct:
         by_eye=f"{RESULTS}/{SCOPE}/by_eye.csv",
         verdicts=f"{WORK}/{SCOPE}/verdicts.json",
     log:
-        f"{LOGS}/spyc_correct.log",
+        f"{SCOPE_LOGS}/spyc_correct.log",
     conda:
         ENVIRONMENT
     params:
@@ -73,7 +75,7 @@ rule spyc_review_page:
     output:
         f"{RESULTS}/{SCOPE}/review.html",
     log:
-        f"{LOGS}/spyc_review_page.log",
+        f"{SCOPE_LOGS}/spyc_review_page.log",
     conda:
         ENVIRONMENT
     params:

@@ -22,7 +22,13 @@ lineage = Lineage(RESULTS, RECORDS)
 if workflow.is_main_process:
     attendance = Attendance(RECORDS / "hideseek.lock")
     attendance.join(locks=RECORDS / "locks", scripts=RECORDS / "scripts")
-    lineage.age_unrecorded_work()
+    with reading_settings():
+        lineage.age_unrecorded_work()
+
+
+def own_logs():
+    """Another problem's run may be writing beside them."""
+    return {log for job in workflow.dag.jobs for log in job.log}
 
 
 def start_run():
@@ -34,7 +40,7 @@ def start_run():
         claim(lineage.work_folders(remade))
     if not workflow.local_exec:
         attendance.note(CLUSTER)
-    take_mistakes(LOGS)  # A killed run's.
+    take_mistakes(own_logs())  # A killed run's.
     if not workflow.touch:
         sources = {file: job.input for job in workflow.dag.jobs for file in job.output}
         # Corrections that were made from a file that is gone go with the review page.
@@ -48,7 +54,7 @@ def finish_run():
 
 
 def explain_failure():
-    messages = take_mistakes(LOGS)
+    messages = take_mistakes(own_logs())
     if not messages and any(job.name == "demo" for job in workflow.dag.needrun_jobs()):
         messages = last_words_in(Path(rules.demo.log[0]))  # Those of the demo's own Snakemake.
     for message in messages:

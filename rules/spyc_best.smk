@@ -41,7 +41,7 @@ rule spyc_search:
     output:
         **SHARD_FILES,
     log:
-        f"{LOGS}/spyc_search_{{shard}}.log",
+        f"{SCOPE_LOGS}/spyc_search_{{shard}}.log",
     conda:
         ENVIRONMENT
     threads: SHARD_THREADS
@@ -68,7 +68,7 @@ rule spyc_choose:
         votes=f"{RESULTS}/{SCOPE}/best/votes.csv",
         estimate=f"{RESULTS}/{SCOPE}/best/estimate.csv",
     log:
-        f"{LOGS}/spyc_choose.log",
+        f"{SCOPE_LOGS}/spyc_choose.log",
     conda:
         ENVIRONMENT
     params:

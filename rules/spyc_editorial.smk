@@ -9,7 +9,7 @@ rule spyc_search:
     output:
         **SHARD_FILES,
     log:
-        f"{LOGS}/spyc_search_{{shard}}.log",
+        f"{SCOPE_LOGS}/spyc_search_{{shard}}.log",
     conda:
         ENVIRONMENT
     threads: SHARD_THREADS
@@ -32,7 +32,7 @@ rule spyc_choose:
     output:
         **ANSWER_FILES,
     log:
-        f"{LOGS}/spyc_choose.log",
+        f"{SCOPE_LOGS}/spyc_choose.log",
     conda:
         ENVIRONMENT
     params:

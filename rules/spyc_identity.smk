@@ -1,6 +1,7 @@
 # Naming each mission's agent from the table.
 
 SPYC_RECIPE = settings.recipe or "best"
+IS_BEST = SPYC_RECIPE == "best"
 IDENTITY_CODE = library_digest("spyc", "table_model")
 
 
@@ -44,7 +45,7 @@ rule spyc_compare:
     input:
         train=rules.spyc_tables.output.train,
         layout=rules.spyc_tables.output.layout,
-        best=rules.spyc_hold_out.output[0] if SPYC_RECIPE == "best" else [],
+        best=rules.spyc_hold_out.output[0] if IS_BEST else [],
     output:
         f"{RESULTS}/spyc/cv.csv",
     log:
@@ -79,7 +80,7 @@ rule spyc_predict:
         **rules.spyc_features.output,
         layout=rules.spyc_tables.output.layout,
         # The editorial's model is fitted on the spot.
-        model=rules.spyc_fit.output[0] if SPYC_RECIPE == "best" else [],
+        model=rules.spyc_fit.output[0] if IS_BEST else [],
     output:
         table=f"{RESULTS}/spyc/identity.csv",
         agents=f"{WORK}/spyc/agents.json",

@@ -4,6 +4,7 @@ from hideseek.shards import threads_per_shard
 
 # A trial's files never take the place of a whole run's.
 SCOPE = "spyc" if settings.every == 1 else f"spyc/partial_every_{settings.every}"
+SCOPE_LOGS = LOGS if settings.every == 1 else f"{LOGS}/partial_every_{settings.every}"
 SUBMISSION = "submission.csv" if settings.every == 1 else "partial_answers.csv"
 ANSWER_FILES = {
     "submission": f"{RESULTS}/{SCOPE}/{SUBMISSION}",
@@ -62,7 +63,7 @@ rule spyc_scenes:
     output:
         f"{WORK}/{SCOPE}/scenes.json",
     log:
-        f"{LOGS}/spyc_scenes.log",
+        f"{SCOPE_LOGS}/spyc_scenes.log",
     conda:
         ENVIRONMENT
     params:

@@ -12,7 +12,7 @@ rule spyc_score:
     output:
         f"{RESULTS}/{SCOPE}/score.csv",
     log:
-        f"{LOGS}/spyc_score.log",
+        f"{SCOPE_LOGS}/spyc_score.log",
     conda:
         ENVIRONMENT
     params:

@@ -6,7 +6,26 @@ import shutil
 import signal
 from pathlib import Path
 
+from hideseek.generate.scenes import SceneSettings
+from hideseek.generate.spyc import Settings, write_dataset
 from running import run, start, wait_until
+
+SCENES, BOXES = 6, 5
+
+
+def small_run(folder, tiny_model, scenes=SCENES):
+    """Writes the least data that takes every step of the best recipe, and gives the settings."""
+    small = Settings(scene=SceneSettings(sides={256: 1}))
+    write_dataset(folder, scenes=scenes, training_rows=100, settings=small)
+    return {
+        "spyc_data": folder / "data",
+        "detector": tiny_model("owlvit"),
+        "classifier": tiny_model("clip"),
+        "backbone": tiny_model("resnet"),
+        "precision": "int8",
+        "boxes": BOXES,
+        "shards": 1,
+    }
 
 
 class Project:
@@ -24,7 +43,8 @@ class Project:
         return self
 
     def restore(self):
-        """As `solve` left it. Files that are the same are left alone, which spares their rules."""
+        """As `solve` left it. A restored data file counts as changed, so that its rules rerun:
+        tests that must see a rule stay idle come before those that edit the data."""
         snapshot = self.folder.with_name("snapshot")
         for ours in ("results", "cache", ".snakemake"):
             shutil.rmtree(self.folder / ours)
@@ -56,7 +76,7 @@ class Project:
 
     def passes(self):
         """The tiles and the crops that went through a vision model in the last run."""
-        logs = "".join(log.read_text() for log in self.folder.glob("results/logs/*.log"))
+        logs = "".join(log.read_text() for log in self.folder.glob("results/logs/**/*.log"))
         counts = re.findall(r"Model passes: (\d+) tiles, (\d+) crops", logs)
         return sum(int(tiles) for tiles, _ in counts), sum(int(crops) for _, crops in counts)
 

@@ -138,6 +138,11 @@ def test_kept_verdicts_belong_to_one_run_picture_and_answer(page, tmp_path):
     assert "Corrected to Renard" in page.inner_text("#status")
     assert "for an earlier answer" in page.inner_text("#status")
 
+    page.check("#doubt")
+    page.click("#map [title='0000']")
+    press(page, "w")
+    assert "1 settled, 1 unsettled" in page.inner_text("#estimate")
+
 
 def test_the_later_of_the_file_and_the_browser_wins_and_nothing_is_dropped(page, tmp_path):
     file = tmp_path / "verdicts.csv"
@@ -148,13 +153,14 @@ def test_the_later_of_the_file_and_the_browser_wins_and_nothing_is_dropped(page,
     page.goto(review(tmp_path, saved=file))
 
     rows = [
-        [*row(MISSIONS[0], "wrong", 1), '"a note, kept"'],  # Edited, and the next row removed.
+        [*row(MISSIONS[0], "wrong", 1), '"a note, kept"'],  # Edited, and the next row lost.
         [*row(MISSIONS[2], "right", 1), ""],
         [*row(make_missions(99, "b")[98], "right", 1), ""],
     ]
     page.goto(review(tmp_path, saved=write_rows(file, rows, [*COLUMNS, "note"])))
+    assert page.inner_text("#waiting") == "2 not exported"
     rows = export(page, file)
-    assert rows["verdict"].iloc[[0, 1, 2, -1]].tolist() == ["wrong", "", "unsure", "right"]
+    assert rows["verdict"].iloc[[0, 1, 2, -1]].tolist() == ["wrong", "right", "unsure", "right"]
     assert rows["note"]["0000"] == "a note, kept"
 
 

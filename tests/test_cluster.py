@@ -10,9 +10,8 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from project import Project
+from project import Project, small_run
 from running import ROOT, command
-from small_spyc import small_run
 
 PROFILE = yaml.safe_load((ROOT / "profiles/slurm/config.yaml").read_bytes())
 LONGEST_RUN = 600
@@ -39,7 +38,7 @@ def cluster_run(tmp_path_factory, tiny_model):
         return shutil.copytree(tiny_model(kind), Path(os.environ["SUBMITTER_ONLY"], kind))
 
     data = tmp_path_factory.mktemp("data") / """l'été "$HOME" 2026"""
-    config = small_run(data, out_of_the_nodes_sight)
+    config = small_run(data, out_of_the_nodes_sight) | {"shards": 2}
     project = Project(tmp_path_factory.mktemp("cluster") / "my work", **config)
     output = project.folder.with_name("output.txt")
     options = ["--profile", "profiles/slurm", "--slurm-init-seconds-before-status-checks", "2"]

@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from installation import Installation, git_url
+from project import SCENES, small_run
 from running import ROOT, read_csv
-from small_spyc import SCENES, small_run
 
 
 def package_name(requirement):

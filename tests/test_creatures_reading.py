@@ -40,6 +40,7 @@ def files_without_endings(data):
     without_endings(data)
     for file in [*data.glob("*/*.png")]:
         file.rename(file.with_suffix(""))
+    Image.new("L", (9, 9)).save(data / "preview.png")
 
 
 def numbers_alone(data):
@@ -163,6 +164,26 @@ def test_test_images_never_stand_in_for_missing_training_images(data):
     shutil.rmtree(data / "train")
     with pytest.raises(UserError, match="train ids have no"):
         index_of(data)
+
+
+def test_a_namesake_in_another_class_never_stands_in_for_a_missing_image(data):
+    a_folder_for_each_class(data)
+    for file in sorted(data.glob("train/*/1.*"))[1:]:
+        file.unlink()
+    with pytest.raises(UserError, match="train ids would share an image"):
+        index_of(data)
+
+
+def test_the_label_column_may_be_named_for_the_sample_alone(data):
+    edit(data / "sample_submission.csv", lambda t: t[["id"]].assign(Usage="Public", Guess=""))
+    with pytest.raises(UserError, match="creatures_label_column"):
+        index_of(data)
+    assert index_of(data, creatures_label_column="Guess")["form"]["label_place"] == 2
+
+
+def test_the_generator_overwrites_nothing(data):
+    with pytest.raises(FileExistsError, match="choose another folder"):
+        write_dataset(data.parent, images=1)
 
 
 def test_unlisted_images_get_ids_like_the_training_ids(data):

@@ -1,4 +1,4 @@
-"""The Creatures targets, through the workflow."""
+"""The Creatures targets, through the workflow. The tests work on one folder, in their order."""
 
 import re
 import shutil
@@ -32,15 +32,6 @@ def solved(tmp_path_factory):
     write_dataset(folder, images=IMAGES, settings=SETTINGS)
     submit(folder, creatures_truth="truth.csv")
     return folder
-
-
-@pytest.fixture
-def rerun(solved, tmp_path):
-    """The solved folder, put back as it was afterwards."""
-    shutil.copytree(solved, tmp_path / "kept")
-    yield solved
-    shutil.rmtree(solved)
-    shutil.copytree(tmp_path / "kept", solved)
 
 
 def test_the_submission_with_its_probabilities_score_and_sheet(solved):
@@ -87,18 +78,34 @@ def test_shards_ids_order_and_zipping_change_no_probability(solved, tmp_path):
     assert answers.to_numpy().tolist() == expected[["label", "id"]].to_numpy().tolist()
 
 
-def test_broken_images_are_named_and_only_mended_ones_are_read_again(rerun):
-    test = rerun / "data/test"
+def test_the_comparison_and_a_change_of_recipe(solved):
+    config = {"creatures_data": "data", "creatures_truth": "truth.csv", "creatures_shards": 1}
+    run(solved, "creatures_cv", "creatures_submission", cores=1, recipe="editorial", **config)
+
+    estimated = result(solved, "cv").set_index("model")["accuracy"].astype(float)
+    true = result(solved, "model_scores").set_index("measure")["value"].astype(float)
+    assert estimated.index.tolist() == true.index.tolist()
+    for scores in (estimated, true):
+        assert scores["raw pixels"] < scores["nearest neighbours"] < scores["best"]
+    assert float(result(solved, "score")["value"][0]) == true["nearest neighbours"]
+
+    counts = result(solved, "confusions").astype({"count": int})
+    right = counts[counts["truth"] == counts["answer"]].groupby("model")["count"].sum()
+    assert (right / IMAGES).round(4).to_dict() == true.to_dict()
+
+
+def test_broken_images_are_named_and_only_mended_ones_are_read_again(solved):
+    test = solved / "data/test"
     for name in ("test_00001.png", "test_00002.png"):
         (test / name).write_bytes(b"")
-    message = last_message(submit(rerun, fails=True))
+    message = last_message(submit(solved, fails=True))
     assert re.findall(r"test_\d+\.png", message) == ["test_00001.png", "test_00002.png"]
 
-    shutil.copy(rerun / "data/train/train_00000.png", test / "test_00001.png")
-    shutil.copy(rerun / "data/train/train_00001.png", test / "test_00002.png")
-    submit(rerun)
-    assert result(rerun, "submission")["label"][1:3].tolist() == list(SETTINGS.classes[:2])
-    assert "Described 2 " in (rerun / "results/logs/creatures_features_best_0.log").read_text()
+    shutil.copy(solved / "data/train/train_00000.png", test / "test_00001.png")
+    shutil.copy(solved / "data/train/train_00001.png", test / "test_00002.png")
+    submit(solved)
+    assert result(solved, "submission")["label"][1:3].tolist() == list(SETTINGS.classes[:2])
+    assert "Described 2 " in (solved / "results/logs/creatures_features_best_0.log").read_text()
 
 
 def test_an_image_that_was_away_during_a_run_is_read_once_it_is_back(tmp_path):
@@ -112,21 +119,5 @@ def test_an_image_that_was_away_during_a_run_is_read_once_it_is_back(tmp_path):
     (tmp_path / "data/test/test_00000.png").touch()
     # Snakemake overlooks an input that an earlier run wrote again unchanged.
     run(tmp_path, "creatures_index", creatures_data="data", cores=1)
-    submit(tmp_path)
-    assert len(result(tmp_path, "submission")) == 1
-
-
-def test_the_comparison_and_a_change_of_recipe(rerun):
-    config = {"creatures_data": "data", "creatures_truth": "truth.csv", "creatures_shards": 1}
-    run(rerun, "creatures_cv", "creatures_submission", cores=1, recipe="editorial", **config)
-
-    estimated = result(rerun, "cv").set_index("model")["accuracy"].astype(float)
-    true = result(rerun, "model_scores").set_index("measure")["value"].astype(float)
-    assert estimated.index.tolist() == true.index.tolist()
-    for scores in (estimated, true):
-        assert scores["raw pixels"] < scores["nearest neighbours"] < scores["best"]
-    assert float(result(rerun, "score")["value"][0]) == true["nearest neighbours"]
-
-    counts = result(rerun, "confusions").astype({"count": int})
-    right = counts[counts["truth"] == counts["answer"]].groupby("model")["count"].sum()
-    assert (right / IMAGES).round(4).to_dict() == true.to_dict()
+    run(tmp_path, problems, creatures_data="data", creatures_shards=1, cores=1)
+    assert read_json(tmp_path / problems) == {}

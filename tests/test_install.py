@@ -5,8 +5,8 @@ import zipfile
 import pytest
 
 from installation import call, git_url
+from project import SCENES, small_run
 from running import ROOT, read_csv
-from small_spyc import SCENES, small_run
 
 pytestmark = pytest.mark.installed
 

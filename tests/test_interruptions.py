@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import pytest
 
-from hideseek.generate import creatures, spyc
-from hideseek.generate.scenes import SceneSettings
+from hideseek.generate import creatures
+from project import small_run
 from running import last_message, run, start, wait_until
 
 pytestmark = pytest.mark.interruptions
@@ -25,11 +25,7 @@ def problem(request, tmp_path_factory, tiny_model):
         creatures.write_dataset(folder, images=40, settings=replace(creatures.HARD, examples=1))
         config |= {"creatures_shards": 1}
     else:
-        small = spyc.Settings(scene=SceneSettings(sides={256: 1}))
-        spyc.write_dataset(folder, scenes=4, training_rows=100, settings=small)
-        kinds = {"detector": "owlvit", "classifier": "clip", "backbone": "resnet"}
-        config |= {role: tiny_model(kind) for role, kind in kinds.items()}
-        config |= {"precision": "int8", "teaching_scenes": 3, "boxes": 5, "shards": 1}
+        config |= small_run(folder, tiny_model, scenes=4) | {"teaching_scenes": 3}
     target = f"{request.param}_submission"
     run(folder, target, **config)
     assert "submission.csv" in tables(folder)

@@ -125,6 +125,12 @@ def test_a_conversion_is_found_again_by_the_weights_and_not_the_name(tiny_model,
     assert weights_digest(other) != weights_digest(load_pretrained(copy.name, "classifier"))
 
 
+def test_a_model_that_cannot_be_fetched_is_an_error_and_no_swap(monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(UserError, match="Cannot load the classifier 'nobody/nothing'"):
+        load_pretrained("nobody/nothing", "classifier")
+
+
 def test_a_model_of_the_wrong_role_is_refused(tiny_model):
     with pytest.raises(UserError, match=r"is a clip model\. Set detector to one of type owlv2"):
         load_pretrained(tiny_model("clip"), "detector")

@@ -2,7 +2,7 @@ import io
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from hideseek.errors import UserError
 from hideseek.pixels import EXIF_ORIENTATION, decode
@@ -50,6 +50,21 @@ def test_a_turned_picture_is_put_upright(kind):
     exif[EXIF_ORIENTATION] = 6
     content = saved(Image.fromarray(np.rot90(RED_ON_THE_LEFT)), kind, exif=exif)
     assert_looks_like(decode(content, "scene"), RED_ON_THE_LEFT)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_orientation_is_read_whatever_the_other_tags_hold(orientation):
+    exif = Image.Exif()
+    exif[EXIF_ORIENTATION], exif[0x010F] = orientation, "maker"
+    content = saved(
+        Image.fromarray(RED_ON_THE_LEFT[:, 20:] * np.tri(32, 44, dtype=np.uint8)[..., None]),
+        "JPEG",
+        exif=exif,
+    )
+    expected = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(content))))
+    text_as_resolution = content.replace(b"\x01\x0f\x00\x02", b"\x01\x1a\x00\x02", 1)
+    assert text_as_resolution != content
+    assert (decode(text_as_resolution, "scene") == expected).all()
 
 
 @pytest.mark.parametrize("mode", ["1", "LA", "P"])

@@ -9,12 +9,12 @@ from PIL import Image
 
 from hideseek.digests import digest_bytes
 from hideseek.generate.missions import draw_missions
+from hideseek.names import pairs_by_name
+from hideseek.report.spyc_table import found_points, mistakes
 from hideseek.report.stages import time_by_stage
-from hideseek.report.table import found_points, mistakes
 from hideseek.review.missions import gather_missions
 from hideseek.review.previews import Previews, crops_name, scene_name
 from hideseek.sources import Source
-from hideseek.spyc.columns import pairs_by_name
 from hideseek.spyc.polar import PHASE, add_polar_features, find_spiral
 from hideseek.spyc.scenes import Scene
 from hideseek.usage import Usage

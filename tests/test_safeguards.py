@@ -74,7 +74,8 @@ def test_a_lock_is_kept_while_its_run_or_a_job_lives_and_no_longer(folder):
         for process in processes:
             process.suspend()
 
-        assert "cannot be locked" in run(folder, "creatures_index", fails=True, **CONFIG)
+        refusal = run(folder, "creatures_index", fails=True, **CONFIG)
+        assert last_message(refusal).startswith("Another run has locked")
 
         first.kill()
         first.wait()

@@ -158,6 +158,15 @@ def test_a_run_that_died_in_the_scouts_test_does_not_teach_again(world):
     )
 
 
+def test_other_prompts_are_taught_anew(world, monkeypatch):
+    finder, _, pictures, _ = world
+    monkeypatch.setattr("hideseek.scout.schooling.FEWEST_TO_TEACH_WITH", 999)  # Which ends it soon.
+    assert learn(finder, pictures[:40], sprites=[]).head
+    prompts = finder.toolkit.prompts._replace(texts=list("rbRB!"))
+    monkeypatch.setattr(finder, "toolkit", replace(finder.toolkit, prompts=prompts))
+    assert not learn(finder, pictures[:40], sprites=[]).head
+
+
 def test_locate_finds_each_character_with_the_scout_and_notices_an_absent_one(world):
     finder, lesson, pictures, centres = world
     judges = {

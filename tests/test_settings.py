@@ -1,6 +1,6 @@
 import pytest
 
-from hideseek.cast import AGENTS, read_cast
+from hideseek.cast import AGENTS, Cast, read_cast
 from hideseek.config import Settings, as_typed, validate_config
 from hideseek.errors import UserError
 from running import DEFAULTS, last_message, run
@@ -62,6 +62,14 @@ def test_a_cast_as_people_type_and_save_it(tmp_path, encoding):
 def test_paths_stay_as_they_are_typed():
     typed = ["spyc_data=2026_01", "results=set #2", "every=4", "spyc_points=[a, b]", "recipe="]
     assert as_typed(typed) == {"spyc_data": "2026_01", "results": "set #2"}
+    settings = validate_config(DEFAULTS | as_typed(["spyc_data=~Downloads/a", "spyc_truth=null"]))
+    assert (settings.spyc_data, settings.spyc_truth) == ("~Downloads/a", None)
+
+
+def test_a_name_without_letters_is_only_itself():
+    cast = Cast(characters={"🐰": {"kind": "a rabbit"}, "🦊": {"kind": "a fox"}})
+    assert [cast.character_called(label) for label in ("🦊", "")] == ["🦊", None]
+    assert cast.characters_in("s.png") == []
 
 
 @pytest.mark.parametrize("label", ["Raccoon", "RATON-LAVEUR", "raton_laveur", "RatonLaveur"])

@@ -52,6 +52,21 @@ def test_a_training_picture_hides_no_zip_of_test_pictures(tmp_path):
     assert Source(tmp_path, "").names((".png",)) == ["test.zip/0.png", "train/0.png"]
 
 
+def test_a_stray_namesake_hides_no_zip_of_pictures(tmp_path):
+    write_zip(tmp_path / "all.zip", dict.fromkeys(["0.png", "1.png", "2.png", "a.csv"], ""))
+    (tmp_path / "fox").mkdir()
+    for name in ("fox/1.png", "a.csv"):
+        (tmp_path / name).touch()
+    zipped = [f"all.zip/{number}.png" for number in range(3)]
+    assert list(read_all(tmp_path)) == ["a.csv", *zipped, "fox/1.png"]
+
+
+def test_one_name_for_two_files_in_a_zip_is_refused(tmp_path):
+    assert read_all(write_zip(tmp_path / "a.zip", {"a/1.png": "a", "a\\1.png": "a"}))
+    with pytest.raises(UserError, match=r"two different files called a/1\.png"):
+        read_all(write_zip(tmp_path / "a.zip", {"a/1.png": "a", "a\\1.png": "b"}))
+
+
 def test_zips_that_cannot_be_looked_into_are_named(tmp_path):
     inner = write_zip(tmp_path / "cut.zip", {"a.csv": "a"}).read_bytes()
     outer = write_zip(tmp_path / "outer.zip", {"inner.zip": inner})
@@ -70,8 +85,8 @@ def test_accents_in_a_zip_from_macos(tmp_path):
 
 def test_no_entry_is_written_anywhere(tmp_path):
     (tmp_path / "data").mkdir()
-    path = write_zip(tmp_path / "data/data.zip", {"../up.csv": "", "./a.csv": "a"})
-    assert read_all(path) == {"./a.csv": b"a"}
+    path = write_zip(tmp_path / "data/data.zip", {"../up.csv": "", "./a.csv": "a", "/b.csv": "b"})
+    assert read_all(path) == {"./a.csv": b"a", "b.csv": b"b"}
     assert sorted(tmp_path.rglob("*")) == [path.parent, path]
 
 

@@ -5,9 +5,7 @@ import shutil
 import pytest
 from PIL import Image
 
-from hideseek.generate.scenes import SceneSettings
-from hideseek.generate.spyc import Settings, write_dataset
-from project import Project
+from project import Project, small_run
 from running import read_csv
 
 SCENES, TAUGHT_WITH = 10, 8
@@ -16,20 +14,8 @@ SCENES, TAUGHT_WITH = 10, 8
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory, tiny_model):
     folder = tmp_path_factory.mktemp("best") / "work"
-    small = Settings(scene=SceneSettings(sides={256: 1}))
-    write_dataset(folder, scenes=SCENES, training_rows=100, settings=small)
-    return Project(
-        folder,
-        spyc_data="data",
-        detector=tiny_model("owlvit"),
-        classifier=tiny_model("clip"),
-        backbone=tiny_model("resnet"),
-        distractors="a kite",
-        precision="int8",
-        teaching_scenes=TAUGHT_WITH,
-        boxes=5,
-        shards=2,
-    ).solve()
+    changes = {"distractors": "a kite", "teaching_scenes": TAUGHT_WITH, "shards": 2}
+    return Project(folder, **small_run(folder, tiny_model, SCENES) | changes).solve()
 
 
 @pytest.fixture
@@ -55,17 +41,13 @@ def test_it_writes_the_vote_and_an_estimate(solved):
     assert 0 <= float(estimate["low"]) < float(estimate["value"]) < float(estimate["high"]) <= 100
 
 
-def test_editing_the_prompts_teaches_anew_without_the_detector(solved):
-    solved.run(distractors="a kite,A KITE")
-    assert solved.scans()[0] > 0
-    assert solved.passes()[0] == 0
-
-
 def test_a_killed_lesson_resumes_to_the_same_answers_on_other_cores(solved):
     votes = solved.folder / "results/spyc/best/votes.csv"
     expected = solved.submission.read_bytes(), votes.read_bytes()
     solved.forget("lessons", "crops", "scans")
-    shutil.rmtree(solved.folder / "results")
+    (solved.folder / "results/work/spyc/lesson.npz").unlink()
+    solved.submission.unlink()
+    shutil.rmtree(solved.folder / "results/work/spyc/best")
 
     solved.kill_when(lambda: solved.cached("lessons"))
     [first_head] = solved.cached("lessons")

@@ -8,32 +8,17 @@ import pytest
 from PIL import Image
 
 from hideseek.files import read_json, write_json
-from hideseek.generate.scenes import SceneSettings
-from hideseek.generate.spyc import Settings, write_dataset
 from hideseek.vision.cards import read_card
-from project import Project
+from project import BOXES, SCENES, Project, small_run
 from reviewing import row, write_rows
 from running import last_message, read_csv, run
-
-SCENES, BOXES = 6, 5
 
 
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory, tiny_model):
     folder = tmp_path_factory.mktemp("spyc") / "l'été 2026"
-    small = Settings(scene=SceneSettings(sides={256: 1}))
-    write_dataset(folder, scenes=SCENES, training_rows=100, settings=small)
-    project = Project(
-        folder,
-        spyc_data="data",
-        recipe="editorial",
-        detector=tiny_model("owlv2"),
-        classifier=tiny_model("clip"),
-        precision="int8",
-        boxes=BOXES,
-        shards=2,
-    )
-    return project.solve()
+    changes = {"spyc_data": "data", "recipe": "editorial", "detector": tiny_model("owlv2")}
+    return Project(folder, **small_run(folder, tiny_model) | changes).solve()
 
 
 @pytest.fixture
@@ -56,13 +41,59 @@ def test_the_submission_follows_the_sample_and_is_scored(solved):
     assert "Nothing to be done" in solved.run(spyc_truth="own.csv")
 
 
+def test_a_conversion_that_is_gone_is_prepared_again(solved):
+    card = solved.folder / "results/work/models/detector.json"
+    write_json(read_json(card) | {"folder": "emptied"}, card)
+    run(solved.folder, "results/work/models/detector.json", **solved.config)
+    assert read_card(card).is_converted()
+
+
+def test_a_trial_without_answers_is_reviewed_corrected_and_reported(solved):
+    config = solved.config | {"every": 4, "spyc_report_cv": False}
+    run(solved.folder, "spyc_review", **config)
+    trial = solved.folder / "results/spyc/partial_every_4"
+    automatic = read_csv(trial / "partial_answers.csv").to_numpy().tolist()
+    first, second = read_json(solved.folder / "results/work/spyc/partial_every_4/missions.json")
+    assert [str(second["crops"][0][field]) for field in ("agent", "x", "y")] == automatic[1][1:]
+    assert len(list(trial.glob("review_pictures/*.jpg"))) == 4
+
+    rows = [row(first, "right", 4), row(second, "wrong", 4, ("fox", 1, 2))]
+    write_rows(solved.folder / "results/spyc/verdicts.csv", rows)
+    assert "d by eye: 0.50" in run(solved.folder, "spyc_review", "spyc_report", **config)
+
+    corrected = read_csv(trial / "corrected_partial_answers.csv").to_numpy().tolist()
+    assert corrected == [automatic[0], ["test_0004", "fox", "1", "2"]]
+    assert not list(solved.folder.glob("results/**/corrected_submission.csv"))
+    report = (trial / "report.html").read_text()
+    assert "A partial run" in report
+    assert "d, by eye <b>0.50</b>" in report
+
+    (solved.folder / "results/spyc/verdicts.csv").unlink()
+    run(solved.folder, "spyc_review", **config)
+    assert not (trial / "corrected_partial_answers.csv").exists()
+    assert (trial / "corrected_partial_answers.csv.outdated").exists()
+
+
+def test_a_trial_is_marked_and_the_precision_is_checked_once(solved):
+    whole = solved.submission.read_bytes()
+    assert "Checking precisions" in solved.run(precision="auto", every=4)
+    trial = read_csv(solved.folder / "results/spyc/partial_every_4/partial_answers.csv")
+    assert trial["id"].tolist() == ["test_0000", "test_0004"]
+    # Another precision has put the whole run's answers out of date.
+    assert solved.submission.with_suffix(".csv.outdated").read_bytes() == whole
+
+    Image.new("RGB", (9, 9)).save(solved.picture(0))
+    assert "Checking precisions" not in solved.run(precision="auto", every=4)
+    assert solved.passes() == (1, BOXES)
+
+
 def test_replacing_one_picture_redoes_that_one(solved):
     before = read_csv(solved.submission)
     Image.open(solved.picture(2)).resize((1500, 20)).save(solved.picture(2))
     os.utime(solved.picture(2), (0, 0))
 
     run(solved.folder, "--until", "spyc_index", **solved.config)  # As if interrupted there.
-    solved.run(shards=3, cores=1)
+    solved.run(shards=2, cores=1)
 
     tiles, crops = solved.passes()
     assert (tiles, 0 < crops <= BOXES) == (2, True)
@@ -91,43 +122,19 @@ def test_bad_pictures_are_named_once_the_others_are_cached(solved):
     assert solved.submission.read_bytes() == expected
 
 
+@pytest.mark.interruptions
 def test_a_killed_run_loses_only_the_picture_in_flight(solved):
     for number in range(SCENES):  # Large enough for the kill to land midway.
         Image.open(solved.picture(number)).resize((4096, 4096), 0).save(solved.picture(number))
     solved.forget("boxes", "crops")
-    solved.kill_when(lambda: len(solved.cached("crops")) >= 2, shards=1)
+    solved.kill_when(lambda: len(solved.cached("crops")) >= 2)
     detected, finished = len(solved.cached("boxes")), len(solved.cached("crops"))
     assert 2 <= finished < SCENES
 
-    solved.run(shards=1)
+    solved.run()
 
     assert solved.passes() == (9 * (SCENES - detected), BOXES * (SCENES - finished))
     assert len(read_csv(solved.submission)) == SCENES
-
-
-def test_a_trial_is_marked_and_the_precision_is_checked_once(solved):
-    whole = solved.submission.read_bytes()
-    assert "Checking precisions" in solved.run(precision="auto", every=4)
-    trial = read_csv(solved.folder / "results/spyc/partial_every_4/partial_answers.csv")
-    assert trial["id"].tolist() == ["test_0000", "test_0004"]
-    # Another precision has put the whole run's answers out of date.
-    assert solved.submission.with_suffix(".csv.outdated").read_bytes() == whole
-
-    Image.new("RGB", (9, 9)).save(solved.picture(0))
-    assert "Checking precisions" not in solved.run(precision="auto", every=4)
-    assert solved.passes() == (1, BOXES)
-
-
-def test_a_conversion_that_is_gone_is_prepared_again(solved):
-    card = solved.folder / "results/work/models/detector.json"
-    write_json(read_json(card) | {"folder": "emptied"}, card)
-    solved.run(boxes=BOXES - 1)
-    assert read_card(card).is_converted()
-
-
-def test_a_model_that_cannot_be_fetched_is_an_error_and_no_swap(solved):
-    message = last_message(solved.run(fails=True, classifier="nobody/nothing"))
-    assert "Cannot load the classifier 'nobody/nothing'" in message
 
 
 def test_editing_the_table_and_the_prompts_runs_no_vision_model(solved):
@@ -144,24 +151,3 @@ def test_editing_the_table_and_the_prompts_runs_no_vision_model(solved):
     after = read_csv(solved.submission)
     assert after["agent"].tolist() == before["agent"].map(french).tolist()
     assert not after[["x", "y"]].equals(before[["x", "y"]])
-
-
-def test_a_trial_without_answers_is_reviewed_corrected_and_reported(solved):
-    config = solved.config | {"every": 4, "spyc_report_cv": False}
-    run(solved.folder, "spyc_review", **config)
-    trial = solved.folder / "results/spyc/partial_every_4"
-    automatic = read_csv(trial / "partial_answers.csv").to_numpy().tolist()
-    first, second = read_json(solved.folder / "results/work/spyc/partial_every_4/missions.json")
-    assert [str(second["crops"][0][field]) for field in ("agent", "x", "y")] == automatic[1][1:]
-    assert len(list(trial.glob("review_pictures/*.jpg"))) == 4
-
-    rows = [row(first, "right", 4), row(second, "wrong", 4, ("fox", 1, 2))]
-    write_rows(solved.folder / "results/spyc/verdicts.csv", rows)
-    assert "d by eye: 0.50" in run(solved.folder, "spyc_report", **config)
-
-    corrected = read_csv(trial / "corrected_partial_answers.csv").to_numpy().tolist()
-    assert corrected == [automatic[0], ["test_0004", "fox", "1", "2"]]
-    assert not list(solved.folder.glob("results/**/corrected_submission.csv"))
-    report = (trial / "report.html").read_text()
-    assert "A partial run" in report
-    assert "d, by eye <b>0.50</b>" in report

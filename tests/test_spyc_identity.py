@@ -48,7 +48,7 @@ def test_identity_takes_any_labels(tmp_path):
     check_what_the_vote_reads(tmp_path)
 
     # The cast lacks these labels, and that shows before any model is fetched.
-    output = run(tmp_path, "spyc_submission", fails=True, spyc_data="data")
+    output = run(tmp_path, "spyc_submission", fails=True, spyc_data="data", recipe="editorial")
     assert "spyc_cast" in last_message(output)
     assert not list(tmp_path.glob("results/logs/prepare*"))
 

@@ -99,6 +99,18 @@ def test_labels_and_categories_in_any_case(tmp_path):
     assert missions.test[category].isna().tolist() == [False, True, True, False]
 
 
+def test_a_gap_does_not_turn_numbered_categories_into_new_ones(tmp_path):
+    tables = {
+        "train.csv": TRAIN.assign(team=TRAIN.index % 2),
+        "test.csv": TEST.assign(team=[0, 1, None, 1]),
+    }
+    missions = read_missions(
+        lay_out(tmp_path, tables)
+        | {"spyc_categorical": [*TRAIN.select_dtypes("str").columns.drop("agent"), "team"]}
+    )
+    assert missions.test["team"].dropna().tolist() == ["0", "1", "1"]
+
+
 @pytest.mark.parametrize(
     ("tables", "key", "value"),
     [
@@ -132,6 +144,7 @@ def test_an_ambiguity_names_the_key_that_settles_it(tmp_path, tables, key, value
     [
         ({"train.csv": TRAIN.drop(columns="agent")}, "no labels for train.csv"),
         ({"train.csv": TRAIN.assign(agent=["", *TRAIN["agent"][1:]])}, "no label for.* 100"),
+        ({"train.csv": TRAIN.assign(agent=["NA", *TRAIN["agent"][1:]])}, "no label for.* 100"),
         ({"train.csv": TRAIN.replace("fox", "wolf")}, "labels wolf are none of.*spyc_cast"),
         ({"test.csv": TEST.assign(id=[15, 16, 16, 17])}, "test.csv: an id is used twice: 16"),
         ({"test.csv": TEST.assign(id=[1, 2, 3, 4])}, "No PNG, JPEG or WebP picture"),

@@ -84,6 +84,12 @@ def test_it_nears_the_optimum_and_knows_how_sure_it_is(geometry):
     assert probabilities.max(axis="columns").mean() == pytest.approx(accuracy, abs=0.07)
 
 
+def test_the_hours_of_the_day_are_no_spiral():
+    angles = np.random.default_rng(0).integers(24, size=2000) * np.pi / 12
+    points = find_geometry(pd.DataFrame({"hour_x": np.cos(angles), "hour_y": np.sin(angles)}))
+    assert not any(point.spiral for point in points)
+
+
 def test_random_labels_give_no_confidence():
     train, test = draw_missions(300, 0)[0], draw_missions(300, 1)[0]
     train["agent"] = np.random.default_rng(0).permutation(train["agent"])
@@ -109,6 +115,9 @@ AWKWARD = {
     "constant and empty columns": lambda table: table.assign(radio_x=1.0, budget=np.nan),
     "two labels": lambda table: table.assign(agent=np.where(table["agent"] == "fox", "é", "0")),
     "a label seen once": lambda table: table.assign(agent=["once", *table["agent"][1:]]),
+    "a circle": lambda table: table.assign(
+        meeting_x=np.cos(table.index), meeting_y=np.sin(table.index)
+    ),
     "four rows": lambda table: table[:4],
 }
 

@@ -60,6 +60,8 @@ def test_parquet_reads_like_text():
         (["1,234.5", "1,234"], [1234.5, 1234]),
         (["1,234", "0,5"], [1.234, 0.5]),
         (["1.234", "NA"], [1.234, np.nan]),
+        (["1.234", "950,5"], [1234, 950.5]),
+        (["1'234\u202f567", "- 2"], [1234567, -2]),
         (["12 €", "1e-3"], [12, 0.001]),
     ],
 )
@@ -83,6 +85,8 @@ def test_other_columns_settle_what_a_comma_means():
         ("id,n\n1,2\n3,4\n5,6,7", "line 4: 3 cells"),
         ("id,n\n1,2\n3,4O", "column 'n', data row 2: '4O' is not a number"),
         ('id,n\n1,2\n3,"4\n5,6', "line 3: a quotation mark is never closed"),
+        ("id;n\n1;2\n3;1 25", "'1 25' is not a number"),
+        ("id;n\n1;0,5\n2;1,25\n3;1.234", "'1.234' is not a number like the others"),
         (";;\n;;\n", "only empty cells"),
         ("1.png,crab\n2.png,duck", "starts with 1.png. Add a first line"),
         ("id;n\n1;1,234", "'1,234' may mark decimals or thousands"),

@@ -85,6 +85,12 @@ def test_a_spreadsheet_changes_nothing(tmp_path_factory, separator, encoding, de
     assert read(write_rows(file, rows, header, separator, encoding), MISSIONS) == expected
 
 
+def test_a_note_that_looks_like_a_formula_is_kept_as_text(file):
+    file.write_text("id,verdict,note\n2,right,- hat (maybe)\n3,right,'=1+1\n")
+    notes = [one["note"] for one in read(file, MISSIONS)["rows"].values()]
+    assert notes == ["'- hat (maybe)", "'=1+1"]
+
+
 def test_typed_corrections_need_only_what_they_change(file):
     file.write_text("id,verdict,agent,x,y\n2,,beaver,,\n3,right,,10,20\n")
     answers = corrected_answers(MISSIONS, read(file, MISSIONS))

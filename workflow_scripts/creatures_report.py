@@ -6,8 +6,8 @@ from snakemake.iocontainers import Snakemake
 from hideseek.creatures.predictions import gather_probabilities
 from hideseek.files import read_json
 from hideseek.jobs import job
-from hideseek.report.doubts import least_certain
-from hideseek.report.pages import embedded, read_rows, write_page
+from hideseek.pages.writing import embedded, read_rows, write_page
+from hideseek.report.creatures_doubts import least_certain
 from hideseek.report.stages import time_by_stage
 from hideseek.usage import read_usages
 

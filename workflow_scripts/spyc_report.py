@@ -6,10 +6,10 @@ from snakemake.iocontainers import Snakemake
 
 from hideseek.files import read_json
 from hideseek.jobs import job
-from hideseek.report.overruled import overruled
-from hideseek.report.pages import read_rows, write_page
+from hideseek.pages.writing import read_rows, write_page
+from hideseek.report.spyc_overruled import overruled
+from hideseek.report.spyc_table import found_points, mistakes, shapes
 from hideseek.report.stages import time_by_stage
-from hideseek.report.table import found_points, mistakes, shapes
 from hideseek.review.estimate import CAVEAT
 from hideseek.review.previews import Previews
 from hideseek.scout.lesson import Lesson
@@ -41,6 +41,6 @@ with job(snakemake.log[0]) as log:
         overruled=overruled(
             missions, Previews(Source(params.data, "spyc_data"), Path(params.cache))
         ),
-        stages=time_by_stage(read_usages(Path(snakemake.log[0]).parent), params.jobs),
+        stages=time_by_stage(read_usages(*params.logs), params.jobs),
     )
     log.info("Wrote the page %s", snakemake.output[0])

@@ -24,8 +24,11 @@ class Archive:
                 f"{path} is neither a folder nor a whole zip ({error}). "
                 "Give the folder that holds the data, or copy the zip again."
             ) from error
-        named = {name_of(member): member for member in self._zip.infolist()}
-        self.members = {name: member for name, member in named.items() if not name.endswith("/")}
+        self.members: dict[str, zipfile.ZipInfo] = {}
+        for member in self._zip.infolist():
+            name = name_of(member)
+            if name.rpartition("/")[2] and self.members.setdefault(name, member).CRC != member.CRC:
+                raise UserError(f"{path} holds two different files called {name}. Pack it anew.")
         if sum(member.file_size for member in self.members.values()) > LARGEST_UNPACKED:
             raise UserError(
                 f"{path} unpacks to more than the limit of {LARGEST_UNPACKED // 10**9} GB. "
@@ -60,4 +63,4 @@ def name_of(member: zipfile.ZipInfo) -> str:
     if not member.flag_bits & NAME_IS_UTF_8:
         with suppress(UnicodeError):  # macOS writes UTF-8 without saying so.
             name = name.encode("cp437").decode("utf-8")
-    return name.replace("\\", "/")
+    return name.replace("\\", "/").lstrip("/")

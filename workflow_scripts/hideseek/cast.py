@@ -18,6 +18,10 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
+def _letters(name: str) -> str:
+    return "".join(words(name)) or name
+
+
 Texts = Annotated[list[str], BeforeValidator(_as_list)]
 
 
@@ -48,7 +52,7 @@ class Cast(BaseModel):
 
     def character_called(self, label: str) -> str | None:
         for name in self.characters:
-            if any("".join(words(label)) == "".join(words(s)) for s in self._spellings(name)):
+            if _letters(label) in map(_letters, self._spellings(name)):
                 return name
         return None
 
@@ -61,7 +65,7 @@ class Cast(BaseModel):
             name
             for name in self.characters
             # A numeric alias stands for a label. In a file's name it is only a number.
-            if any("".join(words(s)) in runs for s in self._spellings(name) if not s.isdigit())
+            if any(_letters(s) in runs for s in self._spellings(name) if not s.isdigit())
         ]
 
     def _spellings(self, name: str) -> list[str]:

@@ -1,6 +1,7 @@
 """The settings' types and limits. Their defaults and meanings are in config.yaml."""
 
 import difflib
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -37,7 +38,8 @@ def _split_at_commas(value: Any) -> Any:
 def _expand_home(path: str) -> str:
     if "{" in path or "}" in path:
         raise ValueError("Snakemake cannot use a path with braces")
-    return str(Path(path).expanduser())
+    # Path's own raises on ~name where there is no such user.
+    return str(Path(os.path.expanduser(path)))  # noqa: PTH111
 
 
 def _must_be_a_file(path: str) -> str:
@@ -135,11 +137,11 @@ class Settings(BaseModel):
         return {key: getattr(self, key) for key in keys}
 
 
-def as_typed(arguments: Iterable[str]) -> dict[str, str]:
+def as_typed(arguments: Iterable[str]) -> dict[str, str | None]:
     """Text among KEY=VALUE arguments. Snakemake reads 2026_01 as 202601, and 'set #2' as 'set'."""
     typed = dict(argument.split("=", 1) for argument in arguments)
     return {
-        key: typed[key]
+        key: None if typed[key] == "null" else typed[key]
         for key, field in Settings.model_fields.items()
         if typed.get(key) and typed[key][0] not in "'\"[" and field.annotation is not int
     }

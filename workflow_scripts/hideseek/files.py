@@ -7,6 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from hideseek.errors import UserError
+
+
+class DamagedError(UserError, ValueError):
+    """As after a power cut."""
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -26,4 +32,7 @@ def write_json(value: object, path: Path | str) -> None:
 
 
 def read_json(path: Path | str) -> Any:
-    return json.loads(Path(path).read_bytes())
+    try:
+        return json.loads(Path(path).read_bytes())
+    except ValueError as error:
+        raise DamagedError(f"{path} is damaged. Delete it and run again.") from error

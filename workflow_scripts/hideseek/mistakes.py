@@ -6,6 +6,7 @@ import logging
 import os
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 # On a full disk, every line that is logged would print a traceback.
@@ -32,6 +33,10 @@ REMEDIES = {
     r"MemoryError|died with <Signals\.SIGKILL|exit status 137": (
         "A job ran out of memory or was killed. Run again, with a lower -j if memory is short: "
         "finished work is kept."
+    ),
+    "Directory cannot be locked": (
+        "Another run has locked these files. If it is alive, wait for it. A killed run's lock is "
+        "removed once no other run is alive in this folder."
     ),
     r"name=value pairs\. \(Unparsable value: (.+)\)": (
         r"\1 follows --config but is not KEY=VALUE. Put targets before --config, and quotes "
@@ -86,9 +91,9 @@ def leave_mistake(message: str, log_file: str) -> None:
         print(message, file=sys.stderr)
 
 
-def take_mistakes(log_folder: str) -> list[str]:
+def take_mistakes(log_files: Iterable[str]) -> list[str]:
     messages = []
-    for file in sorted(Path(log_folder).rglob(f"*{ENDING}")):
+    for file in filter(Path.exists, sorted(Path(log).with_suffix(ENDING) for log in log_files)):
         # A full disk has room for a file, but not for its text.
         messages.append(file.read_text("utf-8", "replace") or DISK_FULL)
         file.unlink()

@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from hideseek.errors import UserError, listing
 
 PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".webp")
 TABLE_ENDINGS = (".csv", ".tsv", ".parquet")
+AXES = [("x", "y"), ("lon", "lat"), ("lng", "lat"), ("longitude", "latitude")]
 
 
 def fold(text: str) -> str:
@@ -22,6 +23,20 @@ def words(text: str) -> list[str]:
     """The words and numbers of a file or column name: 'XTrain_2.csv' has x, train, 2 and csv."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", text)
     return re.findall(r"[^\W\d_]+|\d+", fold(spaced))
+
+
+def pairs_by_name(header: Mapping[str, str]) -> list[tuple[str, str]]:
+    """Columns named alike but for the axis: radio_x and radio_y, X1 and Y1, posx and posy."""
+    by_words = {" ".join(words(spelling)): column for column, spelling in header.items()}
+    pairs = []
+    for name, column in by_words.items():
+        partners = [
+            name[: axis.start()] + y + name[axis.end() :]
+            for x, y in AXES
+            for axis in re.finditer(rf"\b{x}|{x}\b", name)
+        ]
+        pairs += [(column, by_words[partner]) for partner in partners if partner in by_words][:1]
+    return pairs
 
 
 def usual_spellings(labels: Sequence[str]) -> list[str]:

@@ -1,11 +1,16 @@
 """Numbers in a table's cells, with decimal points or decimal commas."""
 
+import re
+
 import pandas as pd
 
 from hideseek.errors import UserError
 from hideseek.tables import Table
 
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
+# Units, and spaces or apostrophes: between digits only those that set off thousands.
+DECORATION = re.compile(r"[€$£%]|(?<!\d)[\s'’]|[\s'’](?=\d{3}(?!\d)|\D|$)")
+SMALL = 100  # Among numbers below this, 1.234 has no thousands, whatever their decimal mark.
 
 
 def is_blank(cells: pd.Series) -> pd.Series:
@@ -32,7 +37,9 @@ def read_numbers(table: Table, column: str) -> pd.Series:
                 f"'{with_comma.iloc[0]}' may mark decimals or thousands. Use decimal points."
             )
     numbers = _parse(cells, mark or ".")
-    slips = cells[numbers.isna() & ~is_blank(cells)]
+    is_grouped = numbers.abs() > _parse(cells, "." if mark == "," else ",").abs()
+    is_out_of_scale = is_grouped & (numbers[~is_grouped].abs().max() < SMALL)
+    slips = cells[(numbers.isna() & ~is_blank(cells)) | is_out_of_scale]
     if len(slips):
         row = slips.index[0]
         place = f"id {row}" if isinstance(row, str) else f"data row {row + 1}"
@@ -50,7 +57,7 @@ def _decimal_mark(cells: pd.Series) -> str | None:
 
 def _parse(cells: pd.Series, mark: str) -> pd.Series:
     group = "," if mark == "." else "."
-    bare = cells.str.replace("[\\s\u00a0\u202f'’€$£%]", "", regex=True).str.replace("−", "-")
+    bare = cells.str.replace(DECORATION, "", regex=True).str.replace("−", "-")
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+)"
     number = rf"[+-]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d{{1,2}})?"
     valid = bare.where(bare.str.fullmatch(number))

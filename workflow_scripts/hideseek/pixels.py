@@ -6,13 +6,22 @@ from contextlib import contextmanager
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from hideseek.errors import UserError
 
 MOST_PIXELS = 80_000_000
 LONGEST_SIDE = 32_768
 EXIF_ORIENTATION = 0x0112
+UPRIGHTING = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 def decode(content: bytes, file: str) -> np.ndarray:
@@ -24,12 +33,13 @@ def decode(content: bytes, file: str) -> np.ndarray:
             pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR_RGB)
             if pixels is not None:
                 return pixels
-        return _as_shown(image)
+        return _on_white(_upright(image))
 
 
 def decode_with_alpha(content: bytes, file: str) -> tuple[np.ndarray, np.ndarray]:
     with _opened(content, file) as image:
-        return _as_shown(image), np.asarray(image.convert("RGBA"))[..., 3]
+        upright = _upright(image)
+        return _on_white(upright), np.asarray(upright.convert("RGBA"))[..., 3]
 
 
 def measure(content: bytes, file: str) -> tuple[int, int]:
@@ -61,8 +71,13 @@ def _opened(content: bytes, file: str) -> Iterator[Image.Image]:
         raise UserError(f"{file} is not a whole PNG, JPEG or WebP picture. Replace it.") from error
 
 
-def _as_shown(image: Image.Image) -> np.ndarray:
-    ImageOps.exif_transpose(image, in_place=True)
+def _upright(image: Image.Image) -> Image.Image:
+    """Pillow's exif_transpose also rewrites the other tags, and fails on one that is mistyped."""
+    turn = UPRIGHTING.get(image.getexif().get(EXIF_ORIENTATION, 1))
+    return image if turn is None else image.transpose(turn)
+
+
+def _on_white(image: Image.Image) -> np.ndarray:
     if image.mode.startswith("I"):  # 16-bit grey, which convert() would clip to white.
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     if image.has_transparency_data:

@@ -34,15 +34,12 @@ class Source:
         self._inner: dict[str, Archive] = {}
 
     def names(self, endings: tuple[str, ...]) -> list[str]:
-        names = self._own_names()
-        loose = _data_file_names(names)
-        for file in _ending_in(names, (".zip",)):
+        loose, zipped = self._own_names(), []
+        for file in _ending_in(loose, (".zip",)):
             with suppress(UserError):  # It may be a stray. `unread_zips` tells, if data is lacking.
                 members = _without_clutter(self._open_inner(file).members)
-                # A zip that has been unpacked, or a backup, would give each file twice.
-                if loose.isdisjoint(_data_file_names(f"{file}/{one}" for one in members)):
-                    names += [f"{file}/{member}" for member in members]
-        return _ending_in(names, endings)
+                zipped += _without_copies([f"{file}/{member}" for member in members], loose)
+        return _ending_in(loose + zipped, endings)
 
     def unread_zips(self) -> str:
         """Why zips inside the source could not be looked into, to end a message with."""
@@ -123,10 +120,18 @@ def _ending_in(names: Iterable[str], endings: tuple[str, ...]) -> list[str]:
     return sorted(name for name in names if name.lower().endswith(endings))
 
 
-def _data_file_names(names: Iterable[str]) -> set[tuple[str, bool]]:
+def _without_copies(zipped: list[str], loose: list[str]) -> list[str]:
+    """A zip that has been unpacked, or a backup, would give its tables or its pictures twice."""
+    for kind in (TABLE_ENDINGS, PICTURE_ENDINGS):
+        inside, outside = (_bare_names(_ending_in(names, kind)) for names in (zipped, loose))
+        if 2 * len(inside & outside) >= len(inside):
+            zipped = [name for name in zipped if not name.lower().endswith(kind)]
+    return zipped
+
+
+def _bare_names(names: Iterable[str]) -> set[tuple[str, bool]]:
     """Without their folders, but train/0.png is not test/0.png."""
-    paths = map(PurePosixPath, _ending_in(names, TABLE_ENDINGS + PICTURE_ENDINGS))
-    return {(path.name, "train" in path.parent.name.lower()) for path in paths}
+    return {(path.name, "train" in path.parent.name.lower()) for path in map(PurePosixPath, names)}
 
 
 def _without_clutter(names: Iterable[str]) -> list[str]:

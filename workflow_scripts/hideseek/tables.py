@@ -19,6 +19,7 @@ from hideseek.text import decode_text
 LARGEST_TABLE = 64 * 2**20
 MOST_CELLS = 5_000_000
 LIST_NAMES = {"id", "file", "filename", "file_name", "image", "image_id"}
+FORMULA = re.compile(r"[=@].|[+-].*[(|!+*]", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def write_table(frame: pd.DataFrame, path: Path | str) -> None:
 
 def refuse_formulas(texts: Iterable[str], file: str) -> None:
     """For text that is copied to a submission, where escaping it would change the answer."""
-    formulas = {text: None for text in texts if re.match(r"[=@].|[+-].*[(|!+*]", text, re.S)}
+    formulas = {text: None for text in texts if FORMULA.match(text)}
     if formulas:
         raise UserError(
             f"{file}: a spreadsheet would run {listing(formulas)} as a formula if it were "

@@ -35,6 +35,7 @@ def record_usage(log_file: str) -> None:
     write_json(usage._asdict(), log.with_suffix(ENDING))
 
 
-def read_usages(log_folder: Path | str) -> list[Usage]:
-    """Each job's latest successful run."""
-    return [Usage(**read_json(file)) for file in sorted(Path(log_folder).glob(f"*{ENDING}"))]
+def read_usages(*log_folders: Path | str) -> list[Usage]:
+    """Each job's latest successful run, from the last folder that has the job."""
+    files = {file.name: file for one in log_folders for file in Path(one).glob(f"*{ENDING}")}
+    return [Usage(**read_json(files[name])) for name in sorted(files)]

@@ -55,7 +55,7 @@ def read_form(
     else:
         file, header = sample.file, list(sample.header.values())
         rows = sample.cells.to_numpy().tolist()
-        label = given["creatures_label_column"] if len(header) > 2 else None
+        label = given["creatures_label_column"]
         place = list(sample.header).index(label_column(sample, [column], label))
     return Form(
         file=file,

@@ -1,6 +1,6 @@
 """Which tables, columns and image files make up a Creatures data set."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any
@@ -81,7 +81,7 @@ def likeness(some: Iterable[str], others: Iterable[str]) -> tuple[int, int]:
 
 
 def label_column(table: Table, ids: Collection[str], name: str | None) -> str:
-    if name is not None:
+    if name is not None and len(table.header) > 2:
         return table.column_named(name, "creatures_label_column")
     columns = [column for column in _named_columns(table) if column not in ids]
     columns = prefer(columns, lambda column: column == "label")
@@ -92,9 +92,8 @@ def label_column(table: Table, ids: Collection[str], name: str | None) -> str:
 def images_of(source: Source, split: str, folder: str | None) -> list[str]:
     """The files that may be the split's images."""
     # Where ids have no ending, the files named after them may have none either.
-    files = source.names(PICTURE_ENDINGS) or [
-        file for file in source.names(ANY_ENDING) if not PurePosixPath(file).suffix
-    ]
+    bare = [file for file in source.names(ANY_ENDING) if not PurePosixPath(file).suffix]
+    files = max(source.names(PICTURE_ENDINGS), bare, key=len)
     if folder is None:
         # Folders count before file names, which may say 'train' in both.
         in_folder = [file for file in files if split_of(str(PurePosixPath(file).parent)) == split]
@@ -136,6 +135,11 @@ def match_images(ids: Sequence[str], files: Sequence[str], split: str, source: S
         raise UserError(
             f"These {split} ids have no PNG, JPEG or WebP image: {listing(missing)}. "
             f"Add the images, or {remedy}{source.unread_zips()}"
+        )
+    uses = Counter(matches)
+    if sharing := [text for text, file in zip(ids, matches, strict=True) if uses[file] > 1]:
+        raise UserError(
+            f"These {split} ids would share an image: {listing(sharing)}. Add the missing ones."
         )
     return matches
 

@@ -11,6 +11,7 @@ import pandas as pd
 from PIL import Image
 
 from hideseek.generate.art import CREDITS
+from hideseek.generate.folders import refuse_occupied
 from hideseek.generate.silhouettes import CREATURES, FAMILIES, SIDE, SPAN, drawing
 
 Range = tuple[float, float]
@@ -90,6 +91,7 @@ def damaged_images(
 
 def write_dataset(folder: Path, *, images: int, seed: int = 0, settings: Settings = USUAL) -> None:
     """Write what a solver may read under `folder/data`, and the answers beside it."""
+    refuse_occupied(folder, "data")
     data = folder / "data"
     train = _write_images(data, "train", training_images(settings, seed))
     test = _write_images(data, "test", damaged_images(settings, images, seed))
@@ -155,7 +157,10 @@ def main() -> None:
     parser.add_argument("--variation", choices=VARIATIONS, default="usual")
     given = parser.parse_args()
     settings = VARIATIONS[given.variation]
-    write_dataset(given.folder, images=given.images, seed=given.seed, settings=settings)
+    try:
+        write_dataset(given.folder, images=given.images, seed=given.seed, settings=settings)
+    except (ValueError, FileExistsError) as error:
+        parser.error(str(error))
 
 
 if __name__ == "__main__":

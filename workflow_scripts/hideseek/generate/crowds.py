@@ -10,6 +10,7 @@ import yaml
 from PIL import Image, ImageDraw
 
 from hideseek.generate.art import CREDITS, Style, emoji_picture
+from hideseek.generate.folders import refuse_occupied
 from hideseek.generate.people import COLOURS, HATS, WHITE, Outfit, person_picture, random_outfit
 from hideseek.vision.geometry import BOX
 
@@ -93,7 +94,8 @@ def looks_like(outfit: Outfit, character: Outfit) -> bool:
 
 def write_crowds(folder: Path, pages: int, seed: int = 0, width: int | None = None) -> None:
     """`pictures/` and `cast.yaml` are for the search, and `truth.csv` is for scoring it."""
-    (folder / "pictures").mkdir(parents=True)
+    refuse_occupied(folder, "pictures", "cast.yaml")
+    (folder / "pictures").mkdir(parents=True, exist_ok=True)
     cast = draw_cast(np.random.default_rng(seed))
     described = {name: {"kind": one.kind, "wears": one.wears} for name, one in cast.items()}
     (folder / "cast.yaml").write_text(yaml.safe_dump({"characters": described}), encoding="utf-8")
@@ -158,8 +160,8 @@ def main() -> None:
     options = parser.parse_args()
     try:
         write_crowds(options.folder, options.pages, options.seed)
-    except FileExistsError as error:
-        parser.error(f"{error.filename} is there already: remove it or choose another folder")
+    except (ValueError, FileExistsError) as error:
+        parser.error(str(error))
 
 
 if __name__ == "__main__":

@@ -35,8 +35,7 @@ def draw_sightings(picture: Picture, sightings: pd.DataFrame, folder: Path) -> N
         corner = x, above if above >= 0 else row.bottom + 2 * line
         pen.text(corner, label, ink, font, stroke_width=line // 2 + 1, stroke_fill="black")
 
-    # A name in a zip may begin with a slash, which would lead out of the folder.
-    name = picture.file.lstrip("/")
+    name = picture.file
     path = folder / (name if name.lower().endswith((".jpg", ".jpeg")) else f"{name}.jpg")
     path.parent.mkdir(parents=True, exist_ok=True)
     image.save(path, quality=90)

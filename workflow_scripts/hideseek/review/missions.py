@@ -6,6 +6,7 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 
+from hideseek.spyc.decision import TABLE_FLOOR
 from hideseek.spyc.index import Index
 from hideseek.spyc.scenes import Scene
 from hideseek.vision.geometry import BOX, centres, suppress
@@ -13,7 +14,6 @@ from hideseek.vision.geometry import BOX, centres, suppress
 MOST_CROPS = 7
 CROPS_OF_THE_AGENT = 3  # Every other character gets one.
 SAME_PLACE = 0.4
-TABLE_FLOOR = 1e-4  # The vote raises the table's probabilities to this.
 
 
 class Crop(TypedDict):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from hideseek.cast import Cast
-from hideseek.report.pages import write_page
+from hideseek.pages.writing import write_page
 from hideseek.review.estimate import CAVEAT
 from hideseek.review.missions import Mission
 from hideseek.review.previews import crops_name, scene_name

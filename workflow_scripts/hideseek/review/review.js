@@ -74,8 +74,11 @@ function shownVerdict(own) {
   return view.order === "doubt" || isSampled(own) ? verdictOn(own) : null;
 }
 
+// Were the doubtful missions alone settled for the sample, they would bias it.
 function mark(verdict) {
-  edit(mission, view.order === "sample" ? { verdict, sample: view.step } : { verdict });
+  const isSettled = ["right", "wrong"].includes(verdictOn(mission));
+  if (view.order === "sample") edit(mission, { verdict, sample: view.step });
+  else edit(mission, isSettled ? { verdict } : { verdict, sample: null });
 }
 
 function judge(verdict) {

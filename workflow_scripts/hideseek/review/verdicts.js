@@ -30,11 +30,13 @@ function content(row) {
 }
 
 // `known` lists the row's versions in the file and in exports since. A file that holds another
-// version was edited elsewhere, and wins.
+// version was edited elsewhere, and wins. One that lacks the row does not: another page's export
+// may have taken its place.
 function change(mission) {
   const kept = JSON.parse(localStorage.getItem(storageKey(mission)));
-  const isOvertaken = kept && run.saved && !kept.known.includes(content(savedRow(mission)));
-  return kept && !isOvertaken ? kept : { cells: {}, known: [content(savedRow(mission))] };
+  const inFile = content(savedRow(mission));
+  if (kept && (!run.saved || kept.known.includes(inFile))) return kept;
+  return { cells: kept && !inFile ? kept.cells : {}, known: [inFile] };
 }
 
 function keep(mission, cells, known) {

@@ -12,7 +12,7 @@ from hideseek.numbers import read_numbers
 from hideseek.review.missions import Mission
 from hideseek.sources import read_file
 from hideseek.spyc.index import Index
-from hideseek.tables import LARGEST_TABLE, read_table, refuse_formulas
+from hideseek.tables import FORMULA, LARGEST_TABLE, read_table, refuse_formulas
 
 CORRECTION = ["agent", "x", "y"]
 JUDGED = ["judged_agent", "judged_x", "judged_y"]
@@ -103,7 +103,9 @@ def _read_rows(path: str) -> tuple[list[str], list[Row]]:
         raise UserError(f"{path} needs the columns id and verdict. Export it from the page again.")
     added = {key: name or key for key, name in table.header.items() if key not in COLUMNS}
     cells = table.cells.reindex(columns=[*COLUMNS, *added], fill_value="").rename(columns=added)
-    # The page exports these texts again.
+    # The page exports these texts again. A note such as "- hat (maybe)" is marked as text.
+    for column in added.values():
+        cells[column] = [f"'{note}" if FORMULA.match(note) else note for note in cells[column]]
     refuse_formulas([*added.values(), *cells.drop(columns=NUMBERS).stack()], path)
     for column in ("verdict", "picture"):
         cells[column] = cells[column].map(fold)

@@ -1,6 +1,5 @@
 """What each column of the mission tables means."""
 
-import re
 from collections.abc import Mapping, Sequence
 from itertools import chain, pairwise
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from hideseek.errors import UserError, listing
-from hideseek.names import PICTURE_ENDINGS, words
+from hideseek.names import PICTURE_ENDINGS, pairs_by_name, words
 from hideseek.numbers import is_blank, is_numeric
 from hideseek.roles import prefer, the_one
 from hideseek.spyc.layout import TableFiles, filled_columns
@@ -20,7 +19,6 @@ LABEL_WORDS = {"agent", "label", "etiquette", "target", "cible", "class", "class
 PICTURE_NAMES = {"image", "picture", "scene", "fichier", "file", "filename", "file_name"}
 REMARK_WORDS = {"remark", "remarks", "remarque", "remarques", "note", "notes"}
 REMARK_WORDS |= {"comment", "comments", "commentaire", "commentaires"}
-AXES = [("x", "y"), ("lon", "lat"), ("lng", "lat"), ("longitude", "latitude")]
 MOST_CATEGORIES = 255  # The most that scikit-learn's boosting takes.
 
 Point = tuple[str, str]
@@ -123,20 +121,6 @@ def find_points(train: Table, numbers: pd.DataFrame, given: Mapping[str, Any]) -
         if not {column for known in points for column in known} & set(point):
             points.append(point)
     return points
-
-
-def pairs_by_name(header: Mapping[str, str]) -> list[Point]:
-    """Columns named alike but for the axis: radio_x and radio_y, X1 and Y1, posx and posy."""
-    by_words = {" ".join(words(spelling)): column for column, spelling in header.items()}
-    pairs = []
-    for name, column in by_words.items():
-        partners = [
-            name[: axis.start()] + y + name[axis.end() :]
-            for x, y in AXES
-            for axis in re.finditer(rf"\b{x}|{x}\b", name)
-        ]
-        pairs += [(column, by_words[partner]) for partner in partners if partner in by_words][:1]
-    return pairs
 
 
 def _pairs_by_spread(numbers: pd.DataFrame) -> list[Point]:

@@ -10,6 +10,7 @@ from hideseek.spyc.garment_heads import relearn_worn
 from hideseek.spyc.vote import Vote
 from hideseek.vision.geometry import BOX, centres
 
+TABLE_FLOOR = 1e-4  # No table is so sure that the picture may not overrule it.
 TOLERANCE = 100  # A point is right within this many pixels of the agent's centre, along each axis.
 DRAWS = 400
 
@@ -33,8 +34,7 @@ def decide(
     # In one order however the pictures were sharded, since sums depend on it in the last digit.
     sightings = sightings.sort_values("mission", kind="stable", ignore_index=True)
     before = probabilities.loc[sightings["mission"].unique()]
-    # No table is so sure that the picture may not overrule it.
-    table = before.rename(columns=characters).clip(lower=1e-4)
+    table = before.rename(columns=characters).clip(lower=TABLE_FLOOR)
     prior = prior.rename(characters)
     first = Vote(table, prior, sightings, sprites)
     worn = relearn_worn(sightings, first.chances(first.fitted)[1], first.scales)

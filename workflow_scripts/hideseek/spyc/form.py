@@ -6,11 +6,11 @@ from typing import Any, TypedDict
 import pandas as pd
 
 from hideseek.errors import UserError, listing
-from hideseek.names import words
+from hideseek.names import pairs_by_name, words
 from hideseek.roles import prefer
 from hideseek.sample import find_sample, sample_id_column, sample_keys
 from hideseek.sources import Source
-from hideseek.spyc.columns import LABEL_WORDS, pairs_by_name
+from hideseek.spyc.columns import LABEL_WORDS
 from hideseek.tables import Table
 
 FIELDS = ("id", "agent", "x", "y")

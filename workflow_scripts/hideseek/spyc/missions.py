@@ -9,7 +9,7 @@ import pandas as pd
 
 from hideseek.errors import UserError, listing
 from hideseek.names import fold, key_order, unique_id_keys, usual_spellings
-from hideseek.numbers import read_numbers
+from hideseek.numbers import is_blank, read_numbers
 from hideseek.roles import findings
 from hideseek.sources import Source
 from hideseek.spyc import columns
@@ -31,6 +31,7 @@ TABLE_SETTINGS = (
 )
 # In capitals, because the user's own columns are folded to lower case.
 ID, LABEL, PICTURE = "ID", "LABEL", "PICTURE"
+RARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,9 @@ def _features(
     features = {column: read_numbers(table, column) for column in numeric}
     for column in categorical:
         cells = table.cells[column]
-        features[column] = cells.map(fold).where(cells != "")
+        # One gap in a column of whole numbers makes pandas write 1 as 1.0.
+        codes = cells.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
+        features[column] = codes.map(fold).where(cells != "")
     return pd.DataFrame(features).set_axis(_keys(table, id_column))
 
 
@@ -125,7 +128,9 @@ def _labels(files: TableFiles, id_column: str, label_column: str, keys: pd.Index
             f"{table.file} has no ids, and {len(labels)} labels for {len(keys)} missions. "
             "Add an id column."
         )
-    unlabelled = keys[labels.isin(["", "?"]).to_numpy()]
+    # Now and then, NA is a gap. Often, it is a label.
+    is_gap = is_blank(labels) if is_blank(labels).mean() < RARE else labels.isin(["", "?"])
+    unlabelled = keys[is_gap.to_numpy()]
     if len(unlabelled):
         raise UserError(
             f"{table.file} has no label for training missions {listing(unlabelled)}. "

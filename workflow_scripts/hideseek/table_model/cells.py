@@ -112,7 +112,8 @@ def _best_split(
 def _best_cut(examples: Examples, groups: np.ndarray, column: int) -> float:
     values, size = examples.values[:, column], groups.max() + 1
     distinct = np.unique(values[~np.isnan(values)])
-    if len(distinct) < 3:
+    # The radii of a sine and a cosine differ only by rounding.
+    if len(distinct) < 3 or np.isclose(distinct[0], distinct[-1], rtol=1e-9, atol=0):
         return 0.0
     cuts = ((distinct[1:] + distinct[:-1]) / 2)[:: 1 + len(distinct) // CUTS]
     bins = np.where(np.isnan(values), len(cuts) + 1, np.searchsorted(cuts, values))

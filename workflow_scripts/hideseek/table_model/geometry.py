@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hideseek.spyc.columns import pairs_by_name
+from hideseek.names import pairs_by_name
 from hideseek.table_model.plane import Plane, square_radius
 from hideseek.table_model.rings import ring_plane, ring_strength
 from hideseek.table_model.spiral import Spiral, find_spiral, rough_power

@@ -57,6 +57,7 @@ def rough_power(xy: np.ndarray) -> float:
 
 
 def find_spiral(xy: np.ndarray) -> Spiral | None:
+    xy = xy[np.sort(np.unique(xy, axis=0, return_index=True)[1])]  # A repeat is no evidence.
     guesses = _strongest_first([_scan(xy, plane) for plane in likely_planes(xy)])
     peaks = guesses
     for reach in (0.25, 0.08):

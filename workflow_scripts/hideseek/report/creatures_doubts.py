@@ -5,7 +5,7 @@ from PIL import Image
 
 from hideseek.creatures.images import read_all
 from hideseek.creatures.index import Index
-from hideseek.report.pages import embedded
+from hideseek.pages.writing import embedded
 
 SHOWN = 28
 

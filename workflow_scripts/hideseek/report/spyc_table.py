@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hideseek.report import plots
+from hideseek.report import spyc_plots as plots
 from hideseek.scoring import share
 from hideseek.spyc import polar
 from hideseek.spyc.missions import LABEL

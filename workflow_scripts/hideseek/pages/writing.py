@@ -34,6 +34,6 @@ def read_rows(path: str | None) -> list[dict[str, object]]:
     """The rows of one of our tables, if the run has it, with None in empty cells."""
     if not path:
         return []
-    texts = dict.fromkeys(["measure", "model", "truth", "answer"], str)
+    texts = dict.fromkeys(["measure", "model"], str)
     table = pd.read_csv(path, dtype=texts, keep_default_na=False, na_values=[""])
     return table.astype(object).where(table.notna(), None).to_dict("records")

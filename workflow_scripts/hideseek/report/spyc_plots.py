@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 from PIL import Image
 
-from hideseek.report.pages import embedded
+from hideseek.pages.writing import embedded
 from hideseek.table_model.plane import square_radius
 from hideseek.table_model.spiral import Spiral
 

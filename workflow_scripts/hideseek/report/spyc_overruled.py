@@ -5,7 +5,7 @@ from typing import Any
 
 from PIL import Image
 
-from hideseek.report.pages import embedded
+from hideseek.pages.writing import embedded
 from hideseek.review.missions import Mission
 from hideseek.review.previews import CROP_SIDE, Previews, crops_name
 
