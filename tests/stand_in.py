@@ -7,6 +7,7 @@ import base64
 import hashlib
 import io
 import json
+import select
 import tarfile
 import threading
 import zipfile
@@ -15,6 +16,7 @@ from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 TOKEN, SIGNATURE = "a-secret-token", "a-secret-signature"
 PAGE_LENGTH = 7
+LONGEST_STALL = 5  # Seconds. A client without a timeout then fails its test and does not hang it.
 SMALL_FILE = 200  # Hugging Face gives a SHA-256 only for files kept outside git.
 
 
@@ -45,7 +47,8 @@ class StandIn(ThreadingHTTPServer):
         self.kaggle = {}  # From a handle to the archive of each version.
         self.commits = {}  # From a revision to its files. The last is the current one.
         self.needs_token = False
-        # From a piece of an address to what its next requests meet: a status, "cut" or "wrong".
+        # From a piece of an address to what its next requests meet: a status, or "cut", "wrong"
+        # or "stall".
         self.faults = {}
         self.asked = []  # Every address.
         self.agents = set()
@@ -91,6 +94,8 @@ class Handler(BaseHTTPRequestHandler):
         parts = unquote(address.path).strip("/").split("/")
         is_let_in = not server.needs_token or self.headers["Authorization"] == f"Bearer {TOKEN}"
         match parts:
+            case _ if fault == "stall":
+                select.select([self.connection], [], [], LONGEST_STALL)  # Until it hangs up.
             case _ if fault == 429:
                 on_kaggle = self.command == "POST"
                 limit = {"Retry-After": 40} if on_kaggle else {"RateLimit": '"api";r=0;t=40'}

@@ -15,6 +15,7 @@ import pandas as pd
 import pytest
 
 from hideseek.cast import AGENTS, read_cast
+from hideseek.downloads import hugging_face, kaggle
 from hideseek.downloads.addresses import kaggle_handle
 from hideseek.downloads.fingerprints import download_params, hold_fingerprint
 from hideseek.downloads.kaggle import fetch_from_kaggle
@@ -270,6 +271,23 @@ def test_a_lasting_fault_leaves_whole_files_only_and_they_are_kept(hosts, fault,
     get_pictures()
     assert len(hosts.sent) == MISSIONS - 20
     assert missions_pictures() == PICTURES
+
+
+@pytest.mark.parametrize(
+    ("fetch", "place"),
+    [
+        (get_tables, "GetDataset"),
+        (get_tables, "archive.zip"),
+        (get_pictures, "OFIA2026"),
+        (get_pictures, "cursor=7"),
+    ],
+)
+def test_a_silent_host_is_asked_again_and_then_given_up(hosts, monkeypatch, caplog, fetch, place):
+    for module in (kaggle, hugging_face):
+        monkeypatch.setattr(module, "SECONDS_TO_ANSWER", 0.05)
+    hosts.faults[place] = ["stall"] * 99
+    assert "Timeout).\nCheck the network" in refusal(fetch)
+    assert "Timeout). Trying again" in caplog.text
 
 
 def test_a_large_archive_is_continued_by_the_next_run(hosts):

@@ -9,18 +9,17 @@ from typing import Any, NamedTuple
 
 from huggingface_hub import HfApi, RepoFile, hf_hub_url
 from huggingface_hub.file_download import http_get
-from huggingface_hub.utils import build_hf_headers, disable_progress_bars
+from huggingface_hub.utils import build_hf_headers, disable_progress_bars, paginate
 from tqdm import tqdm
 from tqdm.utils import CallbackIOWrapper
 
-from hideseek.downloads.patience import Host, WrongBytes, patiently
+from hideseek.downloads.patience import SECONDS_TO_ANSWER, Host, WrongBytes, patiently
 from hideseek.downloads.shelf import Shelf, inner_path, require_space, size_text
 from hideseek.downloads.unpacking import archive_kind, unpack
 from hideseek.names import PICTURE_ENDINGS
 
 log = logging.getLogger(__name__)
 
-SECONDS_TO_ANSWER = 30
 SECONDS_BETWEEN_REPORTS = 2
 
 
@@ -71,13 +70,18 @@ class Repository:
     def _look_up(self) -> dict[str, Any]:
         api = HfApi()
         revision = api.dataset_info(self.name, timeout=SECONDS_TO_ANSWER).sha
-        tree = api.list_repo_tree(self.name, recursive=True, revision=revision, repo_type="dataset")
+        # The request that `list_repo_tree` makes, which takes no timeout.
+        tree = paginate(
+            f"{api.endpoint}/api/datasets/{self.name}/tree/{revision}",
+            params={"recursive": True},
+            headers=build_hf_headers(),
+            timeout=SECONDS_TO_ANSWER,
+        )
         files = {
             inner_path(file.path, self.name): Listed(
                 file.size, file.blob_id, file.lfs.sha256 if file.lfs else None
             )
-            for file in tree
-            if isinstance(file, RepoFile)
+            for file in (RepoFile(**entry) for entry in tree if entry["type"] == "file")
         }
         return {"revision": revision, "files": files}
 

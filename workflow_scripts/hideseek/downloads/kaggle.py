@@ -6,6 +6,8 @@ that it makes are made here.
 
 import logging
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,7 +24,7 @@ from kagglesdk.datasets.types.dataset_api_service import (
 
 from hideseek.downloads.addresses import SPYC_BY_HAND, SPYC_ON_KAGGLE
 from hideseek.downloads.fingerprints import ALL_FILES
-from hideseek.downloads.patience import Host, WrongBytes, patiently
+from hideseek.downloads.patience import SECONDS_TO_ANSWER, Host, WrongBytes, patiently
 from hideseek.downloads.shelf import open_shelf, require_space
 from hideseek.downloads.unpacking import unpack
 
@@ -65,11 +67,16 @@ def _host(handle: str) -> Host:
     return Host("Kaggle", handle, access, SPYC_BY_HAND if handle == SPYC_ON_KAGGLE else as_a_path)
 
 
-def _client() -> Any:
+@contextmanager
+def _client() -> Iterator[Any]:
     # kagglehub's own variable for another server, which it has stopped passing on to kagglesdk.
     if endpoint := os.environ.get("KAGGLE_API_ENDPOINT"):
         kaggle_env._env_to_endpoint[kaggle_env.get_env()] = endpoint
-    return build_kaggle_client()
+    with build_kaggle_client() as client:
+        # kagglesdk has no timeout, and no setting for one.
+        session = client.http_client()._session
+        session.send = partial(session.send, timeout=SECONDS_TO_ANSWER)
+        yield client
 
 
 def _version(handle: str) -> int | None:

@@ -19,6 +19,7 @@ from hideseek.errors import UserError
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
+SECONDS_TO_ANSWER = 30  # The longest silence, however long the whole reply takes.
 TRIES = 3
 TRIES_WHEN_LIMITED = 12
 USUAL_LIMIT = 60  # Seconds, where the host does not say.
