@@ -21,5 +21,6 @@ with job(snakemake.log[0]):
         cast=Cast(**params.cast),
         given=params.given,
     )
-    write_json(fetch_pictures(params.folder, Needs(**params.needs), recognise), snakemake.output[0])
-    hold_fingerprint(params.files, params.folder, params.note, is_whole=params.needs["every"] == 1)
+    needs = Needs(**params.needs)
+    write_json(fetch_pictures(params.folder, needs, recognise), snakemake.output[0])
+    hold_fingerprint(params.files, params.folder, params.note, is_trial=needs.every > 1)

@@ -5,6 +5,7 @@ and everything would be done again.
 """
 
 from pathlib import Path
+from typing import NamedTuple
 
 from hideseek.digests import digest
 from hideseek.files import read_json, write_json
@@ -13,26 +14,36 @@ from hideseek.sources import fingerprint
 ALL_FILES = ("",)
 
 
+class Note(NamedTuple):
+    """What the last download into a folder left behind."""
+
+    left: str | None = ""  # The folder's plain fingerprint afterwards.
+    stands_for: str = ""  # The fingerprint that the rules had been given.
+    is_whole: bool = False
+
+
 def download_params(folder: str, work: str) -> dict[str, str]:
-    """`files` is the fingerprint. `note` is where the last download left word of its result."""
-    note = f"{work}/downloads/{Path(folder).name}.json"
-    noted = read_json(note) if Path(note).exists() else None
-    found = fingerprint(folder, ALL_FILES)
-    if noted and noted["left"] == found:
-        files = noted["stands_for"]
-    else:
-        # With the note in it, a folder that is emptied again does not get an old value back.
-        files = digest(folder, found, noted)
-    return {"folder": folder, "note": note, "files": files}
+    """`files` is the fingerprint, and `note` is the file that keeps the folder's `Note`."""
+    file = f"{work}/downloads/{Path(folder).name}.json"
+    note, found = _read_note(file), fingerprint(folder, ALL_FILES)
+    # With the note in the digest, a folder that is emptied again does not get an old value back.
+    files = note.stands_for if found == note.left else digest(folder, found, note)
+    return {"folder": folder, "note": file, "files": files}
 
 
 def is_whole(download: dict[str, str]) -> bool:
-    """Whether the folder is still as a download of everything left it."""
-    noted = read_json(download["note"]) if Path(download["note"]).exists() else {}
-    return bool(noted.get("is_whole")) and noted["stands_for"] == download["files"]
+    """Whether the folder is still as a download of everything left it.
+
+    It is not among the params, since the download itself changes it.
+    """
+    note = _read_note(download["note"])
+    return note.is_whole and note.stands_for == download["files"]
 
 
-def hold_fingerprint(value: str, folder: str, note: str, is_whole: bool = True) -> None:
+def hold_fingerprint(files: str, folder: str, note: str, is_trial: bool = False) -> None:
     """After a download: the folder keeps this fingerprint for as long as it stays as it is."""
-    left = fingerprint(folder, ALL_FILES)
-    write_json({"left": left, "stands_for": value, "is_whole": is_whole}, note)
+    write_json(Note(fingerprint(folder, ALL_FILES), files, not is_trial)._asdict(), note)
+
+
+def _read_note(file: str) -> Note:
+    return Note(**read_json(file)) if Path(file).exists() else Note()
