@@ -55,11 +55,18 @@ class StandIn(ThreadingHTTPServer):
         self.sent = []  # Each file that storage began to send, and from which byte.
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
     def environment(self, home):
         """As a proxy, it also catches and notes any request that is meant for another host."""
         addresses = ("KAGGLE_API_ENDPOINT", "HF_ENDPOINT", "https_proxy", "http_proxy")
         return dict.fromkeys(addresses, self.address) | {
             "no_proxy": "127.0.0.1",
+            # No certificates, which are slow to load.
+            "SSL_CERT_FILE": "",
+            "SSL_CERT_DIR": str(home),
             "HOME": str(home),
             "HF_HOME": str(home),
             "KAGGLE_CONFIG_DIR": str(home),

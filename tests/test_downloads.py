@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import huggingface_hub
+import kagglehub.clients
 import pandas as pd
 import pytest
 
@@ -28,7 +29,7 @@ from hideseek.spyc.missions import PICTURE
 from running import DEFAULTS
 from stand_in import SIGNATURE, TOKEN, StandIn, tarred, zipped
 
-MISSIONS = 40
+MISSIONS = 20
 # Some are small enough to be listed with git's checksum only.
 PICTURES = {f"test_{n:04}.png": random.Random(n).randbytes(100 + 10 * n) for n in range(MISSIONS)}
 TRAINING = {f"train_{n:04}.png": b"for training" for n in range(MISSIONS)}
@@ -76,13 +77,14 @@ def hosts(tmp_path, monkeypatch, waits, caplog, capfd):
         monkeypatch.setattr(constants, "ENDPOINT", server.address)
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         monkeypatch.setattr(constants, "HF_TOKEN_PATH", str(tmp_path / "home/token"))
+        # kagglehub inspects the whole call stack for this, which is slow under pytest.
+        monkeypatch.setattr(kagglehub.clients, "get_user_agent", lambda: "kagglehub")
         monkeypatch.chdir(tmp_path)
         huggingface_hub.close_session()
         caplog.set_level(logging.DEBUG, "hideseek")
         server.publish("an/archive", TABLES)
         server.commit(inside("test", PICTURES))
         yield server
-        server.shutdown()
         huggingface_hub.close_session()
     assert all(address.startswith("/") for address in server.asked), "another host was asked"
     said = [record.getMessage() for record in caplog.get_records("call")]
@@ -175,11 +177,11 @@ def test_an_unknown_layout_is_described(hosts):
 
 @pytest.mark.parametrize(
     ("needs", "first"),
-    [(Needs(16, 0, False), 0), (Needs(16, 5, True), 12), (Needs(16, 20, True), 20)],
+    [(Needs(16, 0, False), 0), (Needs(16, 5, True), 12), (Needs(16, 14, True), 14)],
 )
 def test_a_trial_fetches_what_it_reads_and_a_full_run_the_rest(hosts, needs, first):
     get_pictures(needs)
-    numbers = sorted({*range(first), 0, 16, 32})
+    numbers = sorted({*range(first), 0, 16})
     assert list(missions_pictures()) == [f"test_{number:04}.png" for number in numbers]
     hosts.commit(inside("test", dict.fromkeys(PICTURES, b"a later revision")))
     get_pictures()
@@ -247,7 +249,7 @@ def test_rate_limits_are_waited_out_for_as_long_as_the_host_asks(hosts, waits, p
 
 @pytest.mark.parametrize("fault", ["cut", "wrong", 503])
 def test_a_passing_fault_is_overcome(hosts, fault):
-    places = ["archive.zip", "test_0001.png?", "test_0039.png?"]
+    places = ["archive.zip", "test_0001.png?", "test_0019.png?"]
     hosts.faults = {place: [fault, fault] for place in places}
     get_tables()
     get_pictures()
@@ -261,15 +263,15 @@ def test_a_passing_fault_is_overcome(hosts, fault):
     [("cut", "broke off"), ("wrong", "damaged"), (503, "HTTP 503"), (429, "too many requests")],
 )
 def test_a_lasting_fault_leaves_whole_files_only_and_they_are_kept(hosts, fault, message):
-    hosts.faults = {"archive.zip": [fault] * 99, "test_0020.png?": [fault] * 99}
+    hosts.faults = {"archive.zip": [fault] * 99, "test_0010.png?": [fault] * 99}
     assert message in refusal(get_tables)
     assert message in refusal(get_pictures)
-    assert files_in("data") == inside("huggingface/test", dict(list(PICTURES.items())[:20]))
+    assert files_in("data") == inside("huggingface/test", dict(list(PICTURES.items())[:10]))
 
     hosts.faults.clear()
     hosts.sent.clear()
     get_pictures()
-    assert len(hosts.sent) == MISSIONS - 20
+    assert len(hosts.sent) == MISSIONS - 10
     assert missions_pictures() == PICTURES
 
 

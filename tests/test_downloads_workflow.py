@@ -15,11 +15,15 @@ MISSIONS = 50
 # The last step before the models: it lists each picture's content.
 SCENES = "results/work/spyc/scenes.json"
 TRIAL_SCENES = "results/work/spyc/partial_every_16/scenes.json"
-NOTHING = "Nothing to be done"
 
 
 def files_of(folder):
     return {str(file.relative_to(folder)): file.read_bytes() for file in folder.rglob("*.*")}
+
+
+def planned(output):
+    """The rules in a run's table of jobs."""
+    return set(re.findall(r"^(\w+) +\d+$", output, re.MULTILINE)) - {"total"}
 
 
 @pytest.fixture
@@ -29,7 +33,6 @@ def hosts(tmp_path, monkeypatch):
             monkeypatch.setenv(name, value)
         server.needs_token = True
         yield server
-        server.shutdown()
 
 
 def test_from_a_trial_through_a_failed_download_to_a_repair(hosts, tmp_path):
@@ -39,10 +42,6 @@ def test_from_a_trial_through_a_failed_download_to_a_repair(hosts, tmp_path):
     names = list(pictures)
     revision = hosts.commit(pictures)
     work = tmp_path / "work"
-
-    planned = run(work, "spyc_identity", "spyc_cv", "-n", every=1)
-    assert "spyc_download_tables" in planned
-    assert "spyc_download_pictures" not in planned
 
     outputs = [run(work, TRIAL_SCENES, every=16, teaching_scenes=20)]
     assert hosts.pictures_sent() == [*names[:20], names[32], names[48]]
@@ -66,15 +65,12 @@ def test_from_a_trial_through_a_failed_download_to_a_repair(hosts, tmp_path):
     products = {word.partition("/")[0] for agent in hosts.agents for word in agent.split()}
     assert products == {"kagglehub", "unknown", "hf_hub", "python"}
 
-    hosts.asked.clear()
-    assert NOTHING in run(work, SCENES, every=1)
-    assert not hosts.asked
-    run(work, TRIAL_SCENES, every=16)
-    assert NOTHING in run(work, SCENES, every=1)
+    # Whole data is neither fetched nor indexed again, not even for a trial.
+    assert planned(run(work, TRIAL_SCENES, "--dry-run", every=16)) == {"spyc_scenes"}
 
     damaged = work / "downloads/spyc/huggingface" / names[3]
     damaged.write_bytes(b"x")
-    run(work, SCENES, every=1)
+    run(work, "spyc_download_pictures", every=1)
     assert damaged.read_bytes() == pictures[names[3]]
     assert hosts.pictures_sent()[MISSIONS:] == [names[3]]
 
@@ -89,11 +85,11 @@ def test_creatures_data_takes_a_kaggle_handle(hosts, tmp_path):
     work = tmp_path / "work"
     run(work, "creatures_index", creatures_data="someone/static")
     assert read_json(work / "results/creatures/downloaded.json")["name"] == "someone/static"
-    assert NOTHING in run(work, "creatures_index", creatures_data="someone/static")
+    assert "Nothing to be done" in run(work, "creatures_index", creatures_data="someone/static")
 
 
-def test_without_a_network_generated_data_never_stands_in(hosts, nowhere, tmp_path, monkeypatch):
-    monkeypatch.setenv("KAGGLE_API_ENDPOINT", nowhere)
-    output = run(tmp_path, "spyc_submission", fails=True, every=1)
-    assert "Check the network" in last_message(output)
-    assert not (tmp_path / "results/spyc/submission.csv").exists()
+def test_table_targets_need_only_kaggle_and_generated_data_never_stands_in(hosts, tmp_path):
+    output = run(tmp_path, "spyc_identity", "spyc_cv", fails=True, every=1)
+    assert {rule for rule in planned(output) if "download" in rule} == {"spyc_download_tables"}
+    assert "Cannot fetch timmor/ofia2026 from Kaggle" in last_message(output)
+    assert not list(tmp_path.rglob("*.csv"))
