@@ -370,6 +370,12 @@ def test_two_runs_share_one_download(hosts):
     assert (missions_pictures(), len(hosts.sent)) == (PICTURES, MISSIONS)
 
 
+def test_downloads_are_no_part_of_the_data_around_them_but_a_copy_is(hosts):
+    fetch_from_kaggle("an/archive", "work/downloads/spyc/kaggle")
+    shutil.copytree("work/downloads/spyc", "work/copy")
+    assert files_in("work") == inside("copy/kaggle", TABLES)
+
+
 def test_a_listed_name_cannot_leave_the_folder(hosts):
     hosts.commit({"../../test_0001.png": b"a"})
     assert "outside its own folder" in refusal(get_pictures)

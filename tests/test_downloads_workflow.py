@@ -1,6 +1,7 @@
 """The workflow without spyc_data, against stand-in hosts."""
 
 import re
+import shutil
 
 import pytest
 
@@ -79,13 +80,19 @@ def test_from_a_trial_through_a_failed_download_to_a_repair(hosts, tmp_path):
     assert "Traceback" not in "".join(outputs)
 
 
-def test_creatures_data_takes_a_kaggle_handle(hosts, tmp_path):
+def test_creatures_data_is_fetched_once_and_checked_without_snakemakes_records(hosts, tmp_path):
     creatures.write_dataset(tmp_path, images=5)
     hosts.publish("someone/static", files_of(tmp_path / "data"))
     work = tmp_path / "work"
     run(work, "creatures_index", creatures_data="someone/static")
     assert read_json(work / "results/creatures/downloaded.json")["name"] == "someone/static"
     assert "Nothing to be done" in run(work, "creatures_index", creatures_data="someone/static")
+
+    shutil.rmtree(work / ".snakemake")
+    lost = next(work.glob("downloads/**/*.csv"))
+    lost.unlink()
+    run(work, "creatures_download", creatures_data="someone/static")
+    assert lost.exists()
 
 
 def test_table_targets_need_only_kaggle_and_generated_data_never_stands_in(hosts, tmp_path):

@@ -165,3 +165,9 @@ def test_a_trial_without_answers_is_reviewed_corrected_and_reported(solved):
     report = (trial / "report.html").read_text()
     assert "A partial run" in report
     assert "d, by eye <b>0.50</b>" in report
+
+    (solved.folder / "results/spyc/verdicts.csv").unlink()
+    run(solved.folder, "spyc_review", **config)
+    assert [file.name for file in trial.glob("corrected_*")] == [
+        "corrected_partial_answers.csv.outdated"
+    ]
