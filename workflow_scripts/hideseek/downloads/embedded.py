@@ -43,7 +43,7 @@ def _names(table: pq.ParquetFile, columns: pa.Schema, content: str) -> list[str]
         for field in columns
         if word in words(field.name) and field.name != content
     ]
-    for column in [own_path] * (own_path in columns.names) + others:
+    for column in [own_path, *others] if own_path in columns.names else others:
         values = table.read([column]).flatten()[column].to_pylist()
         # A path may be one on the publisher's machine.
         names = [str(value).replace("\\", "/").rpartition("/")[2] for value in values]

@@ -48,14 +48,14 @@ class Repository:
         missing = [path for path in paths if not self.shelf.has(path)]
         if not missing:
             return
-        self._require_space(missing)
         total = sum(self.files[path].size for path in missing)
-        log.info(
-            "Fetching %d files of %s, %s, from Hugging Face into %s",
-            *(len(missing), self.name, size_text(total), self.shelf.folder),
-        )
-        disable_progress_bars()  # The client would draw one for each file.
         arrived = sum(map(self.shelf.arrived, missing))
+        # While an archive is unpacked, its pictures are there twice.
+        twice = max((self.files[path].size for path in missing if archive_kind(path)), default=0)
+        require_space(self.shelf.folder, total - arrived + twice)
+        what = f"{len(missing)} files of {self.name}, {size_text(total)}"
+        log.info("Fetching %s, from Hugging Face into %s", what, self.shelf.folder)
+        disable_progress_bars()  # The client would draw one for each file.
         with tqdm(
             total=total,
             initial=arrived,
@@ -84,12 +84,6 @@ class Repository:
             for file in (RepoFile(**entry) for entry in tree if entry["type"] == "file")
         }
         return {"revision": revision, "files": files}
-
-    def _require_space(self, paths: Sequence[str]) -> None:
-        to_come = sum(self.files[path].size - self.shelf.arrived(path) for path in paths)
-        # While an archive is unpacked, its pictures are there twice.
-        twice = max((self.files[path].size for path in paths if archive_kind(path)), default=0)
-        require_space(self.shelf.folder, to_come + twice)
 
     def _download(self, path: str, progress: tqdm) -> None:
         draft, arrived = self.shelf.draft(path), self.shelf.arrived(path)

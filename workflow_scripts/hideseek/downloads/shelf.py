@@ -93,7 +93,8 @@ def open_shelf(folder: str) -> Iterator[Shelf]:
     shelf = Shelf(Path(folder))
     try:
         shelf.hidden.mkdir(parents=True, exist_ok=True)
-        mark_as_output(str(shelf.folder.parents[1]))  # The `downloads` folder.
+        # On `downloads`, so that a user's copy of `downloads/spyc` does not take the mark along.
+        mark_as_output(str(shelf.folder.parents[1]))
         with FileLock(shelf.hidden / "lock"):
             yield shelf
     except OSError as error:

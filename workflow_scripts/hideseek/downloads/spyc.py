@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from hideseek.downloads.addresses import SPYC_BY_HAND, SPYC_ON_HUGGING_FACE
 from hideseek.downloads.hugging_face import Repository
 from hideseek.downloads.shelf import open_shelf
-from hideseek.downloads.unpacking import archive_kind
+from hideseek.downloads.unpacking import archive_kind, is_hidden
 from hideseek.errors import UserError, listing
 from hideseek.names import PICTURE_ENDINGS
 from hideseek.roles import split_of
@@ -38,7 +38,7 @@ def fetch_pictures(
         repository = Repository(SPYC_ON_HUGGING_FACE, shelf, SPYC_BY_HAND)
         inside = f"{shelf.folder.name}/"
         present = Source(str(Path(folder).parent), "spyc_data").names(PICTURE_ENDINGS)
-        visible = [path for path in repository.files if "/." not in f"/{path}"]
+        visible = [path for path in repository.files if not is_hidden(path)]
         loose = {inside + path: path for path in visible if path.lower().endswith(PICTURE_ENDINGS)}
         names = [name for name in present if not name.startswith(inside)] + list(loose)
 
@@ -84,6 +84,6 @@ def _likeliest_first(paths: Iterable[str]) -> list[list[str]]:
 def _needed(found: PictureFiles, needs: Needs) -> set[str]:
     by_mission = list(found.pictures.values())
     searched = filter(None, by_mission[:: needs.every])
-    checked = [file for file in by_mission if file][: MOST_PICTURES * needs.checks_precision]
+    checked = list(filter(None, by_mission))[:MOST_PICTURES] if needs.checks_precision else []
     sprites = [file for file, character in found.sprites.items() if character]
     return {*searched, *checked, *found.scenes[: needs.teaching_scenes], *sprites}

@@ -84,7 +84,7 @@ def unpack(archive: Path, name: str, folder: Path, endings: tuple[str, ...]) -> 
             require_space(archive.parent, sum(sizes))
         for entry in _within_limits(entries(archive), archive, name):
             path = inner_path(entry.name, name)
-            if entry.open and path.lower().endswith(endings) and not _is_hidden(path):
+            if entry.open and path.lower().endswith(endings) and not is_hidden(path):
                 files[path] = folder / path
                 files[path].parent.mkdir(parents=True, exist_ok=True)
                 with entry.open() as content, files[path].open("xb") as file:
@@ -117,5 +117,5 @@ def _within_limits(entries: Iterator[Entry], archive: Path, name: str) -> Iterat
         yield entry
 
 
-def _is_hidden(path: str) -> bool:
+def is_hidden(path: str) -> bool:
     return any(part.startswith(".") for part in PurePosixPath(path).parts)
