@@ -11,10 +11,12 @@ from functools import partial
 from pathlib import Path
 
 import huggingface_hub
+import kagglehub.clients
 import pandas as pd
 import pytest
 
 from hideseek.cast import AGENTS, read_cast
+from hideseek.downloads import hugging_face, kaggle
 from hideseek.downloads.addresses import kaggle_handle
 from hideseek.downloads.fingerprints import download_params, hold_fingerprint
 from hideseek.downloads.kaggle import fetch_from_kaggle
@@ -27,7 +29,7 @@ from hideseek.spyc.missions import PICTURE
 from running import DEFAULTS
 from stand_in import SIGNATURE, TOKEN, StandIn, tarred, zipped
 
-MISSIONS = 40
+MISSIONS = 20
 # Some are small enough to be listed with git's checksum only.
 PICTURES = {f"test_{n:04}.png": random.Random(n).randbytes(100 + 10 * n) for n in range(MISSIONS)}
 TRAINING = {f"train_{n:04}.png": b"for training" for n in range(MISSIONS)}
@@ -75,13 +77,14 @@ def hosts(tmp_path, monkeypatch, waits, caplog, capfd):
         monkeypatch.setattr(constants, "ENDPOINT", server.address)
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         monkeypatch.setattr(constants, "HF_TOKEN_PATH", str(tmp_path / "home/token"))
+        # kagglehub inspects the whole call stack for this, which is slow under pytest.
+        monkeypatch.setattr(kagglehub.clients, "get_user_agent", lambda: "kagglehub")
         monkeypatch.chdir(tmp_path)
         huggingface_hub.close_session()
         caplog.set_level(logging.DEBUG, "hideseek")
         server.publish("an/archive", TABLES)
         server.commit(inside("test", PICTURES))
         yield server
-        server.shutdown()
         huggingface_hub.close_session()
     assert all(address.startswith("/") for address in server.asked), "another host was asked"
     said = [record.getMessage() for record in caplog.get_records("call")]
@@ -174,11 +177,11 @@ def test_an_unknown_layout_is_described(hosts):
 
 @pytest.mark.parametrize(
     ("needs", "first"),
-    [(Needs(16, 0, False), 0), (Needs(16, 5, True), 12), (Needs(16, 20, True), 20)],
+    [(Needs(16, 0, False), 0), (Needs(16, 5, True), 12), (Needs(16, 14, True), 14)],
 )
 def test_a_trial_fetches_what_it_reads_and_a_full_run_the_rest(hosts, needs, first):
     get_pictures(needs)
-    numbers = sorted({*range(first), 0, 16, 32})
+    numbers = sorted({*range(first), 0, 16})
     assert list(missions_pictures()) == [f"test_{number:04}.png" for number in numbers]
     hosts.commit(inside("test", dict.fromkeys(PICTURES, b"a later revision")))
     get_pictures()
@@ -246,7 +249,7 @@ def test_rate_limits_are_waited_out_for_as_long_as_the_host_asks(hosts, waits, p
 
 @pytest.mark.parametrize("fault", ["cut", "wrong", 503])
 def test_a_passing_fault_is_overcome(hosts, fault):
-    places = ["archive.zip", "test_0001.png?", "test_0039.png?"]
+    places = ["archive.zip", "test_0001.png?", "test_0019.png?"]
     hosts.faults = {place: [fault, fault] for place in places}
     get_tables()
     get_pictures()
@@ -260,16 +263,33 @@ def test_a_passing_fault_is_overcome(hosts, fault):
     [("cut", "broke off"), ("wrong", "damaged"), (503, "HTTP 503"), (429, "too many requests")],
 )
 def test_a_lasting_fault_leaves_whole_files_only_and_they_are_kept(hosts, fault, message):
-    hosts.faults = {"archive.zip": [fault] * 99, "test_0020.png?": [fault] * 99}
+    hosts.faults = {"archive.zip": [fault] * 99, "test_0010.png?": [fault] * 99}
     assert message in refusal(get_tables)
     assert message in refusal(get_pictures)
-    assert files_in("data") == inside("huggingface/test", dict(list(PICTURES.items())[:20]))
+    assert files_in("data") == inside("huggingface/test", dict(list(PICTURES.items())[:10]))
 
     hosts.faults.clear()
     hosts.sent.clear()
     get_pictures()
-    assert len(hosts.sent) == MISSIONS - 20
+    assert len(hosts.sent) == MISSIONS - 10
     assert missions_pictures() == PICTURES
+
+
+@pytest.mark.parametrize(
+    ("fetch", "place"),
+    [
+        (get_tables, "GetDataset"),
+        (get_tables, "archive.zip"),
+        (get_pictures, "OFIA2026"),
+        (get_pictures, "cursor=7"),
+    ],
+)
+def test_a_silent_host_is_asked_again_and_then_given_up(hosts, monkeypatch, caplog, fetch, place):
+    for module in (kaggle, hugging_face):
+        monkeypatch.setattr(module, "SECONDS_TO_ANSWER", 0.05)
+    hosts.faults[place] = ["stall"] * 99
+    assert "Timeout).\nCheck the network" in refusal(fetch)
+    assert "Timeout). Trying again" in caplog.text
 
 
 def test_a_large_archive_is_continued_by_the_next_run(hosts):
@@ -348,6 +368,12 @@ def test_two_runs_share_one_download(hosts):
     with ThreadPoolExecutor() as pool:
         list(pool.map(get_pictures, [EVERYTHING] * 2))
     assert (missions_pictures(), len(hosts.sent)) == (PICTURES, MISSIONS)
+
+
+def test_downloads_are_no_part_of_the_data_around_them_but_a_copy_is(hosts):
+    fetch_from_kaggle("an/archive", "work/downloads/spyc/kaggle")
+    shutil.copytree("work/downloads/spyc", "work/copy")
+    assert files_in("work") == inside("copy/kaggle", TABLES)
 
 
 def test_a_listed_name_cannot_leave_the_folder(hosts):

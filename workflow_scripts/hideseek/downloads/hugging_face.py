@@ -9,18 +9,17 @@ from typing import Any, NamedTuple
 
 from huggingface_hub import HfApi, RepoFile, hf_hub_url
 from huggingface_hub.file_download import http_get
-from huggingface_hub.utils import build_hf_headers, disable_progress_bars
+from huggingface_hub.utils import build_hf_headers, disable_progress_bars, paginate
 from tqdm import tqdm
 from tqdm.utils import CallbackIOWrapper
 
-from hideseek.downloads.patience import Host, WrongBytes, patiently
+from hideseek.downloads.patience import SECONDS_TO_ANSWER, Host, WrongBytes, patiently
 from hideseek.downloads.shelf import Shelf, inner_path, require_space, size_text
 from hideseek.downloads.unpacking import archive_kind, unpack
 from hideseek.names import PICTURE_ENDINGS
 
 log = logging.getLogger(__name__)
 
-SECONDS_TO_ANSWER = 30
 SECONDS_BETWEEN_REPORTS = 2
 
 
@@ -49,14 +48,14 @@ class Repository:
         missing = [path for path in paths if not self.shelf.has(path)]
         if not missing:
             return
-        self._require_space(missing)
         total = sum(self.files[path].size for path in missing)
-        log.info(
-            "Fetching %d files of %s, %s, from Hugging Face into %s",
-            *(len(missing), self.name, size_text(total), self.shelf.folder),
-        )
-        disable_progress_bars()  # The client would draw one for each file.
         arrived = sum(map(self.shelf.arrived, missing))
+        # While an archive is unpacked, its pictures are there twice.
+        twice = max((self.files[path].size for path in missing if archive_kind(path)), default=0)
+        require_space(self.shelf.folder, total - arrived + twice)
+        what = f"{len(missing)} files of {self.name}, {size_text(total)}"
+        log.info("Fetching %s, from Hugging Face into %s", what, self.shelf.folder)
+        disable_progress_bars()  # The client would draw one for each file.
         with tqdm(
             total=total,
             initial=arrived,
@@ -71,21 +70,20 @@ class Repository:
     def _look_up(self) -> dict[str, Any]:
         api = HfApi()
         revision = api.dataset_info(self.name, timeout=SECONDS_TO_ANSWER).sha
-        tree = api.list_repo_tree(self.name, recursive=True, revision=revision, repo_type="dataset")
+        # The request that `list_repo_tree` makes, which takes no timeout.
+        tree = paginate(
+            f"{api.endpoint}/api/datasets/{self.name}/tree/{revision}",
+            params={"recursive": True},
+            headers=build_hf_headers(),
+            timeout=SECONDS_TO_ANSWER,
+        )
         files = {
             inner_path(file.path, self.name): Listed(
                 file.size, file.blob_id, file.lfs.sha256 if file.lfs else None
             )
-            for file in tree
-            if isinstance(file, RepoFile)
+            for file in (RepoFile(**entry) for entry in tree if entry["type"] == "file")
         }
         return {"revision": revision, "files": files}
-
-    def _require_space(self, paths: Sequence[str]) -> None:
-        to_come = sum(self.files[path].size - self.shelf.arrived(path) for path in paths)
-        # While an archive is unpacked, its pictures are there twice.
-        twice = max((self.files[path].size for path in paths if archive_kind(path)), default=0)
-        require_space(self.shelf.folder, to_come + twice)
 
     def _download(self, path: str, progress: tqdm) -> None:
         draft, arrived = self.shelf.draft(path), self.shelf.arrived(path)
