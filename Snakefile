@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from hideseek.config import as_typed, validate_config
-from hideseek.jobs import reading_settings
+from hideseek.running.jobs import reading_settings
 
 
 configfile: Path(workflow.basedir) / "config.yaml"

@@ -13,9 +13,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
-import yaml
+from workflow import DEFAULTS
 
-from hideseek.cli import workflow_folder
 from hideseek.creatures.features import read_sample, write_shard
 from hideseek.creatures.images import read_all
 from hideseek.creatures.index import build_index
@@ -27,11 +26,10 @@ from hideseek.generate.creatures import VARIATIONS, write_dataset
 
 def solve(data: Path, truth: Path, name: str) -> str:
     recipe = load_recipe(name)
-    given = yaml.safe_load((workflow_folder() / "config.yaml").read_bytes())
     with tempfile.TemporaryDirectory() as folder:
         cache, features, answers = Path(folder), f"{folder}/all.parquet", f"{folder}/all.npz"
         started = time.process_time()
-        index = build_index(given | {"creatures_data": str(data)}, cache)
+        index = build_index(DEFAULTS | {"creatures_data": str(data)}, cache)
         files = dict(zip(index["test"]["digests"], index["test"]["files"], strict=True))
         write_shard(index["data"], files, name, slice(None), cache, features)
         images = read_all(index["data"], **index["train"])

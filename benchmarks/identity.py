@@ -13,9 +13,8 @@ from typing import Any
 import lightgbm
 import numpy as np
 import pandas as pd
-import yaml
+from workflow import DEFAULTS
 
-from hideseek.cli import workflow_folder
 from hideseek.config import validate_config
 from hideseek.generate.missions import Geometry, draw_missions
 from hideseek.scoring import read_truth
@@ -110,8 +109,7 @@ def measure(method: Method, missions: Missions, truth: pd.Series) -> dict[str, A
 
 
 def on_folder(data: Path, truth_file: Path) -> Iterator[dict[str, Any]]:
-    defaults = yaml.safe_load((workflow_folder() / "config.yaml").read_bytes())
-    settings = validate_config({**defaults, "spyc_data": str(data)})
+    settings = validate_config({**DEFAULTS, "spyc_data": str(data)})
     missions = read_missions(settings.pick(*TABLE_SETTINGS))
     truth = read_truth(str(truth_file), ["agent"], missions.test.index.tolist()).cells["agent"]
     for method in (editorial, best):

@@ -6,12 +6,11 @@ dressed animals count.
 
 import argparse
 import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
+from workflow import SNAKEMAKE
 
-from hideseek.cli import workflow_folder
 from hideseek.scoring import share
 from hideseek.vision.geometry import BOX, contains
 
@@ -53,9 +52,8 @@ def main() -> None:
     parser.add_argument("--cores", default="2")
     options = parser.parse_args()
 
-    snakemake = [sys.executable, "-m", "snakemake", "-s", str(workflow_folder() / "Snakefile")]
     settings = ["models=owlvit-siglip", *options.settings, "results=results", "every=1"]
-    subprocess.run([*snakemake, "locate", "-j", options.cores, "--config", *settings], check=True)
+    subprocess.run([*SNAKEMAKE, "locate", "-j", options.cores, "--config", *settings], check=True)
     sightings = pd.read_csv("results/locate/sightings.csv")
     print(score(sightings, read_figures(options.answers)).to_string(index=False))
 

@@ -20,7 +20,7 @@ import transformers as hf
 from baseline import Passes, seconds, time_plain_passes
 
 from hideseek.config import MODEL_PAIRS
-from hideseek.usage import read_usages
+from hideseek.running.usage import read_usages
 from hideseek.vision.cards import Device, Precision
 from hideseek.vision.converting import convert
 from hideseek.vision.pretrained import load_pretrained

@@ -14,24 +14,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-import yaml
 from baseline import time_plain_passes
 from PIL import Image
+from workflow import DEFAULTS, SNAKEMAKE
 
-from hideseek.cli import workflow_folder
 from hideseek.config import MODEL_PAIRS
 from hideseek.files import read_json
 from hideseek.generate import creatures, spyc
 from hideseek.generate.scenes import SceneSettings
 from hideseek.names import PICTURE_ENDINGS
 from hideseek.pixels import decode, measure
+from hideseek.running.usage import read_usages
 from hideseek.shards import in_parallel
 from hideseek.sources import Source
-from hideseek.usage import read_usages
 
 # Other art than the demo's, with about one fully dressed decoy in a scene.
 SCENES = spyc.Settings(SceneSettings("openmoji", dressed_decoy_share=0.2), sprite_style="openmoji")
-DEFAULTS = yaml.safe_load((workflow_folder() / "config.yaml").read_bytes())
 SEED = 11
 DECODED_SAMPLE = 60
 
@@ -45,8 +43,7 @@ class Run:
 
     def time(self, *arguments: str) -> float:
         settings = [f"{key}={value}" for key, value in self.config.items() if value]
-        command = [sys.executable, "-m", "snakemake", f"{self.problem}_submission", *arguments]
-        command += ["-s", str(workflow_folder() / "Snakefile"), "-d", str(self.folder)]
+        command = [*SNAKEMAKE, f"{self.problem}_submission", *arguments, "-d", str(self.folder)]
         started = time.perf_counter()
         finished = subprocess.run(
             [*command, "-j", str(self.cores), "--config", *settings], capture_output=True, text=True

@@ -6,13 +6,12 @@ between them from their intermediate files.
 
 import argparse
 import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
+from workflow import SNAKEMAKE
 
 from hideseek.cast import AGENTS, read_cast
-from hideseek.cli import workflow_folder
 from hideseek.files import read_json
 from hideseek.spyc.choice import choose_answers
 from hideseek.spyc.score import score_answers
@@ -26,12 +25,11 @@ def main() -> None:
     parser.add_argument("--models", default="owlvit-siglip")
     options = parser.parse_args()
 
-    snakemake = [sys.executable, "-m", "snakemake", "-s", str(workflow_folder() / "Snakefile")]
     for recipe in ("best", "editorial"):
         config = {"spyc_data": options.data, "models": options.models}
         config |= {"recipe": recipe, "results": recipe}
         settings = [f"{key}={value}" for key, value in config.items()]
-        subprocess.run([*snakemake, "-j", options.cores, "--config", *settings], check=True)
+        subprocess.run([*SNAKEMAKE, "-j", options.cores, "--config", *settings], check=True)
 
     editorial, best = Path("editorial/work/spyc"), Path("best/work/spyc")
     boxes = [pd.read_parquet(file) for file in editorial.glob("editorial/*.parquet")]

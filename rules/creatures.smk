@@ -1,9 +1,9 @@
 # Creatures of the Static, from the data to the submission. Each recipe has a folder of its own.
 
-from hideseek.creatures.layout import ANY_ENDING
 from hideseek.digests import library_digest
 from hideseek.downloads.addresses import folder_name, kaggle_handle
 from hideseek.downloads.fingerprints import download_params
+from hideseek.names import ANY_ENDING
 from hideseek.sources import fingerprint
 
 CREATURES_RECIPE = settings.recipe or "best"

@@ -2,6 +2,7 @@
 
 from importlib.metadata import version
 
+from hideseek.names import ANY_ENDING
 from hideseek.shards import MOST_THREADS
 from hideseek.vision.cards import discard_if_stale
 from hideseek.vision.devices import expects_gpu
@@ -49,7 +50,7 @@ rule prepare_model:
     params:
         name=lambda wildcards: MODELS[wildcards.role],
         texts=lambda wildcards: TEXTS[wildcards.role],
-        local_files=lambda wildcards: fingerprint(MODELS[wildcards.role], endings=("",)),
+        local_files=lambda wildcards: fingerprint(MODELS[wildcards.role], ANY_ENDING),
         code=library_digest("vision"),
     script:
         "../workflow_scripts/prepare_model.py"

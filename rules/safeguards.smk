@@ -1,15 +1,15 @@
 # Keeping a run safe from other runs, from old results and from odd paths.
 
-from hideseek.cli import quote_pythons_path
-from hideseek.lineage import Lineage
-from hideseek.locks import CLUSTER, Attendance, claim
-from hideseek.mistakes import (
+from hideseek.running.lineage import Lineage
+from hideseek.running.locks import CLUSTER, Attendance, claim
+from hideseek.running.mistakes import (
     explain_at_exit,
     last_words_in,
     say_at_exit,
     take_back_last_words,
     take_mistakes,
 )
+from hideseek.running.python_path import quote_pythons_path
 from hideseek.sources import mark_as_output
 
 logger.addFilter(explain_at_exit)

@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from hideseek.errors import UserError
-from hideseek.locks import CLUSTER, Attendance, claim
+from hideseek.running.locks import CLUSTER, Attendance, claim
 
 
 @pytest.mark.parametrize(

@@ -14,10 +14,10 @@ from hideseek.report.spyc_table import found_points, mistakes
 from hideseek.report.stages import time_by_stage
 from hideseek.review.missions import gather_missions
 from hideseek.review.previews import Previews, crops_name, scene_name
+from hideseek.running.usage import Usage
 from hideseek.sources import Source
 from hideseek.spyc.polar import PHASE, add_polar_features, find_spiral
 from hideseek.spyc.scenes import Scene
-from hideseek.usage import Usage
 from reviewing import make_missions
 
 

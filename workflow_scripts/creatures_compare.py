@@ -2,7 +2,7 @@ from snakemake.iocontainers import Snakemake
 
 from hideseek.creatures.comparison import cross_validate
 from hideseek.files import read_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 from hideseek.tables import write_table
 
 snakemake: Snakemake

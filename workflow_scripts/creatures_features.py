@@ -4,7 +4,7 @@ from snakemake.iocontainers import Snakemake
 
 from hideseek.creatures.features import write_shard
 from hideseek.files import read_json, write_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

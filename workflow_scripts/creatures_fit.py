@@ -5,7 +5,7 @@ from hideseek.creatures.features import check_shards, read_sample
 from hideseek.creatures.images import read_all
 from hideseek.creatures.recipes import load_recipe, save_model
 from hideseek.files import read_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

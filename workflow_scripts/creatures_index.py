@@ -4,7 +4,7 @@ from snakemake.iocontainers import Snakemake
 
 from hideseek.creatures.index import build_index
 from hideseek.files import write_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

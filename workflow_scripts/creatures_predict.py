@@ -2,7 +2,7 @@ from snakemake.iocontainers import Snakemake
 
 from hideseek.creatures.predictions import predict_shard
 from hideseek.creatures.recipes import load_model, load_recipe
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

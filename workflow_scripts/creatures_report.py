@@ -5,11 +5,11 @@ from snakemake.iocontainers import Snakemake
 
 from hideseek.creatures.predictions import gather_probabilities
 from hideseek.files import read_json
-from hideseek.jobs import job
 from hideseek.pages.writing import embedded, read_rows, write_page
 from hideseek.report.creatures_doubts import least_certain
 from hideseek.report.stages import time_by_stage
-from hideseek.usage import read_usages
+from hideseek.running.jobs import job
+from hideseek.running.usage import read_usages
 
 snakemake: Snakemake
 

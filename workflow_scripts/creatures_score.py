@@ -3,7 +3,7 @@ from snakemake.iocontainers import Snakemake
 from hideseek.creatures.predictions import gather_probabilities
 from hideseek.creatures.score import score_answers, true_classes
 from hideseek.files import read_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 from hideseek.scoring import publish
 
 snakemake: Snakemake

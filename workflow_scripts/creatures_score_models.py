@@ -5,7 +5,7 @@ from hideseek.creatures.predictions import gather_probabilities
 from hideseek.creatures.recipes import load_model
 from hideseek.creatures.score import confusions, score_models, true_classes
 from hideseek.files import read_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 from hideseek.scoring import publish
 from hideseek.tables import write_table
 

@@ -4,7 +4,7 @@ from hideseek.creatures.predictions import gather_probabilities
 from hideseek.creatures.recipes import load_model, load_recipe
 from hideseek.creatures.sheet import draw_sheet
 from hideseek.files import read_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

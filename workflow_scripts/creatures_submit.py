@@ -4,7 +4,7 @@ from snakemake.iocontainers import Snakemake
 from hideseek.creatures.answers import probability_table, submission
 from hideseek.creatures.predictions import gather_probabilities
 from hideseek.files import read_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 from hideseek.tables import write_table
 
 snakemake: Snakemake

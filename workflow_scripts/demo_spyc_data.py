@@ -3,7 +3,7 @@ from pathlib import Path
 from snakemake.iocontainers import Snakemake
 
 from hideseek.generate.spyc import write_dataset
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

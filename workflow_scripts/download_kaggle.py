@@ -3,7 +3,7 @@ from snakemake.iocontainers import Snakemake
 from hideseek.downloads.fingerprints import hold_fingerprint
 from hideseek.downloads.kaggle import fetch_from_kaggle
 from hideseek.files import write_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

@@ -4,8 +4,8 @@ from snakemake.iocontainers import Snakemake
 
 from hideseek.cast import Cast
 from hideseek.files import write_json
-from hideseek.jobs import job
 from hideseek.locate.index import index_pictures
+from hideseek.running.jobs import job
 from hideseek.sources import Source
 
 snakemake: Snakemake

@@ -4,10 +4,10 @@ import pandas as pd
 from snakemake.iocontainers import Snakemake
 
 from hideseek.files import read_json, write_json
-from hideseek.jobs import job
 from hideseek.locate.drawing import draw_sightings
 from hideseek.locate.outputs import as_coco, sightings_table, summary
 from hideseek.pictures import Picture
+from hideseek.running.jobs import job
 from hideseek.sources import Source
 from hideseek.tables import write_table
 

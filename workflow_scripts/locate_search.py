@@ -1,7 +1,7 @@
 from snakemake.iocontainers import Snakemake
 
-from hideseek.jobs import job
 from hideseek.locate.searching import search_shard
+from hideseek.running.jobs import job
 from hideseek.sources import Source
 
 snakemake: Snakemake

@@ -1,7 +1,7 @@
 from snakemake.iocontainers import Snakemake
 
 from hideseek.files import read_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 from hideseek.scout.finding import Finder
 from hideseek.scout.report import verdict
 from hideseek.scout.sample import sample_scenes, sample_sprites

@@ -2,7 +2,7 @@ import pandas as pd
 from snakemake.iocontainers import Snakemake
 
 from hideseek.files import read_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 from hideseek.spyc.choice import choose_answers, require_all_pictures
 from hideseek.spyc.form import fill_form
 from hideseek.tables import write_table

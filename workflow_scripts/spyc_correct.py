@@ -2,9 +2,9 @@ from snakemake.iocontainers import Snakemake
 
 from hideseek.cast import Cast
 from hideseek.files import read_json, write_json
-from hideseek.jobs import job
 from hideseek.review.estimate import describe, estimate_d
 from hideseek.review.verdicts import corrected_answers, read_verdicts, summary
+from hideseek.running.jobs import job
 from hideseek.spyc.form import fill_form
 from hideseek.tables import write_table
 

@@ -7,7 +7,7 @@ from hideseek.cast import Cast
 from hideseek.downloads.fingerprints import hold_fingerprint
 from hideseek.downloads.spyc import Needs, fetch_pictures
 from hideseek.files import read_json, write_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 from hideseek.spyc.index import recognise_pictures
 
 snakemake: Snakemake

@@ -2,7 +2,7 @@ import pandas as pd
 from snakemake.iocontainers import Snakemake
 
 from hideseek.files import read_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 from hideseek.spyc.polar import add_polar_features, find_spiral
 from hideseek.table_model.geometry import add_features, find_geometry
 

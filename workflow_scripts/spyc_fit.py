@@ -1,7 +1,7 @@
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 from hideseek.spyc.missions import LABEL
 from hideseek.table_model.model import fit_table_model
 

@@ -2,8 +2,8 @@ import pandas as pd
 from snakemake.iocontainers import Snakemake
 
 from hideseek.files import read_json, write_json
-from hideseek.jobs import job
 from hideseek.review.missions import gather_missions
+from hideseek.running.jobs import job
 from hideseek.spyc.scenes import Scene
 
 snakemake: Snakemake

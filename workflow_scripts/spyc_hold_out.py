@@ -2,7 +2,7 @@ import pandas as pd
 from snakemake.iocontainers import Snakemake
 
 from hideseek.files import read_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 from hideseek.spyc.held_out import predict_held_out
 
 snakemake: Snakemake

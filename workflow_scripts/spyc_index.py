@@ -3,7 +3,7 @@ from snakemake.iocontainers import Snakemake
 
 from hideseek.cast import Cast
 from hideseek.files import read_json, write_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 from hideseek.spyc.index import build_index
 from hideseek.spyc.missions import LABEL
 

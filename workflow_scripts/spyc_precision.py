@@ -1,7 +1,7 @@
 from snakemake.iocontainers import Snakemake
 
 from hideseek.files import read_json, write_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 from hideseek.sources import Source
 from hideseek.vision.toolkit import Toolkit
 

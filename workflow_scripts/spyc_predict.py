@@ -2,7 +2,7 @@ import pandas as pd
 from snakemake.iocontainers import Snakemake
 
 from hideseek.files import read_json, write_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 from hideseek.spyc.identity import identity_table
 from hideseek.spyc.missions import LABEL
 from hideseek.tables import write_table

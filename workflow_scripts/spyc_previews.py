@@ -3,8 +3,8 @@ from pathlib import Path
 from snakemake.iocontainers import Snakemake
 
 from hideseek.files import read_json
-from hideseek.jobs import job
 from hideseek.review.previews import Previews
+from hideseek.running.jobs import job
 from hideseek.sources import Source
 
 snakemake: Snakemake

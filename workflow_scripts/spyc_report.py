@@ -5,18 +5,18 @@ import pandas as pd
 from snakemake.iocontainers import Snakemake
 
 from hideseek.files import read_json
-from hideseek.jobs import job
 from hideseek.pages.writing import read_rows, write_page
 from hideseek.report.spyc_overruled import overruled
 from hideseek.report.spyc_table import found_points, mistakes, shapes
 from hideseek.report.stages import time_by_stage
 from hideseek.review.estimate import CAVEAT
 from hideseek.review.previews import Previews
+from hideseek.running.jobs import job
+from hideseek.running.usage import read_usages
 from hideseek.scout.lesson import Lesson
 from hideseek.scout.report import verdict
 from hideseek.sources import Source
 from hideseek.spyc.missions import LABEL
-from hideseek.usage import read_usages
 
 snakemake: Snakemake
 

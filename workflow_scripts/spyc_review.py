@@ -4,8 +4,8 @@ from snakemake.iocontainers import Snakemake
 
 from hideseek.cast import Cast
 from hideseek.files import read_json
-from hideseek.jobs import job
 from hideseek.review.page import write_review
+from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

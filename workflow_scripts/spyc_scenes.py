@@ -3,7 +3,7 @@ from pathlib import Path
 from snakemake.iocontainers import Snakemake
 
 from hideseek.files import read_json, write_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 from hideseek.sources import Source
 from hideseek.spyc.scenes import list_scenes
 

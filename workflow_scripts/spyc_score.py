@@ -2,7 +2,7 @@ import pandas as pd
 from snakemake.iocontainers import Snakemake
 
 from hideseek.cast import Cast
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 from hideseek.scoring import publish
 from hideseek.spyc.score import score_answers
 

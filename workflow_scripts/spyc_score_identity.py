@@ -3,7 +3,7 @@ from snakemake.iocontainers import Snakemake
 
 from hideseek.cast import Cast
 from hideseek.files import read_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 from hideseek.scoring import publish
 from hideseek.spyc.score import score_identity
 

@@ -2,7 +2,7 @@ import pandas as pd
 from snakemake.iocontainers import Snakemake
 
 from hideseek.files import read_json, write_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import Lesson
 from hideseek.sources import Source

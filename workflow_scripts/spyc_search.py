@@ -1,7 +1,7 @@
 from snakemake.iocontainers import Snakemake
 
 from hideseek.files import read_json, write_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 from hideseek.sources import Source
 from hideseek.spyc.candidates import search_with_detector
 from hideseek.spyc.scenes import Scene

@@ -1,7 +1,7 @@
 from snakemake.iocontainers import Snakemake
 
 from hideseek.files import write_json
-from hideseek.jobs import job
+from hideseek.running.jobs import job
 from hideseek.spyc.missions import read_missions
 
 snakemake: Snakemake

@@ -1,4 +1,4 @@
-"""The library behind the hideseek workflow. It knows nothing of Snakemake."""
+"""The library behind the hideseek workflow. Its top level reads and writes files."""
 
 import os
 

@@ -26,7 +26,7 @@ class Archive:
             ) from error
         self.members: dict[str, zipfile.ZipInfo] = {}
         for member in self._zip.infolist():
-            name = name_of(member)
+            name = name_of(member).lstrip("/")
             if name.rpartition("/")[2] and self.members.setdefault(name, member).CRC != member.CRC:
                 raise UserError(f"{path} holds two different files called {name}. Pack it anew.")
         if sum(member.file_size for member in self.members.values()) > LARGEST_UNPACKED:
@@ -63,4 +63,4 @@ def name_of(member: zipfile.ZipInfo) -> str:
     if not member.flag_bits & NAME_IS_UTF_8:
         with suppress(UnicodeError):  # macOS writes UTF-8 without saying so.
             name = name.encode("cp437").decode("utf-8")
-    return name.replace("\\", "/").lstrip("/")
+    return name.replace("\\", "/")

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Mapping
 from pathlib import Path
 
-from hideseek.mistakes import explain_at_exit
+from hideseek.running.mistakes import explain_at_exit
 
 TARGETS = {
     "spyc_submission": "Where Is Spy-C?: name each mission's agent and point at it",
@@ -74,18 +74,6 @@ def with_shipped_profiles(arguments: list[str]) -> list[str]:
             shipped = workflow_folder() / "profiles" / name.removeprefix("profiles/")
             parts[place] = str(shipped) if shipped.is_dir() else name
     return parts
-
-
-def quote_pythons_path() -> None:
-    """Snakemake starts each job with that path unquoted, which fails under 'My Projects'."""
-    from snakemake.script import PythonScript, ScriptBase
-
-    def execute(script: PythonScript, command: str, **values: object) -> object:
-        return ScriptBase._execute_cmd(
-            script, command.replace("{py_exec}", "{py_exec:q}"), **values
-        )
-
-    PythonScript._execute_cmd = execute
 
 
 def help_text() -> str:

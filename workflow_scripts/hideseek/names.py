@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from hideseek.errors import UserError, listing
 
+ANY_ENDING = ("",)
 PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".webp")
 TABLE_ENDINGS = (".csv", ".tsv", ".parquet")
 AXES = [("x", "y"), ("lon", "lat"), ("lng", "lat"), ("longitude", "latitude")]

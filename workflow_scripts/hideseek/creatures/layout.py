@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from hideseek.errors import UserError, listing
-from hideseek.names import PICTURE_ENDINGS, fold, split_id, words
+from hideseek.names import ANY_ENDING, PICTURE_ENDINGS, fold, split_id, words
 from hideseek.roles import (
     ANSWER_WORDS,
     SAMPLE_WORDS,
@@ -20,7 +20,6 @@ from hideseek.roles import (
 from hideseek.sources import Source
 from hideseek.tables import Table
 
-ANY_ENDING = ("",)
 FILE_WORDS = {"file", "filename", "fichier", "image", "img", "path", "filepath"}
 ID_WORDS = FILE_WORDS | {"id"}
 LABEL_WORDS = ANSWER_WORDS | {"class", "classe", "category", "shape", "creature"}

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from hideseek.digests import digest
 from hideseek.files import read_json, write_json
+from hideseek.names import ANY_ENDING
 from hideseek.sources import fingerprint
-
-ALL_FILES = ("",)
 
 
 class Note(NamedTuple):
@@ -25,7 +24,7 @@ class Note(NamedTuple):
 def download_params(folder: str, work: str) -> dict[str, str]:
     """`files` is the fingerprint, and `note` is the file that keeps the folder's `Note`."""
     file = f"{work}/downloads/{Path(folder).name}.json"
-    note, found = _read_note(file), fingerprint(folder, ALL_FILES)
+    note, found = _read_note(file), fingerprint(folder, ANY_ENDING)
     # With the note in the digest, a folder that is emptied again does not get an old value back.
     files = note.stands_for if found == note.left else digest(folder, found, note)
     return {"folder": folder, "note": file, "files": files}
@@ -42,7 +41,7 @@ def is_whole(download: dict[str, str]) -> bool:
 
 def hold_fingerprint(files: str, folder: str, note: str, is_trial: bool = False) -> None:
     """After a download: the folder keeps this fingerprint for as long as it stays as it is."""
-    write_json(Note(fingerprint(folder, ALL_FILES), files, not is_trial)._asdict(), note)
+    write_json(Note(fingerprint(folder, ANY_ENDING), files, not is_trial)._asdict(), note)
 
 
 def _read_note(file: str) -> Note:

@@ -23,10 +23,10 @@ from kagglesdk.datasets.types.dataset_api_service import (
 )
 
 from hideseek.downloads.addresses import SPYC_BY_HAND, SPYC_ON_KAGGLE
-from hideseek.downloads.fingerprints import ALL_FILES
 from hideseek.downloads.patience import SECONDS_TO_ANSWER, Host, WrongBytes, patiently
 from hideseek.downloads.shelf import open_shelf, require_space
 from hideseek.downloads.unpacking import unpack
+from hideseek.names import ANY_ENDING
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ def fetch_from_kaggle(handle: str, folder: str) -> dict[str, Any]:
             archive = shelf.draft(handle)
             patiently(host, partial(_download, handle, version, archive))
             try:
-                shelf.put(handle, unpack(archive, f"{handle}.zip", shelf.scratch(), ALL_FILES))
+                shelf.put(handle, unpack(archive, f"{handle}.zip", shelf.scratch(), ANY_ENDING))
             finally:
                 # Even if it would not unpack: kagglehub takes a draft of full length on trust.
                 archive.unlink()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from hideseek.usage import Usage
+from hideseek.running.usage import Usage
 
 
 class Stage(NamedTuple):

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hideseek.errors import UserError
-from hideseek.mistakes import ENDING, explain, leave_mistake
-from hideseek.usage import record_usage
+from hideseek.running.mistakes import ENDING, explain, leave_mistake
+from hideseek.running.usage import record_usage
 
 
 @contextmanager

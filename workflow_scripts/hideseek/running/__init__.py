@@ -1,0 +1,1 @@
+"""Running the workflow safely: logs, locks, last messages. Nothing here affects a result."""
