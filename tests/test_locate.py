@@ -15,7 +15,7 @@ from hideseek.errors import UserError
 from hideseek.generate.crowds import write_crowds
 from hideseek.locate import descriptions, garments, views
 from hideseek.locate.close_search import CloseSearch
-from hideseek.locate.colours import has_colour, share_together
+from hideseek.locate.colours import Palette, closeness
 from hideseek.locate.index import index_pictures
 from hideseek.locate.judging import PRESENT, Judge, best_sightings
 from hideseek.locate.planning import plan_search
@@ -111,8 +111,8 @@ def best(search, path):
 
 
 def test_a_small_figure_is_told_from_near_misses_and_its_absence_is_noticed(tmp_path):
-    box = paint_crowd(tmp_path / "with.png", (1100, 500), tall=32, odd_one=57)
-    paint_crowd(tmp_path / "without.png", (1100, 500), tall=32)
+    box = paint_crowd(tmp_path / "with.png", (700, 400), tall=32, odd_one=27)
+    paint_crowd(tmp_path / "without.png", (700, 400), tall=32)
     cast = cast_of(odd={"kind": "a man", "wears": ["a blue hat", "a red shirt"]})
     search, _ = close_search(tmp_path, cast)
 
@@ -183,27 +183,42 @@ def test_no_distractor_may_describe_the_character(kind, kept):
     assert [text for text in described["one"].rivals if text in distractors] == kept
 
 
-def test_a_garment_is_set_against_its_other_colours():
-    [stripes] = descriptions.describe(cast_of(wally=WALLY), "{}", [])["wally"].colourings
-    assert stripes[0] == "a man wearing a red and white striped shirt"
-    assert "a man wearing an orange and white striped shirt" in stripes
-    assert len(set(stripes)) == len(descriptions.COLOURS) - 1
-    assert descriptions.colours_in("a Gray-and-RED tattered scarf") == ["grey", "red"]
+@pytest.mark.parametrize(
+    ("garment", "others"),
+    [
+        ("a Gray-and-RED striped jumper with a badge", ["a grey jumper"]),
+        ("an orange coat", ["an orange and white striped coat"]),
+        ("a red and white shirt", []),
+        (
+            "a red beanie",
+            ["a red top hat", "a red baseball cap", "a red cowboy hat", "a red helmet"],
+        ),
+        ("a red hat", []),
+        ("glasses", []),
+    ],
+)
+def test_a_garment_is_set_only_against_what_it_is_not(garment, others):
+    assert garments.mistaken_for(garment) == others
 
 
-@pytest.mark.parametrize("colour", descriptions.COLOURS)
-def test_a_web_colour_has_its_own_name_and_few_others(colour):
+@pytest.mark.parametrize("colour", garments.COLOURS)
+def test_a_web_colour_is_closest_to_its_own_name(colour):
     pixel = np.asarray(Image.new("RGB", (1, 1), {"brown": "saddlebrown"}.get(colour, colour)))
-    names = [name for name in descriptions.COLOURS if has_colour(pixel, name).all()]
-    assert colour in names
-    assert len(names) <= 2
+    assert max(garments.COLOURS, key=lambda name: closeness(pixel, name).item()) == colour
 
 
 def test_two_colours_count_only_where_they_are_together():
     pixels = np.full((20, 60, 3), PAINTS["red"], np.uint8)
     pixels[::2, :20] = pixels[:, 40:] = 255
-    shares = share_together(pixels, ["red", "white"], reach=6)
+    shares = Palette(pixels, figure_size=20).share_together(["red", "white"], reach=6)
     assert shares[10, [10, 30, 50]] == pytest.approx([1, 0, 0])
+
+
+def test_a_lawn_is_no_green_shirt_but_a_large_shirt_is_no_lawn():
+    pixels = np.full((100, 100, 3), (90, 190, 70), np.uint8)
+    pixels[:10, :10] = PAINTS["green"]
+    small, large = (Palette(pixels, size).share_together(["green"], reach=3) for size in (20, 80))
+    assert [small[5, 5], small[50, 50], large[50, 50]] == pytest.approx([1, 0.2, 1])
 
 
 @pytest.mark.parametrize(
@@ -270,5 +285,5 @@ def test_generated_crowds_repeat_and_their_answers_show_the_outfits(tmp_path):
     assert len(truth) == len(cast.characters) - 1
     pixels = np.asarray(Image.open(pages[0]))
     for name, box in zip(truth["character"], truth[geometry.BOX].to_numpy(), strict=True):
-        top_colour = descriptions.colours_in(cast.characters[name].wears[0])[0]
-        assert has_colour(geometry.cut(pixels, box), top_colour).mean() > 0.02
+        top_colour = garments.colours_in(cast.characters[name].wears[0])[0]
+        assert closeness(geometry.cut(pixels, box), top_colour).mean() > 0.02

@@ -28,8 +28,9 @@ FEWEST_CROPS = 20
 MOST_CROPS = 240  # For the whole cast.
 SAME_CROP = 0.5
 SEEN_AGAIN = 0.2  # The best of a shortlist get a closer view.
-COLOUR_WEIGHT = 2
-SPRITE_WEIGHT = 2  # Log-odds for each standard deviation of likeness.
+SHORTLIST_COLOUR = 3  # What colours weigh against the detector's promise.
+# Once the classifier has seen the crops, these weigh against its log-odds.
+COLOUR_WEIGHT, PROMISE_WEIGHT, SPRITE_WEIGHT = 0.7, 0.2, 1
 
 
 class Look(NamedTuple):
@@ -67,14 +68,16 @@ class CloseSearch:
 
     def look_at(self, picture: Picture) -> dict[str, Judged]:
         figures = Figures(picture.pixels, self._survey(picture), self._queries.texts, self._cast)
-        priors = {
-            name: figures.promise(one)
-            + COLOUR_WEIGHT * figures.colouring(one, self._looks[name].colours)
-            for name, one in self._cast.characters.items()
+        characters = self._cast.characters
+        promises = {name: figures.promise(one) for name, one in characters.items()}
+        colourings = {
+            name: figures.colouring(one, self._looks[name].colours)
+            for name, one in characters.items()
         }
-        wanted = min(figures.squares / SQUARES_PER_CROP, MOST_CROPS / len(priors))
+        wanted = min(figures.squares / SQUARES_PER_CROP, MOST_CROPS / len(characters))
         count = max(FEWEST_CROPS, round(wanted))
-        lists = [geometry.suppress(figures.boxes, one, SAME_CROP, count) for one in priors.values()]
+        priors = [promises[name] + SHORTLIST_COLOUR * colourings[name] for name in characters]
+        lists = [geometry.suppress(figures.boxes, prior, SAME_CROP, count) for prior in priors]
         # Once a crop is embedded it costs nothing to judge, so each character sees every list.
         listed = np.unique(np.hstack(lists))
         boxes = figures.whole(listed)
@@ -82,12 +85,14 @@ class CloseSearch:
 
         found = {}
         for name, judge in self._judges.items():
-            prior = priors[name][listed] + SPRITE_WEIGHT * self._looks[name].likeness(first)
-            scores = judge.judge(boxes, first[None], prior).scores
+            colouring = COLOUR_WEIGHT * colourings[name][listed]
+            likeness = self._looks[name].likeness(first)
+            hints = PROMISE_WEIGHT * promises[name][listed] + SPRITE_WEIGHT * likeness
+            scores = judge.judge(boxes, first[None], colouring, hints).scores
             best = np.argsort(-scores, kind="stable")[: round(SEEN_AGAIN * count)]
             second = first.copy()
             second[best] = self._upper_parts.embed(picture, boxes[best])
-            found[name] = judge.judge(boxes, np.array([first, second]), prior)
+            found[name] = judge.judge(boxes, np.array([first, second]), colouring, hints)
         return found
 
     def _survey(self, picture: Picture) -> Arrays:

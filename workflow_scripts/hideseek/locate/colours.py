@@ -1,45 +1,69 @@
-"""Where a picture has the colours that a description names. The detector hardly heeds them."""
+"""Where a picture has the colours that a description names. The models hardly heed them."""
 
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from hideseek.locate.descriptions import COLOURS
+from hideseek.locate.garments import COLOURS
 
-# Hue in degrees, saturation and brightness, each from and to. They are wide and overlap, since
-# print, JPEG and thin stripes all shift a colour.
+# Hue in degrees, saturation and brightness, each from and to, where the name is beyond doubt.
 RANGES = {
-    "red": ((340, 15), (0.35, 1), (0.35, 1)),
-    "orange": ((15, 42), (0.5, 1), (0.65, 1)),
-    "yellow": ((42, 70), (0.3, 1), (0.6, 1)),
-    "green": ((70, 175), (0.2, 1), (0.2, 1)),
-    "blue": ((175, 255), (0.2, 1), (0.25, 1)),
-    "purple": ((255, 320), (0.2, 1), (0.2, 1)),
-    "pink": ((300, 10), (0.15, 0.7), (0.7, 1)),
-    "brown": ((5, 45), (0.25, 1), (0.15, 0.7)),
-    "black": ((0, 359), (0, 1), (0, 0.3)),
-    "grey": ((0, 359), (0, 0.25), (0.25, 0.8)),
-    "white": ((0, 359), (0, 0.3), (0.75, 1)),
+    "red": ((-12, 10), (0.6, 1), (0.5, 1)),
+    "orange": ((22, 36), (0.7, 1), (0.8, 1)),
+    "yellow": ((47, 62), (0.45, 1), (0.75, 1)),
+    "green": ((85, 165), (0.35, 1), (0.3, 1)),
+    "blue": ((190, 240), (0.35, 1), (0.35, 1)),
+    "purple": ((262, 300), (0.3, 1), (0.3, 1)),
+    "pink": ((315, 350), (0.22, 0.55), (0.8, 1)),
+    "brown": ((15, 38), (0.45, 1), (0.28, 0.58)),
+    "black": ((0, 360), (0, 1), (0, 0.22)),
+    "grey": ((0, 360), (0, 0.12), (0.35, 0.72)),
+    "white": ((0, 360), (0, 0.2), (0.85, 1)),
 }
+# Outside them it fades over these lengths, since print, JPEG and thin stripes all shift a colour.
+FADES = (17, 0.3, 0.25)
+# A shade is ground if it fills this share of the picture, and so many figure-high squares.
+GROUND_SHARE, GROUND_SQUARES = 0.02, 3
+GROUND_WEIGHT = 0.2
 MAIN_SHARE = 0.15
 
 
-def has_colour(pixels: np.ndarray, colour: str) -> np.ndarray:
-    hsv = cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV)  # Its hue is in steps of two degrees.
-    (first, last), saturation, brightness = RANGES[colour]
-    is_hue = (2 * np.arange(180) - first) % 360 <= (last - first) % 360
-    lowest, highest = 255 * np.array([(0, 1), saturation, brightness]).T
-    return is_hue[hsv[..., 0]] & (cv2.inRange(hsv, lowest, highest) > 0)
+def closeness(pixels: np.ndarray, colour: str) -> np.ndarray:
+    """How well the name fits each pixel, from 0 to 1."""
+    (first, last), *others = RANGES[colour]
+    levels = np.arange(256)
+    # OpenCV's hue is in steps of two degrees.
+    gaps = [abs((2 * levels - (first + last) / 2 + 180) % 360 - 180) - (last - first) / 2]
+    gaps += [np.maximum(low - levels / 255, levels / 255 - high) for low, high in others]
+    tables = (1 - np.array(gaps).T / FADES).clip(0, 1).astype(np.float32)
+    hue, saturation, brightness = cv2.split(
+        cv2.LUT(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV), tables[None].copy())
+    )
+    return hue * saturation * brightness
 
 
-def share_together(pixels: np.ndarray, colours: Sequence[str], reach: int) -> np.ndarray:
-    """Around each pixel, how much is filled by equal parts of all the colours, from 0 to 1."""
-    masks = (has_colour(pixels, colour).astype(np.float32) for colour in colours)
-    return len(colours) * np.min([cv2.blur(mask, (reach, reach)) for mask in masks], axis=0)
+class Palette:
+    """A picture's colours, in which a lawn does not pass for a green shirt."""
+
+    def __init__(self, pixels: np.ndarray, figure_size: float) -> None:
+        self._pixels = pixels
+        shades = (pixels >> 4) @ np.array([256, 16, 1], np.uint16)
+        ground = max(GROUND_SHARE * shades.size, GROUND_SQUARES * figure_size**2)
+        weights = (ground / np.bincount(shades.ravel()).clip(min=1)).clip(GROUND_WEIGHT, 1)
+        self._weights = weights.astype(np.float32)[shades]
+
+    def share_together(self, colours: Sequence[str], reach: int) -> np.ndarray:
+        """Around each pixel, how much is filled by equal parts of all the colours, from 0 to 1."""
+        shares = [cv2.blur(self._worn(colour), (reach, reach)) for colour in colours]
+        return len(colours) * np.min(shares, axis=0)
+
+    def _worn(self, colour: str) -> np.ndarray:
+        # In print, white clothes are the same bare paper as a white ground.
+        return closeness(self._pixels, colour) * (1 if colour == "white" else self._weights)
 
 
 def main_colours(figure: np.ndarray) -> list[str]:
     """Of a figure's opaque pixels, given as RGBA."""
     opaque = figure[figure[..., 3] > 127][None, :, :3]
-    return [colour for colour in COLOURS if has_colour(opaque, colour).mean() >= MAIN_SHARE]
+    return [colour for colour in COLOURS if closeness(opaque, colour).mean() >= MAIN_SHARE]

@@ -18,8 +18,8 @@ PRESENT = 0.5  # The confidence below which a character seems absent.
 
 class Judged(NamedTuple):
     boxes: np.ndarray
-    scores: np.ndarray  # All the evidence, for ranking one picture's boxes.
-    fit: np.ndarray  # The log-odds of the whole description against the plain kind and all else.
+    scores: np.ndarray  # With the hints, for ranking one picture's boxes.
+    evidence: np.ndarray  # Roughly the log-odds that a box shows the character.
 
 
 @dataclass(frozen=True)
@@ -27,30 +27,40 @@ class Judge:
     description: Description
     prompts: Prompts
 
-    def judge(self, boxes: np.ndarray, views: np.ndarray, prior: np.ndarray | float = 0) -> Judged:
-        """`views` has an embedding for each view and box. The first view shows the whole box."""
-        plain, dressed, rivals, colourings = self.description
+    def judge(
+        self,
+        boxes: np.ndarray,
+        views: np.ndarray,
+        colouring: np.ndarray | float = 0,
+        hints: np.ndarray | float = 0,
+    ) -> Judged:
+        """`views` has an embedding for each view and box. The first view shows the whole box.
+
+        `hints` only compare the boxes with each other, so they cannot tell if any is right.
+        """
+        plain, dressed, rivals, garments = self.description
         rivals = rivals if dressed == plain else [plain, *rivals]
         fits = self._logits(views, [dressed])[..., 0] - logsumexp(self._logits(views, rivals), -1)
         fit = (fits[0] + fits.max(axis=0)) / 2
-        # A long sentence fits any crop that has some of its words. So each garment's colour is
-        # tested by itself, in the view that shows it best.
-        colours = sum(
-            log_softmax(self._logits(views, garment), axis=-1)[..., 0].max(axis=0)
-            for garment in colourings
+        # A long sentence fits any crop that has some of its words. So each garment is tested by
+        # itself, in the view that shows it best.
+        worn = sum(
+            log_softmax(self._logits(views, [*garment, plain]), axis=-1)[..., 0].max(axis=0)
+            for garment in garments
         )
         # A striped awning too fits 'a man in stripes' better than 'a man', but fits both badly.
         kind = self._logits(views[0], [plain])[:, 0]
-        return Judged(boxes, prior + fit + colours + log_expit(kind - np.median(kind)), fit)
+        evidence = colouring + worn + (fit + log_expit(kind - np.median(kind))) / 2
+        return Judged(boxes, evidence + hints, evidence)
 
     def _logits(self, embeddings: np.ndarray, texts: list[str]) -> np.ndarray:
         return embeddings.astype(float) @ self.prompts.only(texts).embeddings.T
 
 
 def best_sightings(judged: Judged) -> pd.DataFrame:
-    """The best few places. Other evidence may lower the classifier's confidence, not raise it."""
-    boxes, scores, fit = judged
+    """The best few places. Hints may lower their confidence, but not raise it."""
+    boxes, scores, evidence = judged
     best = geometry.suppress(boxes, scores, SAME_PLACE, SIGHTINGS)
-    excess = max(0, scores[best[0]] - fit[best[0]])
+    excess = max(0, scores[best[0]] - evidence[best[0]])
     sightings = pd.DataFrame(boxes[best], columns=geometry.BOX)
     return sightings.assign(confidence=expit(scores[best] - excess))

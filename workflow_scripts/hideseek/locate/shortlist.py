@@ -7,9 +7,8 @@ import numpy as np
 
 from hideseek.cache import Arrays
 from hideseek.cast import Cast, Character
-from hideseek.locate.colours import share_together
-from hideseek.locate.descriptions import colours_in
-from hideseek.locate.garments import ANYWHERE, Place, place_of
+from hideseek.locate.colours import Palette
+from hideseek.locate.garments import ANYWHERE, LEGS, Place, colours_in, place_of
 from hideseek.pixels import resize
 from hideseek.vision import geometry
 
@@ -21,7 +20,8 @@ SHORTEST, SMALLEST_BOX = 0.8, 0.7  # Of a figure's size.
 CELLS_PER_FIGURE = 12
 COLOUR_PIXELS_PER_FIGURE = 64  # Larger figures are shrunk before their colours are read.
 # A colour that is missing counts against a box, but the description may be a little off.
-LEAST_COLOUR, ENOUGH_COLOUR = 0.05, 0.6
+LEAST_COLOUR, ENOUGH_OF_ONE, ENOUGH_OF_SEVERAL = 0.05, 0.85, 0.6
+LEGS_WEIGHT = 0.5  # They are often hidden.
 
 
 class Figures:
@@ -37,7 +37,8 @@ class Figures:
         self._grid = (np.array(pixels.shape[:2]) * CELLS_PER_FIGURE // self.size).astype(int) + 1
         self._extent = pixels.shape[1::-1]
         self._scale = min(1, COLOUR_PIXELS_PER_FIGURE / self.size)
-        self._pixels = resize(pixels, *(round(side * self._scale) for side in self._extent))
+        shrunk = resize(pixels, *(round(side * self._scale) for side in self._extent))
+        self._palette = Palette(shrunk, self.size * self._scale)
 
         lengths = geometry.sizes(self._all_boxes).max(axis=1).clip(min=1)
         self._misfit = (abs(np.log(lengths / self.size)) - math.log(SIZE_TOLERANCE)).clip(min=0)
@@ -64,9 +65,11 @@ class Figures:
             if colours := colours_in(garment):
                 place = place_of(garment)
                 reach = round(self.size * self._scale * place.patch) | 1
-                shares = share_together(self._pixels, colours, reach)
+                shares = self._palette.share_together(colours, reach)
                 best = _highest(shares, self._parts(place) * self._scale)
-                total += np.log(best.clip(LEAST_COLOUR, ENOUGH_COLOUR) / ENOUGH_COLOUR)
+                enough = ENOUGH_OF_ONE if len(colours) == 1 else ENOUGH_OF_SEVERAL
+                weight = LEGS_WEIGHT if place == LEGS else 1
+                total += weight * np.log(best.clip(LEAST_COLOUR, enough) / enough)
         return total
 
     def whole(self, numbers: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import numpy as np
 from hideseek.vision import geometry
 
 MARGIN = 0.08
-UPPER_PART = 0.62
+UPPER_PART = -0.06, 0.56  # From above the box, since a box often cuts off a hat.
 
 
 def alone(pixels: np.ndarray, box: np.ndarray) -> np.ndarray:
@@ -20,6 +20,7 @@ def alone(pixels: np.ndarray, box: np.ndarray) -> np.ndarray:
 
 def upper_part(pixels: np.ndarray, box: np.ndarray) -> np.ndarray:
     """The face and shoulders: the finest details, and often all that a crowd leaves in sight."""
-    middle, length = geometry.centres(box)[0], UPPER_PART * geometry.sizes(box).max()
-    upper = np.array([[middle, box[1], middle, box[1] + length]])
+    middle = geometry.centres(box)[0]
+    top, bottom = box[1] + np.array(UPPER_PART) * geometry.sizes(box).max()
+    upper = np.array([[middle, top, middle, bottom]])
     return geometry.cut(pixels, geometry.crop_boxes(upper, MARGIN, *pixels.shape[1::-1])[0])
