@@ -3,13 +3,14 @@
 from hideseek.cast import AGENTS, read_cast
 from hideseek.digests import digest, library_digest
 from hideseek.locate import descriptions
+from hideseek.locate.itemising import itemised
 from hideseek.locate.planning import plan_search
 from hideseek.names import PICTURE_ENDINGS
 from hideseek.shards import threads_per_shard
 from hideseek.sources import fingerprint
 
 with reading_settings():
-    cast = read_cast(settings.cast or AGENTS)
+    cast = itemised(read_cast(settings.cast or AGENTS))
 
 LOCATE_PLAN = plan_search(settings.pictures, cast, settings.shards, settings.teaching_scenes)
 LOCATE_SCOPE = "locate" if settings.every == 1 else f"locate/partial_every_{settings.every}"

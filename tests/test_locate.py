@@ -17,8 +17,10 @@ from hideseek.locate import descriptions, garments, views
 from hideseek.locate.close_search import CloseSearch
 from hideseek.locate.colours import Palette, closeness
 from hideseek.locate.index import index_pictures
+from hideseek.locate.itemising import itemised
 from hideseek.locate.judging import PRESENT, Judge, best_sightings
 from hideseek.locate.planning import plan_search
+from hideseek.locate.shortlist import Figures
 from hideseek.locate.survey import Surveyor
 from hideseek.pictures import Picture, content_digests
 from hideseek.sources import Source
@@ -172,6 +174,7 @@ def test_every_view_of_a_box_is_a_square(numbers, view):
     [
         ("a man", ["a dog", "a tree"]),
         ("A young Girl", ["a dog", "a tree"]),
+        ("a postman", ["a dog", "a tree"]),
         ("a wizard", ["a dog", "a tree"]),
         ("a puppy", ["a person", "a man wearing a hat", "a firefighter", "a tree"]),
         ("a spotted dog", ["a person", "a man wearing a hat", "a firefighter", "a tree"]),
@@ -186,7 +189,9 @@ def test_no_distractor_may_describe_the_character(kind, kept):
 @pytest.mark.parametrize(
     ("garment", "others"),
     [
-        ("a Gray-and-RED striped jumper with a badge", ["a grey jumper"]),
+        ("a Gray-and-RED stripey jumper with a badge", ["a grey jumper"]),
+        ("a shirt in red and white stripes", ["a red shirt"]),
+        ("a red ski cap", []),
         ("an orange coat", ["an orange and white striped coat"]),
         ("a red and white shirt", []),
         (
@@ -212,6 +217,47 @@ def test_two_colours_count_only_where_they_are_together():
     pixels[::2, :20] = pixels[:, 40:] = 255
     shares = Palette(pixels, figure_size=20).share_together(["red", "white"], reach=6)
     assert shares[10, [10, 30, 50]] == pytest.approx([1, 0, 0])
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        {"kind": "a man", "wears": "a red and white shirt, a top hat and glasses"},
+        {"kind": "a man in a red and white shirt with a top hat, and glasses"},
+        {"kind": "a man, wearing a red and white shirt & a top hat", "wears": ["glasses"]},
+    ],
+)
+def test_an_outfit_in_one_sentence_is_itemised(written):
+    listed = cast_of(
+        one={"kind": "a man", "wears": ["a red and white shirt", "a top hat", "glasses"]}
+    )
+    assert itemised(cast_of(one=written)) == listed
+
+
+def test_what_is_one_thing_stays_whole():
+    wears = ["a coat with gold buttons", "a shirt with a crown on it"]
+    for cast in (read_cast(AGENTS), cast_of(one={"kind": "a man with a dog", "wears": wears})):
+        assert itemised(cast) == cast
+
+
+@pytest.mark.parametrize(
+    ("garment", "is_grey", "lacks_colour"),
+    [
+        ("a red shirt", False, True),
+        ("a red shirt", True, False),
+        ("a red striped shirt", False, False),
+        ("a red and white shirt with gold buttons", False, False),
+        ("black glasses", False, False),
+    ],
+)
+def test_only_a_colour_that_would_show_counts_against_a_figure(garment, is_grey, lacks_colour):
+    pixels = np.full((60, 30, 3), 255, np.uint8)
+    pixels[::2] = 90 if is_grey else PAINTS["red"]
+    cast = cast_of(one={"kind": "a man", "wears": [garment]})
+    queries = descriptions.detector_texts(cast)
+    surveyed = {"boxes": np.array([[0.0, 0, 30, 60]]), "logits": np.zeros((1, 4)), "figure": 60}
+    [colouring] = Figures(pixels, surveyed, queries, cast).colouring(cast.characters["one"], [])
+    assert (colouring < 0) == lacks_colour
 
 
 def test_a_lawn_is_no_green_shirt_but_a_large_shirt_is_no_lawn():

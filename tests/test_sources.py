@@ -61,6 +61,14 @@ def test_a_stray_namesake_hides_no_zip_of_pictures(tmp_path):
     assert list(read_all(tmp_path)) == ["a.csv", *zipped, "fox/1.png"]
 
 
+def test_a_backup_and_a_partly_unpacked_zip_give_nothing_twice(tmp_path):
+    files = ["a.csv", "a_old.csv", "b_old.csv", "0.png", "1.png", "2.png"]
+    write_zip(tmp_path / "all.zip", dict.fromkeys(files, ""))
+    for name in ("a.csv", "0.png"):
+        (tmp_path / name).touch()
+    assert list(read_all(tmp_path)) == ["0.png", "a.csv", "all.zip/1.png", "all.zip/2.png"]
+
+
 def test_one_name_for_two_files_in_a_zip_is_refused(tmp_path):
     assert read_all(write_zip(tmp_path / "a.zip", {"a/1.png": "a", "a\\1.png": "a"}))
     with pytest.raises(UserError, match=r"two different files called a/1\.png"):

@@ -72,7 +72,7 @@ def test_spellings_of_numbers(cells, numbers):
 
 def test_other_columns_settle_what_a_comma_means():
     assert read_numbers(table("m;n\n0,5;1,234"), "n").tolist() == [1.234]
-    assert read_numbers(table("m;n\n0.5;1,234"), "n").tolist() == [1234]
+    assert read_numbers(table("m;n\n0.5;1,234\n0.5;0"), "n").tolist() == [1234, 0]
 
 
 @pytest.mark.parametrize(

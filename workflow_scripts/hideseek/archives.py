@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hideseek.errors import UserError
+from hideseek.names import PICTURE_ENDINGS, TABLE_ENDINGS
 
 LARGEST_UNPACKED = 200 * 10**9
 NAME_IS_UTF_8 = 0x800
@@ -27,7 +28,10 @@ class Archive:
         self.members: dict[str, zipfile.ZipInfo] = {}
         for member in self._zip.infolist():
             name = name_of(member).lstrip("/")
-            if name.rpartition("/")[2] and self.members.setdefault(name, member).CRC != member.CRC:
+            if not name or name.endswith("/"):
+                continue
+            differs = self.members.setdefault(name, member).CRC != member.CRC
+            if differs and name.lower().endswith(PICTURE_ENDINGS + TABLE_ENDINGS):
                 raise UserError(f"{path} holds two different files called {name}. Pack it anew.")
         if sum(member.file_size for member in self.members.values()) > LARGEST_UNPACKED:
             raise UserError(

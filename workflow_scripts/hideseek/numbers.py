@@ -10,7 +10,7 @@ from hideseek.tables import Table
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
 # Units, and spaces or apostrophes: between digits only those that set off thousands.
 DECORATION = re.compile(r"[€$£%]|(?<!\d)[\s'’]|[\s'’](?=\d{3}(?!\d)|\D|$)")
-SMALL = 100  # Among numbers below this, 1.234 has no thousands, whatever their decimal mark.
+SMALL = 100  # Among fractions below this, 1.234 has no thousands, whatever their decimal mark.
 
 
 def is_blank(cells: pd.Series) -> pd.Series:
@@ -38,7 +38,8 @@ def read_numbers(table: Table, column: str) -> pd.Series:
             )
     numbers = _parse(cells, mark or ".")
     is_grouped = numbers.abs() > _parse(cells, "." if mark == "," else ",").abs()
-    is_out_of_scale = is_grouped & (numbers[~is_grouped].abs().max() < SMALL)
+    others = numbers[~is_grouped].dropna()
+    is_out_of_scale = is_grouped & (others.abs().max() < SMALL and (others % 1).any())
     slips = cells[(numbers.isna() & ~is_blank(cells)) | is_out_of_scale]
     if len(slips):
         row = slips.index[0]

@@ -38,7 +38,7 @@ class Source:
         for file in _ending_in(loose, (".zip",)):
             with suppress(UserError):  # It may be a stray. `unread_zips` tells, if data is lacking.
                 members = _without_clutter(self._open_inner(file).members)
-                zipped += _without_copies([f"{file}/{member}" for member in members], loose)
+                zipped += _without_copies(file, members, loose)
         return _ending_in(loose + zipped, endings)
 
     def unread_zips(self) -> str:
@@ -120,13 +120,20 @@ def _ending_in(names: Iterable[str], endings: tuple[str, ...]) -> list[str]:
     return sorted(name for name in names if name.lower().endswith(endings))
 
 
-def _without_copies(zipped: list[str], loose: list[str]) -> list[str]:
+def _without_copies(file: str, members: list[str], loose: list[str]) -> list[str]:
     """A zip that has been unpacked, or a backup, would give its tables or its pictures twice."""
-    for kind in (TABLE_ENDINGS, PICTURE_ENDINGS):
-        inside, outside = (_bare_names(_ending_in(names, kind)) for names in (zipped, loose))
-        if 2 * len(inside & outside) >= len(inside):
-            zipped = [name for name in zipped if not name.lower().endswith(kind)]
-    return zipped
+    zipped, there = PurePosixPath(file), set(map(PurePosixPath, loose))
+    names = [f"{file}/{member}" for member in members]
+    # One namesake tells of tables. A picture may share its number with a sprite by chance.
+    for kind, share in ((TABLE_ENDINGS, 0), (PICTURE_ENDINGS, 0.5)):
+        inside, outside = (_bare_names(_ending_in(one, kind)) for one in (names, loose))
+        if len(inside & outside) > share * len(inside):
+            members = [member for member in members if not member.lower().endswith(kind)]
+    return [
+        f"{file}/{member}"
+        for member in members
+        if there.isdisjoint([zipped.parent / member, zipped.with_suffix("") / member])
+    ]
 
 
 def _bare_names(names: Iterable[str]) -> set[tuple[str, bool]]:

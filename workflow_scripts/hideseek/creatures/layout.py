@@ -92,7 +92,8 @@ def images_of(source: Source, split: str, folder: str | None) -> list[str]:
     """The files that may be the split's images."""
     # Where ids have no ending, the files named after them may have none either.
     bare = [file for file in source.names(ANY_ENDING) if not PurePosixPath(file).suffix]
-    files = max(source.names(PICTURE_ENDINGS), bare, key=len)
+    pictures = source.names(PICTURE_ENDINGS)
+    files = max(pictures, [file for file in bare if split_of(file)], key=len) or bare
     if folder is None:
         # Folders count before file names, which may say 'train' in both.
         in_folder = [file for file in files if split_of(str(PurePosixPath(file).parent)) == split]

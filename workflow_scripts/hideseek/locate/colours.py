@@ -26,6 +26,7 @@ FADES = (17, 0.3, 0.25)
 # A shade is ground if it fills this share of the picture, and so many figure-high squares.
 GROUND_SHARE, GROUND_SQUARES = 0.02, 3
 GROUND_WEIGHT = 0.2
+LEAST_TINT = 40  # Between the channels of some pixel, or the picture has no colours to go by.
 MAIN_SHARE = 0.15
 
 
@@ -48,6 +49,7 @@ class Palette:
 
     def __init__(self, pixels: np.ndarray, figure_size: float) -> None:
         self._pixels = pixels
+        self.is_grey = bool(np.ptp(pixels[::4, ::4], axis=2).max() < LEAST_TINT)
         shades = (pixels >> 4) @ np.array([256, 16, 1], np.uint16)
         ground = max(GROUND_SHARE * shades.size, GROUND_SQUARES * figure_size**2)
         weights = (ground / np.bincount(shades.ravel()).clip(min=1)).clip(GROUND_WEIGHT, 1)
@@ -66,4 +68,6 @@ class Palette:
 def main_colours(figure: np.ndarray) -> list[str]:
     """Of a figure's opaque pixels, given as RGBA."""
     opaque = figure[figure[..., 3] > 127][None, :, :3]
+    if not opaque.size:
+        return []
     return [colour for colour in COLOURS if closeness(opaque, colour).mean() >= MAIN_SHARE]

@@ -16,7 +16,7 @@ PEOPLE = set(
     clown soldier sailor captain cowboy ninja viking superhero spy detective thief robber policeman
     policewoman officer doctor nurse chef farmer teacher student scientist astronaut explorer hiker
     runner cyclist player dancer musician magician elf baby toddler adult villain mother father
-    grandmother grandfather grandma grandpa
+    grandmother grandfather grandma grandpa figure someone somebody male female
     """)
 )
 # Other words for the animals among the usual distractors.
@@ -81,7 +81,8 @@ def detector_texts(cast: Cast) -> list[str]:
 
 
 def is_person(character: Character) -> bool:
-    return not PEOPLE.isdisjoint(words(character.kind))
+    endings = ("man", "boy", "girl")
+    return any(word in PEOPLE or word.endswith(endings) for word in words(character.kind))
 
 
 def _may_describe(distractor: str, character: Character) -> bool:

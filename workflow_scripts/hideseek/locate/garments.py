@@ -15,13 +15,11 @@ SYNONYMS = {
     "gold": "yellow",
     "golden": "yellow",
 }
-PATTERNS = set(
-    words("striped stripe stripes stripy spotted spots dots checked checkered plaid tartan floral")
-)
+PATTERNS = ("strip", "hoop", "banded", "spot", "dot", "check", "chequ", "plaid", "tartan", "flor")
 # Shapes of hat, and the words that say that one is meant.
 HATS = {
     "top hat": {"top"},
-    "baseball cap": {"baseball", "cap"},
+    "baseball cap": {"baseball"},
     "cowboy hat": {"cowboy", "fedora", "straw", "sun"},
     "bobble hat": {"bobble", "beanie", "woolly", "wool", "knitted", "knit", "pom", "pompom"},
     "helmet": {"helmet", "hard"},
@@ -37,39 +35,48 @@ class Place(NamedTuple):
 
 
 HEAD, BODY, LEGS = Place(0, 0.17, 1 / 9), Place(0.4, 0.55, 2 / 9), Place(0.65, 1, 1 / 9)
-ANYWHERE = Place(0, 1, 1 / 9)
-PLACES = {
+ANYWHERE, TOO_THIN = Place(0, 1, 1 / 9), Place(0, 1, 0)
+NOUNS = {
     HEAD: "hat cap helmet beanie beret crown fedora turban bonnet headband headscarf hair wig",
-    BODY: "shirt sweater jumper pullover sweatshirt hoodie jersey top blouse coat jacket vest "
-    "dress robe suit uniform tunic",
+    BODY: "shirt tshirt tee sweater jumper pullover sweatshirt hoodie jersey top blouse coat "
+    "jacket vest dress robe suit uniform tunic",
     LEGS: "trousers pants jeans shorts skirt leggings tights socks shoes boots sneakers trainers",
+    ANYWHERE: "scarf bandana cape cloak apron gloves beard backpack rucksack bag umbrella",
+    TOO_THIN: "glasses spectacles eyeglasses stick cane staff tie belt necklace",
 }
+PLACES = {noun: place for place, nouns in NOUNS.items() for noun in nouns.split()}
 
 
-def colours_in(garment: str) -> list[str]:
-    named = (SYNONYMS.get(word, word) for word in words(garment))
-    return list(dict.fromkeys(word for word in named if word in COLOURS))
+def noun_of(garment: str) -> str:
+    """The last word that tells, since a top hat is a hat."""
+    own = words(garment.lower().partition(" with ")[0])
+    return next((word for word in reversed(own) if word in PLACES), "")
 
 
 def place_of(garment: str) -> Place:
-    """By the last word that tells, since a top hat is a hat."""
-    for word in reversed(words(garment.partition(" with ")[0])):
-        for place, nouns in PLACES.items():
-            if word in nouns.split():
-                return place
-    return ANYWHERE
+    return PLACES.get(noun_of(garment), ANYWHERE)
+
+
+def is_patterned(garment: str) -> bool:
+    return any(word.startswith(PATTERNS) for word in words(garment))
+
+
+def colours_in(garment: str) -> list[str]:
+    """Those of a coat with white stripes, but not the gold of its buttons."""
+    cloth, _, detail = garment.lower().partition(" with ")
+    named = (SYNONYMS.get(word, word) for word in words(garment if is_patterned(detail) else cloth))
+    return list(dict.fromkeys(word for word in named if word in COLOURS))
 
 
 def mistaken_for(garment: str) -> list[str]:
     """Garments that the pixels cannot tell from this one: other shapes and patterns."""
-    place, own, colours = place_of(garment), set(words(garment)), colours_in(garment)
-    others = [hat for hat, signs in HATS.items() if own.isdisjoint(signs)]
+    place, colours, noun = place_of(garment), colours_in(garment), noun_of(garment)
+    others = [hat for hat, signs in HATS.items() if signs.isdisjoint(words(garment))]
     if place == HEAD and len(others) < len(HATS):
         return [_phrase(colours, hat) for hat in others]
     if place != BODY or not colours:
         return []
-    noun = words(garment.partition(" with ")[0])[-1]
-    if own & PATTERNS:
+    if is_patterned(garment):
         return [_phrase(colours[:1], noun)]
     if len(colours) > 1:  # They may well mean stripes.
         return []

@@ -34,6 +34,8 @@ def index_pictures(source: Source, cast: Cast, cache: Path) -> Index:
     files = sorted(source.names(PICTURE_ENDINGS), key=_numbers_in_order)
     if unread := source.names(UNREAD_ENDINGS):
         log.info("Left out, since only PNG, JPEG and WebP are read: %s", listing(unread))
+    if reasons := source.unread_zips():
+        log.info("Left out:%s", reasons)
     if not files:
         raise UserError(f"{source.location} has no PNG, JPEG or WebP picture. Add some.")
     digests = content_digests(source, files, cache)

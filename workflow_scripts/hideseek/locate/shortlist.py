@@ -8,7 +8,15 @@ import numpy as np
 from hideseek.cache import Arrays
 from hideseek.cast import Cast, Character
 from hideseek.locate.colours import Palette
-from hideseek.locate.garments import ANYWHERE, LEGS, Place, colours_in, place_of
+from hideseek.locate.garments import (
+    ANYWHERE,
+    LEGS,
+    TOO_THIN,
+    Place,
+    colours_in,
+    is_patterned,
+    place_of,
+)
 from hideseek.pixels import resize
 from hideseek.vision import geometry
 
@@ -20,7 +28,8 @@ SHORTEST, SMALLEST_BOX = 0.8, 0.7  # Of a figure's size.
 CELLS_PER_FIGURE = 12
 COLOUR_PIXELS_PER_FIGURE = 64  # Larger figures are shrunk before their colours are read.
 # A colour that is missing counts against a box, but the description may be a little off.
-LEAST_COLOUR, ENOUGH_OF_ONE, ENOUGH_OF_SEVERAL = 0.05, 0.85, 0.6
+LEAST_COLOUR = 0.05
+PLAIN, MIXED, PART_OF_A_PATTERN = 0.85, 0.6, 0.4  # The share of a patch that is enough.
 LEGS_WEIGHT = 0.5  # They are often hidden.
 
 
@@ -61,15 +70,16 @@ class Figures:
     def colouring(self, character: Character, sprite_colours: Sequence[str]) -> np.ndarray:
         """0 for a box that has all the character's colours, and less for each that it lacks."""
         total = np.zeros(len(self.boxes))
-        for garment in [*character.wears, *sprite_colours]:
-            if colours := colours_in(garment):
-                place = place_of(garment)
-                reach = round(self.size * self._scale * place.patch) | 1
-                shares = self._palette.share_together(colours, reach)
-                best = _highest(shares, self._parts(place) * self._scale)
-                enough = ENOUGH_OF_ONE if len(colours) == 1 else ENOUGH_OF_SEVERAL
+        if self._palette.is_grey:
+            return total
+        for garment in character.wears:
+            colours, place = colours_in(garment), place_of(garment)
+            if colours and place != TOO_THIN:
+                alone = PART_OF_A_PATTERN if is_patterned(garment) else PLAIN
                 weight = LEGS_WEIGHT if place == LEGS else 1
-                total += weight * np.log(best.clip(LEAST_COLOUR, enough) / enough)
+                total += weight * self._shows(colours, place, MIXED if colours[1:] else alone)
+        for colour in sprite_colours:
+            total += self._shows([colour], ANYWHERE, PART_OF_A_PATTERN)
         return total
 
     def whole(self, numbers: np.ndarray) -> np.ndarray:
@@ -80,6 +90,12 @@ class Figures:
         )
         halves = (growth * sizes / 2).clip(min=1)
         return geometry.clip(np.hstack([centres - halves, centres + halves]), *self._extent)
+
+    def _shows(self, colours: list[str], place: Place, enough: float) -> np.ndarray:
+        reach = round(self.size * self._scale * place.patch) | 1
+        shares = self._palette.share_together(colours, reach)
+        best = _highest(shares, self._parts(place) * self._scale)
+        return np.log(best.clip(LEAST_COLOUR, enough) / enough)
 
     def _parts(self, place: Place) -> np.ndarray:
         """Of each box. A short one is taken to hold the top of a figure that is partly hidden."""
