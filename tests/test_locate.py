@@ -186,6 +186,11 @@ def test_no_distractor_may_describe_the_character(kind, kept):
     assert [text for text in described["one"].rivals if text in distractors] == kept
 
 
+def test_nothing_that_stands_beside_a_dressed_person_is_a_rival():
+    cast = cast_of(wally=WALLY, rex={"kind": "a dog"})
+    assert descriptions.describe(cast, "{}", ["a tree"])["wally"].rivals == ["something"]
+
+
 @pytest.mark.parametrize(
     ("garment", "others"),
     [

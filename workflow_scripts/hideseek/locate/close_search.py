@@ -30,7 +30,7 @@ SAME_CROP = 0.5
 SEEN_AGAIN = 0.2  # The best of a shortlist get a closer view.
 SHORTLIST_COLOUR = 3  # What colours weigh against the detector's promise.
 # Once the classifier has seen the crops, these weigh against its log-odds.
-COLOUR_WEIGHT, PROMISE_WEIGHT, SPRITE_WEIGHT = 1.5, 0.2, 1
+COLOUR_WEIGHT, PROMISE_WEIGHT, SPRITE_WEIGHT = 2, 0.25, 1
 
 
 class Look(NamedTuple):

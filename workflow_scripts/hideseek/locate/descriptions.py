@@ -47,6 +47,8 @@ def describe(cast: Cast, template: str, distractors: Sequence[str]) -> dict[str,
         rivals = [other.dressed for other in others if other.wears]
         rivals += [other.kind for other in others if not (is_person(one) and is_person(other))]
         rivals += harmless(distractors, cast)
+        if is_person(one) and one.wears:
+            rivals = []  # In a crowd, the tree or the car beside someone would cancel them.
         garments = [
             [sentence(f"{one.kind} wearing {garment}") for garment in [worn, *mistaken_for(worn)]]
             for worn in one.wears
