@@ -20,6 +20,7 @@ RANGES = {
     "black": ((0, 360), (0, 1), (0, 0.22)),
     "grey": ((0, 360), (0, 0.12), (0.35, 0.72)),
     "white": ((0, 360), (0, 0.2), (0.85, 1)),
+    "skin": ((15, 35), (0.2, 0.65), (0.4, 1)),
 }
 # Outside them it fades over these lengths, since print, JPEG and thin stripes all shift a colour.
 FADES = (17, 0.3, 0.25)
@@ -54,6 +55,8 @@ class Palette:
         ground = max(GROUND_SHARE * shades.size, GROUND_SQUARES * figure_size**2)
         weights = (ground / np.bincount(shades.ravel()).clip(min=1)).clip(GROUND_WEIGHT, 1)
         self._weights = weights.astype(np.float32)[shades]
+        # A pixel between two colours is shared out, so that it is not wholly both.
+        self._claims = np.maximum(1, sum(closeness(pixels, colour) for colour in COLOURS))
 
     def share_together(self, colours: Sequence[str], reach: int) -> np.ndarray:
         """Around each pixel, how much is filled by equal parts of all the colours, from 0 to 1."""
@@ -62,7 +65,8 @@ class Palette:
 
     def _worn(self, colour: str) -> np.ndarray:
         # In print, white clothes are the same bare paper as a white ground.
-        return closeness(self._pixels, colour) * (1 if colour == "white" else self._weights)
+        weights = 1 if colour == "white" else self._weights
+        return closeness(self._pixels, colour) * weights / self._claims
 
 
 def main_colours(figure: np.ndarray) -> list[str]:

@@ -34,8 +34,8 @@ class Place(NamedTuple):
     patch: float  # The side of a square that the garment fills.
 
 
-HEAD, BODY, LEGS = Place(0, 0.17, 1 / 9), Place(0.4, 0.55, 2 / 9), Place(0.65, 1, 1 / 9)
-ANYWHERE, TOO_THIN = Place(0, 1, 1 / 9), Place(0, 1, 0)
+HEAD, BODY, LEGS = Place(0.02, 0.15, 1 / 9), Place(0.4, 0.55, 2 / 9), Place(0.65, 1, 1 / 9)
+FACE, ANYWHERE, TOO_THIN = Place(0.2, 0.32, 1 / 9), Place(0, 1, 1 / 9), Place(0, 1, 0)
 NOUNS = {
     HEAD: "hat cap helmet beanie beret crown fedora turban bonnet headband headscarf hair wig",
     BODY: "shirt tshirt tee sweater jumper pullover sweatshirt hoodie jersey top blouse coat "

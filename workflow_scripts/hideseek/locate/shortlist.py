@@ -8,8 +8,11 @@ import numpy as np
 from hideseek.cache import Arrays
 from hideseek.cast import Cast, Character
 from hideseek.locate.colours import Palette
+from hideseek.locate.descriptions import is_person
 from hideseek.locate.garments import (
     ANYWHERE,
+    FACE,
+    HEAD,
     LEGS,
     TOO_THIN,
     Place,
@@ -30,6 +33,10 @@ COLOUR_PIXELS_PER_FIGURE = 64  # Larger figures are shrunk before their colours 
 # A colour that is missing counts against a box, but the description may be a little off.
 LEAST_COLOUR = 0.05
 PLAIN, MIXED, PART_OF_A_PATTERN = 0.85, 0.6, 0.4  # The share of a patch that is enough.
+CENTRE_LINE = 0.16  # Of a box's width. Further out are the arms, and the neighbours.
+FACE_WEIGHT = 3
+# A hat's colour loses this much if it goes on above the head, as a wall or someone's legs would.
+GOING_ON, ABOVE = 0.4, 0.2
 LEGS_WEIGHT = 0.5  # They are often hidden.
 
 
@@ -61,10 +68,13 @@ class Figures:
         self.boxes = self._all_boxes[self._kept]
 
     def promise(self, character: Character) -> np.ndarray:
-        """By the detector: each box looks like the character, and holds its garments."""
+        """Each box looks like the character to the detector, and holds its garments and a face."""
         promise = standardised(self._looks_like(character)[self._kept])
         for garment in character.wears:
             promise += standardised(self._best_inside(garment)) / len(character.wears)
+        if is_person(character):
+            face = self._shows(["skin"], FACE, MIXED)
+            promise += FACE_WEIGHT * (face - face.mean())
         return promise - 4 * self._misfit[self._kept]
 
     def colouring(self, character: Character, sprite_colours: Sequence[str]) -> np.ndarray:
@@ -94,6 +104,8 @@ class Figures:
     def _shows(self, colours: list[str], place: Place, enough: float) -> np.ndarray:
         reach = round(self.size * self._scale * place.patch) | 1
         shares = self._palette.share_together(colours, reach)
+        if place == HEAD:
+            shares -= GOING_ON * np.roll(shares, round(ABOVE * self.size * self._scale), 0)
         best = _highest(shares, self._parts(place) * self._scale)
         return np.log(best.clip(LEAST_COLOUR, enough) / enough)
 
@@ -102,7 +114,8 @@ class Figures:
         if place == ANYWHERE:
             return self.boxes
         left, top, right, bottom = self.boxes.T
-        tall, inset = (bottom - top).clip(min=SHORTEST * self.size), (right - left) / 3
+        tall = (bottom - top).clip(min=SHORTEST * self.size)
+        inset = (right - left) * (1 - CENTRE_LINE) / 2
         upper, lower = top + place.top * tall, top + place.bottom * tall
         return np.column_stack([left + inset, upper, right - inset, lower])
 
