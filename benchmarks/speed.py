@@ -5,12 +5,14 @@ models is left out. Without data of your own, it is generated once and kept in t
 """
 
 import argparse
+import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -41,13 +43,14 @@ class Run:
     cores: int
     config: dict[str, object]
 
-    def time(self, *arguments: str) -> float:
+    def command(self, *arguments: str) -> list[str]:
         settings = [f"{key}={value}" for key, value in self.config.items() if value]
-        command = [*SNAKEMAKE, f"{self.problem}_submission", *arguments, "-d", str(self.folder)]
+        options = ["-d", str(self.folder), "-j", str(self.cores), "--config", *settings]
+        return [*SNAKEMAKE, f"{self.problem}_submission", *arguments, *options]
+
+    def time(self, *arguments: str) -> float:
         started = time.perf_counter()
-        finished = subprocess.run(
-            [*command, "-j", str(self.cores), "--config", *settings], capture_output=True, text=True
-        )
+        finished = subprocess.run(self.command(*arguments), capture_output=True, text=True)
         if finished.returncode:
             sys.exit(finished.stderr)
         return time.perf_counter() - started
@@ -101,6 +104,22 @@ def time_replacing(run: Run, picture: Path) -> float:
         picture.write_bytes(original)
 
 
+def time_resuming(whole: Run, killed_after: float) -> float:
+    run = replace(whole, folder=whole.folder.with_name("killed"))
+    shutil.rmtree(run.folder, ignore_errors=True)
+    with subprocess.Popen(
+        run.command(), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True
+    ) as process:
+        try:
+            time.sleep(killed_after)
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)
+    seconds = run.time()
+    if len({(one.folder / "results/spyc/submission.csv").read_bytes() for one in (whole, run)}) > 1:
+        sys.exit(f"The resumed run in {run.folder} has other answers than the unbroken one.")
+    return seconds
+
+
 def bench_spyc(given: argparse.Namespace) -> None:
     data, truth = given.spyc_data, given.spyc_truth
     if not data:
@@ -124,6 +143,8 @@ def bench_spyc(given: argparse.Namespace) -> None:
         seconds = run.time_afresh()
         figures = run.figures(seconds) | {"times as fast as the baseline": baseline / seconds}
         shutil.copytree(run.folder / "results/logs", run.folder / "first logs")
+        if given.kill_at:
+            figures["seconds to resume"] = time_resuming(run, given.kill_at * seconds)
         # The first scenes are partly searched beforehand, to teach with or to check the precision.
         if later := files[DEFAULTS["teaching_scenes"] :]:
             one_more = time_for_a_scene(run, later)
@@ -169,6 +190,7 @@ def main() -> None:
     parser.add_argument("--cores", type=int, default=2)
     parser.add_argument("--scenes", type=int, default=100, help="to generate")
     parser.add_argument("--images", type=int, default=5000, help="to generate")
+    parser.add_argument("--kill-at", type=float, help="a share of Spy-C's time, then resume it")
     for name in ("spyc-data", "spyc-truth", "creatures-data", "creatures-truth"):
         parser.add_argument(f"--{name}", type=path)
     given = parser.parse_args()
