@@ -1,6 +1,6 @@
 """The search that needs no teaching: the detector at a scale to suit, a shortlist, then crops."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from hideseek.locate.shortlist import Figures, standardised
 from hideseek.locate.survey import Surveyor
 from hideseek.locate.views import alone, upper_part
 from hideseek.pictures import Picture
+from hideseek.scout.sample import Sprites
 from hideseek.scout.sprites import cut_sprites
 from hideseek.vision import geometry, runtime
 from hideseek.vision.crops import Crops
@@ -53,7 +54,7 @@ class CloseSearch:
         cast: Cast,
         queries: Prompts,
         judges: Mapping[str, Judge],
-        sprites: Sequence[tuple[Picture, int]],
+        sprites: Sprites,
         cache: Path,
     ) -> None:
         self._surveyor, self._cast, self._queries, self._judges = surveyor, cast, queries, judges
@@ -71,7 +72,7 @@ class CloseSearch:
         characters = self._cast.characters
         promises = {name: figures.promise(one) for name, one in characters.items()}
         colourings = {
-            name: figures.colouring(one, self._looks[name].colours)
+            name: figures.colouring.outfit(one.wears, self._looks[name].colours)
             for name, one in characters.items()
         }
         wanted = min(figures.squares / SQUARES_PER_CROP, MOST_CROPS / len(characters))
@@ -102,7 +103,7 @@ class CloseSearch:
             picture.key, lambda: self._surveyor.survey(picture.pixels, embeddings, kinds)
         )
 
-    def _study(self, sprites: Sequence[tuple[Picture, int]]) -> Look:
+    def _study(self, sprites: Sprites) -> Look:
         embeddings = []
         for sprite, _ in sprites:
             whole = np.array([[0, 0, *sprite.pixels.shape[1::-1]]])

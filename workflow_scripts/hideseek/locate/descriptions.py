@@ -43,12 +43,6 @@ def describe(cast: Cast, template: str, distractors: Sequence[str]) -> dict[str,
 
     descriptions = {}
     for name, one in cast.characters.items():
-        others = [other for other in cast.characters.values() if other.kind != one.kind]
-        rivals = [other.dressed for other in others if other.wears]
-        rivals += [other.kind for other in others if not (is_person(one) and is_person(other))]
-        rivals += harmless(distractors, cast)
-        if is_person(one) and one.wears:
-            rivals = []  # In a crowd, the tree or the car beside someone would cancel them.
         garments = [
             [sentence(f"{one.kind} wearing {garment}") for garment in [worn, *mistaken_for(worn)]]
             for worn in one.wears
@@ -56,7 +50,7 @@ def describe(cast: Cast, template: str, distractors: Sequence[str]) -> dict[str,
         descriptions[name] = Description(
             sentence(one.kind),
             sentence(one.dressed),
-            list(dict.fromkeys(map(sentence, [*rivals, "something"]))),
+            list(dict.fromkeys(map(sentence, [*_rivals(one, cast, distractors), "something"]))),
             garments,
         )
     return descriptions
@@ -85,6 +79,15 @@ def detector_texts(cast: Cast) -> list[str]:
 def is_person(character: Character) -> bool:
     endings = ("man", "boy", "girl")
     return any(word in PEOPLE or word.endswith(endings) for word in words(character.kind))
+
+
+def _rivals(one: Character, cast: Cast, distractors: Sequence[str]) -> list[str]:
+    if is_person(one) and one.wears:
+        return []  # In a crowd, the tree or the car beside someone would cancel them.
+    others = [other for other in cast.characters.values() if other.kind != one.kind]
+    dressed = [other.dressed for other in others if other.wears]
+    plain = [other.kind for other in others if not (is_person(one) and is_person(other))]
+    return [*dressed, *plain, *harmless(distractors, cast)]
 
 
 def _may_describe(distractor: str, character: Character) -> bool:
