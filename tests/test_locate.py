@@ -221,7 +221,8 @@ def test_two_colours_count_only_where_they_are_together():
     pixels = np.full((20, 60, 3), PAINTS["red"], np.uint8)
     pixels[::2, :20] = pixels[:, 40:] = 255
     shares = Palette(pixels, figure_size=20).share_together(["red", "white"], reach=6)
-    assert shares[10, [10, 30, 50]] == pytest.approx([1, 0, 0], abs=0.15)
+    assert shares[10, 10] == pytest.approx(0.9, abs=0.01)  # White has a small share in pink.
+    assert shares[10, [30, 50]] == pytest.approx([0, 0])
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -80,6 +80,11 @@ def sizes_in_turn(pictures: Iterable[Picture]) -> list[Picture]:
         counts[doublings] += 1
         turns.append((counts[doublings], picture))
     return [picture for _, picture in sorted(turns, key=lambda turn: turn[0])]
+
+
+def pictures_of(source: Source, files: Collection[str], cache: Path) -> list[Picture]:
+    digests = content_digests(source, files, cache)
+    return [Picture(source, file, digests[file]) for file in files]
 
 
 def content_digests(source: Source, files: Iterable[str], cache: Path) -> dict[str, str | None]:

@@ -91,8 +91,9 @@ def label_column(table: Table, ids: Collection[str], name: str | None) -> str:
 def images_of(source: Source, split: str, folder: str | None) -> list[str]:
     """The files that may be the split's images."""
     # Where ids have no ending, the files named after them may have none either.
-    bare = [file for file in source.names(ANY_ENDING) if not PurePosixPath(file).suffix]
-    pictures = source.names(PICTURE_ENDINGS)
+    names = source.names(ANY_ENDING)
+    bare = [file for file in names if not PurePosixPath(file).suffix]
+    pictures = [file for file in names if file.lower().endswith(PICTURE_ENDINGS)]
     files = max(pictures, [file for file in bare if split_of(file)], key=len) or bare
     if folder is None:
         # Folders count before file names, which may say 'train' in both.

@@ -1,6 +1,7 @@
 """Whether each box has a character's colours in the right places."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -50,6 +51,7 @@ class Colouring:
             total += self._shows([colour], ANYWHERE, PART_OF_A_PATTERN)
         return total
 
+    @cached_property
     def face(self) -> np.ndarray:
         return self._shows(["skin"], FACE, MIXED)
 

@@ -11,7 +11,7 @@ from hideseek.cache import Arrays, Cache
 from hideseek.cast import Cast
 from hideseek.errors import UserError, listing
 from hideseek.names import PICTURE_ENDINGS, words
-from hideseek.pictures import Picture, content_digests
+from hideseek.pictures import Picture, pictures_of
 from hideseek.pixels import decode, decode_with_alpha
 from hideseek.sources import Source
 from hideseek.sprites import find_sprites, is_in_sprite_folder
@@ -38,8 +38,8 @@ def index_pictures(source: Source, cast: Cast, cache: Path) -> Index:
         log.info("Left out:%s", reasons)
     if not files:
         raise UserError(f"{source.location} has no PNG, JPEG or WebP picture. Add some.")
-    digests = content_digests(source, files, cache)
-    pictures = {file: Picture(source, file, digests[file]) for file in files}
+    pictures = {picture.file: picture for picture in pictures_of(source, files, cache)}
+    digests = {file: picture.digest for file, picture in pictures.items()}
     sizes = _measure_all(pictures, cache)
 
     examples = {

@@ -50,7 +50,7 @@ class Figures:
         for garment in character.wears:
             promise += standardised(self._best_inside(garment)) / len(character.wears)
         if is_person(character):
-            face = self.colouring.face()
+            face = self.colouring.face
             promise += FACE_WEIGHT * (face - face.mean())
         return promise - 4 * self._misfit[self._kept]
 

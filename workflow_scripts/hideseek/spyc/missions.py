@@ -129,7 +129,8 @@ def _labels(files: TableFiles, id_column: str, label_column: str, keys: pd.Index
             "Add an id column."
         )
     # Now and then, NA is a gap. Often, it is a label.
-    is_gap = is_blank(labels) if is_blank(labels).mean() < RARE else labels.isin(["", "?"])
+    blank = is_blank(labels)
+    is_gap = blank if blank.mean() < RARE else labels.isin(["", "?"])
     unlabelled = keys[is_gap.to_numpy()]
     if len(unlabelled):
         raise UserError(

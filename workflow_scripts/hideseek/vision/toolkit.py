@@ -11,7 +11,7 @@ import numpy as np
 from hideseek.cache import Cache
 from hideseek.cast import Cast
 from hideseek.digests import digest
-from hideseek.pictures import Picture, content_digests, sizes_in_turn
+from hideseek.pictures import pictures_of, sizes_in_turn
 from hideseek.shards import MOST_THREADS
 from hideseek.sources import Source
 from hideseek.vision import precision
@@ -111,8 +111,7 @@ class Toolkit:
             return Precisions(*stored["precisions"].tolist())
 
         sample = [file for file in files if file][: precision.MOST_PICTURES]
-        digests = content_digests(source, sample, self.cache)
-        pictures = sizes_in_turn(Picture(source, file, digests[file]) for file in sample)
+        pictures = sizes_in_turn(pictures_of(source, sample, self.cache))
         verdict = precision.choose_precisions(self.search, self.chances, pictures, device)
         # A check that failed only for want of readable pictures is made again once they are there.
         had_its_pictures = verdict.pictures == min(len(files), precision.MOST_PICTURES)
