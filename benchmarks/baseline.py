@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import torch
 
-from hideseek.cast import AGENTS, read_cast
-from hideseek.vision.pretrained import load_pretrained
-from hideseek.vision.prompts import detector_texts
+from hideseek.models.pretrained import load_pretrained
+from hideseek.search.cast import AGENTS, read_cast
+from hideseek.search.prompts import detector_texts
 
 CROPS_A_SCENE = 40
 

@@ -16,13 +16,13 @@ import pandas as pd
 from workflow import DEFAULTS
 
 from hideseek.config import validate_config
+from hideseek.datasets.scoring import read_truth
 from hideseek.generate.missions import Geometry, draw_missions
-from hideseek.scoring import read_truth
-from hideseek.spyc.editorial_model import fit_and_predict
 from hideseek.spyc.missions import LABEL, TABLE_SETTINGS, Missions, read_missions
-from hideseek.spyc.polar import add_polar_features, find_spiral
-from hideseek.table_model.geometry import add_features, find_geometry
-from hideseek.table_model.model import fit_table_model
+from hideseek.spyc.table.editorial_model import fit_and_predict
+from hideseek.spyc.table.geometry import add_features, find_geometry
+from hideseek.spyc.table.model import fit_table_model
+from hideseek.spyc.table.polar import add_polar_features, find_spiral
 
 CALIBRATION_BINS = 15
 TEST_ROWS = 10_000

@@ -11,8 +11,8 @@ from pathlib import Path
 import pandas as pd
 from workflow import SNAKEMAKE
 
-from hideseek.scoring import share
-from hideseek.vision.geometry import BOX, contains
+from hideseek.datasets.scoring import share
+from hideseek.search.geometry import BOX, contains
 
 KEY = ["picture", "character"]
 

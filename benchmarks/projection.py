@@ -20,11 +20,11 @@ import transformers as hf
 from baseline import Passes, seconds, time_plain_passes
 
 from hideseek.config import MODEL_PAIRS
+from hideseek.models.cards import Device, Precision
+from hideseek.models.converting import convert
+from hideseek.models.pretrained import load_pretrained
+from hideseek.models.runtime import Classifier, Detector
 from hideseek.running.usage import read_usages
-from hideseek.vision.cards import Device, Precision
-from hideseek.vision.converting import convert
-from hideseek.vision.pretrained import load_pretrained
-from hideseek.vision.runtime import Classifier, Detector
 
 
 def save_random_pair(folder: Path) -> tuple[str, str]:

@@ -21,14 +21,14 @@ from PIL import Image
 from workflow import DEFAULTS, SNAKEMAKE
 
 from hideseek.config import MODEL_PAIRS
-from hideseek.files import read_json
 from hideseek.generate import creatures, spyc
 from hideseek.generate.scenes import SceneSettings
-from hideseek.names import PICTURE_ENDINGS
-from hideseek.pixels import decode, measure
+from hideseek.io.files import read_json
+from hideseek.io.names import PICTURE_SUFFIXES
+from hideseek.io.parallel import in_parallel
+from hideseek.io.pixels import decode, measure
+from hideseek.io.sources import Source
 from hideseek.running.usage import read_usages
-from hideseek.shards import in_parallel
-from hideseek.sources import Source
 
 # Other art than the demo's, with about one fully dressed decoy in a scene.
 SCENES = spyc.Settings(SceneSettings("openmoji", dressed_decoy_share=0.2), sprite_style="openmoji")
@@ -171,7 +171,7 @@ def bench_creatures(given: argparse.Namespace) -> None:
         run = Run("creatures", given.folder / f"creatures-{recipe}", given.cores, config)
         columns[recipe] = run.figures(run.time_afresh())
     source = Source(str(data), "creatures_data")
-    files = source.names(PICTURE_ENDINGS)
+    files = source.names(PICTURE_SUFFIXES)
     print(f"\nCreatures: {len(files)} images, {given.cores} cores")
     print(f"floor, decoding alone: {time_decoding(source, files, cores=1):.1f} s on one core")
     print(pd.DataFrame(columns).round(4).to_string())

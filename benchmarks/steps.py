@@ -11,8 +11,8 @@ from pathlib import Path
 import pandas as pd
 from workflow import SNAKEMAKE
 
-from hideseek.cast import AGENTS, read_cast
-from hideseek.files import read_json
+from hideseek.io.files import read_json
+from hideseek.search.cast import AGENTS, read_cast
 from hideseek.spyc.choice import choose_answers
 from hideseek.spyc.score import score_answers
 

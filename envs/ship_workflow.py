@@ -5,11 +5,12 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
+STAGES = ["creatures", "demo", "downloads", "locate", "search", "spyc"]
 WORKFLOW_FILES = [
     "Snakefile",
     "config.yaml",
     "rules/*.smk",
-    "workflow_scripts/*.py",
+    *(f"workflow_scripts/{stage}/*.py" for stage in STAGES),
     "envs/environment.yaml",
     "profiles/*/*.yaml",
 ]

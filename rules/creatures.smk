@@ -1,10 +1,10 @@
 # Creatures of the Static, from the data to the submission. Each recipe has a folder of its own.
 
-from hideseek.digests import library_digest
-from hideseek.downloads.addresses import folder_name, kaggle_handle
-from hideseek.downloads.fingerprints import download_params
-from hideseek.names import ANY_ENDING
-from hideseek.sources import fingerprint
+from hideseek.io.digests import library_digest
+from hideseek.io.downloads.addresses import folder_name, kaggle_handle
+from hideseek.io.downloads.fingerprints import download_params
+from hideseek.io.names import ANY_SUFFIX
+from hideseek.io.sources import fingerprint
 
 CREATURES_RECIPE = settings.recipe or "best"
 CREATURES_LAYOUT = settings.pick(
@@ -17,7 +17,7 @@ CREATURES_LAYOUT = settings.pick(
     "creatures_id_column",
     "creatures_label_column",
 )
-CREATURES_CODE = library_digest("creatures")
+CREATURES_CODE = library_digest()
 CREATURES_SHARDS = range(settings.creatures_shards)
 CREATURES_WORK = f"{WORK}/creatures/{{recipe}}"
 CREATURES_HANDLE = kaggle_handle(settings.creatures_data)
@@ -40,12 +40,12 @@ if CREATURES_HANDLE:
         params:
             **CREATURES_DOWNLOAD,
             handle=CREATURES_HANDLE,
-            code=library_digest("downloads"),
+            code=library_digest(),
         script:
-            "../workflow_scripts/download_kaggle.py"
+            "../workflow_scripts/downloads/download_kaggle.py"
 
 else:
-    CREATURES_FILES = fingerprint(settings.creatures_data, ANY_ENDING)
+    CREATURES_FILES = fingerprint(settings.creatures_data, ANY_SUFFIX)
 
 
 rule creatures_index:
@@ -63,7 +63,7 @@ rule creatures_index:
         cache=settings.cache,
         code=CREATURES_CODE,
     script:
-        "../workflow_scripts/creatures_index.py"
+        "../workflow_scripts/creatures/creatures_index.py"
 
 
 rule creatures_features:
@@ -83,7 +83,7 @@ rule creatures_features:
         cache=settings.cache,
         code=CREATURES_CODE,
     script:
-        "../workflow_scripts/creatures_features.py"
+        "../workflow_scripts/creatures/creatures_features.py"
 
 
 rule creatures_fit:
@@ -102,7 +102,7 @@ rule creatures_fit:
     params:
         code=CREATURES_CODE,
     script:
-        "../workflow_scripts/creatures_fit.py"
+        "../workflow_scripts/creatures/creatures_fit.py"
 
 
 rule creatures_predict:
@@ -118,7 +118,7 @@ rule creatures_predict:
     params:
         code=CREATURES_CODE,
     script:
-        "../workflow_scripts/creatures_predict.py"
+        "../workflow_scripts/creatures/creatures_predict.py"
 
 
 CREATURES_PREDICTIONS = {
@@ -143,7 +143,7 @@ rule creatures_submit:
         recipe=CREATURES_RECIPE,
         code=CREATURES_CODE,
     script:
-        "../workflow_scripts/creatures_submit.py"
+        "../workflow_scripts/creatures/creatures_submit.py"
 
 
 rule creatures_sheet:
@@ -160,7 +160,7 @@ rule creatures_sheet:
         recipe=CREATURES_RECIPE,
         code=CREATURES_CODE,
     script:
-        "../workflow_scripts/creatures_sheet.py"
+        "../workflow_scripts/creatures/creatures_sheet.py"
 
 
 rule creatures_compare:
@@ -175,4 +175,4 @@ rule creatures_compare:
     params:
         code=CREATURES_CODE,
     script:
-        "../workflow_scripts/creatures_compare.py"
+        "../workflow_scripts/creatures/creatures_compare.py"

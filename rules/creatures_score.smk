@@ -1,6 +1,6 @@
 # Scoring against creatures_truth. No other rule reads the answers.
 
-from hideseek.sources import file_stamp
+from hideseek.io.sources import file_stamp
 
 CREATURES_TRUTH_STAMP = settings.creatures_truth and file_stamp(Path(settings.creatures_truth))
 
@@ -21,7 +21,7 @@ rule creatures_score:
         truth_stamp=CREATURES_TRUTH_STAMP,
         code=CREATURES_CODE,
     script:
-        "../workflow_scripts/creatures_score.py"
+        "../workflow_scripts/creatures/creatures_score.py"
 
 
 rule creatures_score_models:
@@ -44,4 +44,4 @@ rule creatures_score_models:
         truth_stamp=CREATURES_TRUTH_STAMP,
         code=CREATURES_CODE,
     script:
-        "../workflow_scripts/creatures_score_models.py"
+        "../workflow_scripts/creatures/creatures_score_models.py"

@@ -37,9 +37,9 @@ rule demo_spyc_data:
         ENVIRONMENT
     params:
         scenes=settings.demo_scenes,
-        code=library_digest("generate"),
+        code=library_digest(),
     script:
-        "../workflow_scripts/demo_spyc_data.py"
+        "../workflow_scripts/demo/demo_spyc_data.py"
 
 
 rule demo_creatures_data:
@@ -51,9 +51,9 @@ rule demo_creatures_data:
         ENVIRONMENT
     params:
         images=settings.demo_creatures,
-        code=library_digest("generate"),
+        code=library_digest(),
     script:
-        "../workflow_scripts/demo_creatures_data.py"
+        "../workflow_scripts/demo/demo_creatures_data.py"
 
 
 rule demo:

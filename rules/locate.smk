@@ -1,13 +1,13 @@
 # locate: any cast in any pictures.
 
-from hideseek.cast import AGENTS, read_cast
-from hideseek.digests import digest, library_digest
+from hideseek.search.cast import AGENTS, read_cast
+from hideseek.io.digests import digest, library_digest
 from hideseek.locate import descriptions
 from hideseek.locate.itemising import itemised
 from hideseek.locate.planning import plan_search
-from hideseek.names import PICTURE_ENDINGS
-from hideseek.shards import threads_per_shard
-from hideseek.sources import fingerprint
+from hideseek.io.names import PICTURE_SUFFIXES
+from hideseek.io.parallel import threads_per_shard
+from hideseek.io.sources import fingerprint
 
 with reading_settings():
     cast = itemised(read_cast(settings.cast or AGENTS))
@@ -20,14 +20,14 @@ LOCATE_PRECISION = (
 )
 LOCATE_PARAMS = {
     "folder": settings.pictures,
-    "pictures": fingerprint(settings.pictures, PICTURE_ENDINGS),
+    "pictures": fingerprint(settings.pictures, PICTURE_SUFFIXES),
     "toolkit": {
         "cast": cast.model_dump(),
         "distractors": descriptions.harmless(settings.distractors, cast),
         **settings.pick("prompt", "boxes", "cache"),
     },
     "order_of_characters": digest(list(cast.characters)),
-    "code": library_digest("locate", "vision", "scout"),
+    "code": library_digest(),
 }
 LOCATE_CARD = f"{WORK}/locate/{{role}}.json"
 LOCATE_PROMPTS = f"{WORK}/locate/{{role}}_prompts.npz"
@@ -59,7 +59,7 @@ rule locate_index:
     params:
         **LOCATE_PARAMS,
     script:
-        "../workflow_scripts/locate_index.py"
+        "../workflow_scripts/locate/locate_index.py"
 
 
 use rule prepare_model as locate_model with:
@@ -92,7 +92,7 @@ rule locate_precision:
         device=settings.device,
         gpu_torch=GPU_TORCH,
     script:
-        "../workflow_scripts/locate_precision.py"
+        "../workflow_scripts/locate/locate_precision.py"
 
 
 rule locate_teach:
@@ -113,7 +113,7 @@ rule locate_teach:
         **LOCATE_PARAMS,
         scenes=settings.teaching_scenes,
     script:
-        "../workflow_scripts/locate_teach.py"
+        "../workflow_scripts/locate/locate_teach.py"
 
 
 LOCATE_SCOUT_FILES = {
@@ -141,7 +141,7 @@ rule locate_search:
         shards=LOCATE_PLAN.shards,
         every=settings.every,
     script:
-        "../workflow_scripts/locate_search.py"
+        "../workflow_scripts/locate/locate_search.py"
 
 
 rule locate:
@@ -160,4 +160,4 @@ rule locate:
         **LOCATE_PARAMS,
         every=settings.every,
     script:
-        "../workflow_scripts/locate_outputs.py"
+        "../workflow_scripts/locate/locate.py"

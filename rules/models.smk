@@ -2,18 +2,18 @@
 
 from importlib.metadata import version
 
-from hideseek.names import ANY_ENDING
-from hideseek.shards import MOST_THREADS
-from hideseek.vision.cards import discard_if_stale
-from hideseek.vision.devices import expects_gpu
-from hideseek.vision.prompts import classifier_texts, detector_texts
+from hideseek.io.names import ANY_SUFFIX
+from hideseek.io.parallel import MAX_THREADS
+from hideseek.models.cards import discard_if_stale
+from hideseek.models.devices import expects_gpu
+from hideseek.search.prompts import classifier_texts, detector_texts
 
 ON_GPU = expects_gpu(settings.device, settings.precision)
 GPU_TORCH = ON_GPU and version("torch")  # A param, since another build may be able to use the GPU.
 GPUS = {"gpu": 1} if settings.device == "cuda" else {}  # What a cluster is asked for.
 CORES = workflow.resource_settings.cores or 1
 # A job on the GPU takes every core, to decode with. So no two jobs share the GPU's memory.
-SAMPLE_THREADS = CORES if ON_GPU else MOST_THREADS
+SAMPLE_THREADS = CORES if ON_GPU else MAX_THREADS
 
 MODEL_CARD = f"{WORK}/models/{{role}}.json"
 PROMPTS = f"{WORK}/models/{{role}}_prompts.npz"
@@ -50,7 +50,7 @@ rule prepare_model:
     params:
         name=lambda wildcards: MODELS[wildcards.role],
         texts=lambda wildcards: TEXTS[wildcards.role],
-        local_files=lambda wildcards: fingerprint(MODELS[wildcards.role], ANY_ENDING),
-        code=library_digest("vision"),
+        local_files=lambda wildcards: fingerprint(MODELS[wildcards.role], ANY_SUFFIX),
+        code=library_digest(),
     script:
-        "../workflow_scripts/prepare_model.py"
+        "../workflow_scripts/search/prepare_model.py"

@@ -48,9 +48,9 @@ rule spyc_report:
         cache=settings.cache,
         logs=[LOGS, SCOPE_LOGS],
         jobs=SPYC_JOBS,
-        code=library_digest("report", "pages", "review", "spyc", "table_model", "scout"),
+        code=library_digest(),
     script:
-        "../workflow_scripts/spyc_report.py"
+        "../workflow_scripts/spyc/spyc_report.py"
 
 
 rule creatures_report:
@@ -78,6 +78,6 @@ rule creatures_report:
             "recipe": CREATURES_RECIPE,
         },
         jobs=CREATURES_JOBS,
-        code=library_digest("report", "pages", "creatures"),
+        code=library_digest(),
     script:
-        "../workflow_scripts/creatures_report.py"
+        "../workflow_scripts/creatures/creatures_report.py"

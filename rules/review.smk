@@ -1,8 +1,8 @@
 # Checking the Spy-C answers by eye. The verdicts are the user's file: no rule may write to it.
 
-from hideseek.sources import file_stamp
+from hideseek.io.sources import file_stamp
 
-REVIEW_CODE = library_digest("review", "pages", "spyc", "vision")
+REVIEW_CODE = library_digest()
 VERDICTS = settings.spyc_verdicts or f"{RESULTS}/spyc/verdicts.csv"
 HAS_VERDICTS = Path(VERDICTS).is_file()
 
@@ -24,7 +24,7 @@ rule spyc_gather:
     params:
         code=REVIEW_CODE,
     script:
-        "../workflow_scripts/spyc_gather.py"
+        "../workflow_scripts/spyc/spyc_gather.py"
 
 
 rule spyc_previews:
@@ -42,7 +42,7 @@ rule spyc_previews:
         cache=settings.cache,
         code=REVIEW_CODE,
     script:
-        "../workflow_scripts/spyc_previews.py"
+        "../workflow_scripts/spyc/spyc_previews.py"
 
 
 rule spyc_correct:
@@ -63,7 +63,7 @@ rule spyc_correct:
         verdicts_stamp=file_stamp(Path(VERDICTS)),
         code=REVIEW_CODE,
     script:
-        "../workflow_scripts/spyc_correct.py"
+        "../workflow_scripts/spyc/spyc_correct.py"
 
 
 rule spyc_review_page:
@@ -84,7 +84,7 @@ rule spyc_review_page:
         verdicts_file=lambda _: str(Path(VERDICTS).absolute()),
         code=REVIEW_CODE,
     script:
-        "../workflow_scripts/spyc_review.py"
+        "../workflow_scripts/spyc/spyc_review_page.py"
 
 
 rule spyc_review:

@@ -1,8 +1,8 @@
 # Keeping a run safe from other runs, from old results and from odd paths.
 
 from hideseek.running.lineage import Lineage
-from hideseek.running.locks import CLUSTER, Attendance, claim
-from hideseek.running.mistakes import (
+from hideseek.running.locks import CLUSTER, RunLock, claim
+from hideseek.running.error_reporting import (
     explain_at_exit,
     last_words_in,
     say_at_exit,
@@ -10,7 +10,7 @@ from hideseek.running.mistakes import (
     take_mistakes,
 )
 from hideseek.running.python_path import quote_pythons_path
-from hideseek.sources import mark_as_output
+from hideseek.io.sources import mark_as_output
 
 logger.addFilter(explain_at_exit)
 quote_pythons_path()
@@ -20,8 +20,8 @@ lineage = Lineage(RESULTS, RECORDS)
 
 # A cluster's jobs read this file too.
 if workflow.is_main_process:
-    attendance = Attendance(RECORDS / "hideseek.lock")
-    attendance.join(locks=RECORDS / "locks", scripts=RECORDS / "scripts")
+    run_lock = RunLock(RECORDS / "hideseek.lock")
+    run_lock.join(locks=RECORDS / "locks", scripts=RECORDS / "scripts")
     with reading_settings():
         lineage.age_unrecorded_work()
 
@@ -39,7 +39,7 @@ def start_run():
     with reading_settings():
         claim(lineage.work_folders(remade))
     if not workflow.local_exec:
-        attendance.note(CLUSTER)
+        run_lock.note(CLUSTER)
     take_mistakes(own_logs())  # A killed run's.
     if not workflow.touch:
         sources = {file: job.input for job in workflow.dag.jobs for file in job.output}

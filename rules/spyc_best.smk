@@ -1,6 +1,6 @@
 # recipe=best: teach a scout, search with it, and let the picture vote on the agent.
 
-BEST_CODE = library_digest("spyc", "vision", "scout")
+BEST_CODE = library_digest()
 FINDER_FILES = TOOLKIT_FILES | {
     "backbone": MODEL_CARD.format(role="backbone"),
     "precisions": rules.spyc_precision.output[0],
@@ -29,7 +29,7 @@ rule spyc_teach:
         toolkit=TOOLKIT_SETTINGS,
         code=BEST_CODE,
     script:
-        "../workflow_scripts/spyc_teach.py"
+        "../workflow_scripts/spyc/spyc_teach.py"
 
 
 rule spyc_search:
@@ -53,7 +53,7 @@ rule spyc_search:
         toolkit=TOOLKIT_SETTINGS,
         code=BEST_CODE,
     script:
-        "../workflow_scripts/spyc_scout.py"
+        "../workflow_scripts/spyc/spyc_scout.py"
 
 
 rule spyc_choose:
@@ -74,4 +74,4 @@ rule spyc_choose:
     params:
         code=BEST_CODE,
     script:
-        "../workflow_scripts/spyc_vote.py"
+        "../workflow_scripts/spyc/spyc_vote.py"

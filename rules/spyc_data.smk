@@ -4,12 +4,12 @@
 # replacement with an older date. A fingerprint of them is a param, so any change starts a rerun.
 # Every rule that reads them takes it, since an upstream output that comes out the same starts none.
 
-from hideseek.cast import AGENTS, read_cast
-from hideseek.digests import library_digest
-from hideseek.downloads.addresses import SPYC_ON_KAGGLE
-from hideseek.downloads.fingerprints import download_params, is_whole
-from hideseek.names import PICTURE_ENDINGS, TABLE_ENDINGS
-from hideseek.sources import fingerprint
+from hideseek.search.cast import AGENTS, read_cast
+from hideseek.io.digests import library_digest
+from hideseek.io.downloads.addresses import SPYC_ON_KAGGLE
+from hideseek.io.downloads.fingerprints import download_params, is_whole
+from hideseek.io.names import PICTURE_SUFFIXES, TABLE_SUFFIXES
+from hideseek.io.sources import fingerprint
 from hideseek.spyc.index import INDEX_SETTINGS
 from hideseek.spyc.missions import TABLE_SETTINGS
 
@@ -26,11 +26,11 @@ PICTURES_NEEDED = {
     "checks_precision": settings.precision == "auto",
 }
 
-SPYC_CODE = library_digest("spyc", "vision")
+SPYC_CODE = library_digest()
 SPYC_DATA = settings.spyc_data or SPYC_OFFICIAL
 if settings.spyc_data:
-    SPYC_TABLES = fingerprint(SPYC_DATA, TABLE_ENDINGS)
-    SPYC_PICTURES = fingerprint(SPYC_DATA, PICTURE_ENDINGS)
+    SPYC_TABLES = fingerprint(SPYC_DATA, TABLE_SUFFIXES)
+    SPYC_PICTURES = fingerprint(SPYC_DATA, PICTURE_SUFFIXES)
 else:
     SPYC_TABLES = TABLE_DOWNLOAD["files"]
     # With the needs, or a trial's index would pass for whole after a failed full download.
@@ -48,9 +48,9 @@ rule spyc_download_tables:
     params:
         **TABLE_DOWNLOAD,
         handle=SPYC_ON_KAGGLE,
-        code=library_digest("downloads"),
+        code=library_digest(),
     script:
-        "../workflow_scripts/download_kaggle.py"
+        "../workflow_scripts/downloads/download_kaggle.py"
 
 
 rule spyc_tables:
@@ -69,7 +69,7 @@ rule spyc_tables:
         tables=SPYC_TABLES,
         code=SPYC_CODE,
     script:
-        "../workflow_scripts/spyc_tables.py"
+        "../workflow_scripts/spyc/spyc_tables.py"
 
 
 rule spyc_download_pictures:
@@ -88,9 +88,9 @@ rule spyc_download_pictures:
         needs=PICTURES_NEEDED,
         given=settings.pick(*INDEX_SETTINGS),
         cast=agents.model_dump(),
-        code=library_digest("downloads", "spyc", "vision"),
+        code=library_digest(),
     script:
-        "../workflow_scripts/spyc_download_pictures.py"
+        "../workflow_scripts/spyc/spyc_download_pictures.py"
 
 
 rule spyc_index:
@@ -110,4 +110,4 @@ rule spyc_index:
         cast=agents.model_dump(),
         code=SPYC_CODE,
     script:
-        "../workflow_scripts/spyc_index.py"
+        "../workflow_scripts/spyc/spyc_index.py"

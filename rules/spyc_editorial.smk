@@ -21,7 +21,7 @@ rule spyc_search:
         toolkit=TOOLKIT_SETTINGS,
         code=SPYC_CODE,
     script:
-        "../workflow_scripts/spyc_search.py"
+        "../workflow_scripts/spyc/spyc_search.py"
 
 
 rule spyc_choose:
@@ -38,4 +38,4 @@ rule spyc_choose:
     params:
         code=SPYC_CODE,
     script:
-        "../workflow_scripts/spyc_choose.py"
+        "../workflow_scripts/spyc/spyc_choose.py"

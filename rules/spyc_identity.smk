@@ -2,7 +2,7 @@
 
 SPYC_RECIPE = settings.recipe or "best"
 IS_BEST = SPYC_RECIPE == "best"
-IDENTITY_CODE = library_digest("spyc", "table_model")
+IDENTITY_CODE = library_digest()
 
 
 rule spyc_features:
@@ -20,7 +20,7 @@ rule spyc_features:
         points_given=settings.spyc_points is not None or settings.spyc_meeting_point is not None,
         code=IDENTITY_CODE,
     script:
-        "../workflow_scripts/spyc_features.py"
+        "../workflow_scripts/spyc/spyc_features.py"
 
 
 rule spyc_hold_out:
@@ -38,7 +38,7 @@ rule spyc_hold_out:
         recipe=SPYC_RECIPE,
         code=IDENTITY_CODE,
     script:
-        "../workflow_scripts/spyc_hold_out.py"
+        "../workflow_scripts/spyc/spyc_hold_out.py"
 
 
 rule spyc_compare:
@@ -57,7 +57,7 @@ rule spyc_compare:
         recipe=SPYC_RECIPE,
         code=IDENTITY_CODE,
     script:
-        "../workflow_scripts/spyc_compare.py"
+        "../workflow_scripts/spyc/spyc_compare.py"
 
 
 rule spyc_fit:
@@ -72,7 +72,7 @@ rule spyc_fit:
     params:
         code=IDENTITY_CODE,
     script:
-        "../workflow_scripts/spyc_fit.py"
+        "../workflow_scripts/spyc/spyc_fit.py"
 
 
 rule spyc_predict:
@@ -94,4 +94,4 @@ rule spyc_predict:
         recipe=SPYC_RECIPE,
         code=IDENTITY_CODE,
     script:
-        "../workflow_scripts/spyc_predict.py"
+        "../workflow_scripts/spyc/spyc_predict.py"

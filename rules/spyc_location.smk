@@ -1,6 +1,6 @@
 # What both recipes need to find each mission's agent in its picture.
 
-from hideseek.shards import threads_per_shard
+from hideseek.io.parallel import threads_per_shard
 
 # A trial's files never take the place of a whole run's.
 SCOPE = "spyc" if settings.every == 1 else f"spyc/partial_every_{settings.every}"
@@ -54,7 +54,7 @@ rule spyc_precision:
         toolkit=TOOLKIT_SETTINGS,
         code=SPYC_CODE,
     script:
-        "../workflow_scripts/spyc_precision.py"
+        "../workflow_scripts/spyc/spyc_precision.py"
 
 
 rule spyc_scenes:
@@ -73,4 +73,4 @@ rule spyc_scenes:
         cache=settings.cache,
         code=SPYC_CODE,
     script:
-        "../workflow_scripts/spyc_scenes.py"
+        "../workflow_scripts/spyc/spyc_scenes.py"

@@ -1,6 +1,6 @@
 # Scoring against spyc_truth. No other rule reads the answers.
 
-from hideseek.sources import file_stamp
+from hideseek.io.sources import file_stamp
 
 TRUTH_STAMP = settings.spyc_truth and file_stamp(Path(settings.spyc_truth))
 
@@ -20,7 +20,7 @@ rule spyc_score:
         truth_stamp=TRUTH_STAMP,
         code=SPYC_CODE,
     script:
-        "../workflow_scripts/spyc_score.py"
+        "../workflow_scripts/spyc/spyc_score.py"
 
 
 rule spyc_score_identity:
@@ -39,4 +39,4 @@ rule spyc_score_identity:
         truth_stamp=TRUTH_STAMP,
         code=SPYC_CODE,
     script:
-        "../workflow_scripts/spyc_score_identity.py"
+        "../workflow_scripts/spyc/spyc_score_identity.py"

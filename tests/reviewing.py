@@ -1,8 +1,8 @@
 """Made-up missions, and verdict files for them."""
 
-from hideseek.cast import AGENTS, read_cast
-from hideseek.digests import digest
-from hideseek.review.verdicts import COLUMNS, picture_mark, read_verdicts
+from hideseek.io.digests import digest
+from hideseek.pages.review.verdicts import COLUMNS, picture_mark, read_verdicts
+from hideseek.search.cast import AGENTS, read_cast
 
 CAST = read_cast(AGENTS)
 CHARACTERS = {"Castor": "beaver", "Raton laveur": "raccoon", "Renard": "fox"}

@@ -7,12 +7,12 @@ import pytest
 import yaml
 from playwright.sync_api import sync_playwright
 
-from hideseek.cast import AGENTS
 from hideseek.generate import creatures, spyc
 from hideseek.generate.scenes import SceneSettings
-from hideseek.review.estimate import describe, estimate_d
-from hideseek.review.page import write_review
-from hideseek.review.verdicts import COLUMNS
+from hideseek.pages.review.estimate import describe, estimate_d
+from hideseek.pages.review.page import write_review
+from hideseek.pages.review.verdicts import COLUMNS
+from hideseek.search.cast import AGENTS
 from reviewing import CAST, CHARACTERS, make_missions, read, row, write_rows
 from running import read_csv, run
 

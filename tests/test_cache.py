@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hideseek import shards
-from hideseek.cache import Cache
 from hideseek.errors import UserError
-from hideseek.pictures import Picture, content_digests
-from hideseek.sources import Source, fingerprint, mark_as_output
+from hideseek.io import parallel
+from hideseek.io.cache import Cache
+from hideseek.io.pictures import Picture, content_digests
+from hideseek.io.sources import Source, fingerprint, mark_as_output
 
 ENTRY = {"boxes": np.arange(40.0).reshape(10, 4), "size": np.array([3, 4])}
 
@@ -70,8 +70,8 @@ def test_our_own_outputs_are_not_data(tmp_path):
 
 def test_time_left_counts_only_this_runs_pace(monkeypatch, caplog):
     clock, done = iter([0, 1, 30]), iter([40, 50])
-    monkeypatch.setattr(shards.time, "monotonic", lambda: next(clock))
-    progress = shards.Progress(100, lambda: next(done))
+    monkeypatch.setattr(parallel.time, "monotonic", lambda: next(clock))
+    progress = parallel.Progress(100, lambda: next(done))
     with caplog.at_level("INFO"):
         progress.report()
         progress.report()

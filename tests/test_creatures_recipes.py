@@ -11,9 +11,9 @@ from hypothesis.extra.numpy import arrays
 
 from hideseek.creatures import best, editorial
 from hideseek.creatures.comparison import damaged_like
-from hideseek.creatures.cover import find_cover
-from hideseek.creatures.discovery import name_discoveries
-from hideseek.creatures.evidence import box_score
+from hideseek.creatures.matching.cover import find_cover
+from hideseek.creatures.matching.discovery import name_discoveries
+from hideseek.creatures.matching.evidence import box_score
 from hideseek.generate.creatures import USUAL, VARIATIONS, damaged_images, training_images
 
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 import pytest
 from PIL import Image
 
-from hideseek.files import read_json, write_json
 from hideseek.generate.creatures import HARD, write_dataset
+from hideseek.io.files import read_json, write_json
 from running import last_message, read_csv, run
 
 SETTINGS = replace(HARD, examples=2)

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from hideseek.errors import UserError
-from hideseek.vision.devices import choose_device, expects_gpu
+from hideseek.models.devices import choose_device, expects_gpu
 
 
 @pytest.fixture

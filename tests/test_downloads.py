@@ -15,15 +15,15 @@ import kagglehub.clients
 import pandas as pd
 import pytest
 
-from hideseek.cast import AGENTS, read_cast
-from hideseek.downloads import hugging_face, kaggle
-from hideseek.downloads.addresses import kaggle_handle
-from hideseek.downloads.fingerprints import download_params, hold_fingerprint
-from hideseek.downloads.kaggle import fetch_from_kaggle
-from hideseek.downloads.spyc import Needs, fetch_pictures
 from hideseek.errors import UserError
-from hideseek.names import PICTURE_ENDINGS
-from hideseek.sources import Source
+from hideseek.io.downloads import hugging_face, kaggle
+from hideseek.io.downloads.addresses import kaggle_handle
+from hideseek.io.downloads.fingerprints import download_params, hold_fingerprint
+from hideseek.io.downloads.kaggle import fetch_from_kaggle
+from hideseek.io.names import PICTURE_SUFFIXES
+from hideseek.io.sources import Source
+from hideseek.search.cast import AGENTS, read_cast
+from hideseek.spyc.download import Needs, fetch_pictures
 from hideseek.spyc.index import recognise_pictures
 from hideseek.spyc.missions import PICTURE
 from running import DEFAULTS
@@ -118,7 +118,7 @@ def files_in(folder):
 def missions_pictures():
     """As the index will find them."""
     source = Source("data", "")
-    found = RECOGNISE(source.names(PICTURE_ENDINGS)).pictures
+    found = RECOGNISE(source.names(PICTURE_SUFFIXES)).pictures
     return {f"test_{int(key):04}.png": source.read(file) for key, file in found.items() if file}
 
 

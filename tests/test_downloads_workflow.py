@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from hideseek.digests import digest_bytes
-from hideseek.files import read_json
 from hideseek.generate import creatures, spyc
+from hideseek.io.digests import digest_bytes
+from hideseek.io.files import read_json
 from hideseek.spyc.scenes import Scene
 from running import last_message, run
 from stand_in import SIGNATURE, TOKEN, StandIn

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hideseek.shards import threads_per_shard
-from hideseek.vision import geometry
+from hideseek.io.parallel import threads_per_shard
+from hideseek.search import geometry
 
 sides = st.integers(1, 5000)
 seeds = st.integers(0, 10**6)
@@ -44,17 +44,17 @@ def test_crops_hold_their_box_inside_the_picture_and_are_square_if_they_can_be(w
 
 def test_overlap_is_intersection_over_union():
     others = np.array([[0, 0, 2, 2], [1, 0, 3, 2], [5, 5, 6, 6]])
-    assert geometry.overlaps(others[0], others) == pytest.approx([1, 1 / 3, 0])
+    assert geometry.iou(others[0], others) == pytest.approx([1, 1 / 3, 0])
 
 
 @given(seeds)
 def test_suppression_drops_exactly_the_boxes_that_a_better_kept_one_repeats(seed):
     boxes, scores = random_boxes(seed, 100, 100), np.random.default_rng(seed).random(30)
-    kept = geometry.suppress(boxes, scores, overlap=0.3, keep=30)
+    kept = geometry.nms(boxes, scores, overlap=0.3, keep=30)
     for position, box in enumerate(boxes):
         better = kept[scores[kept] > scores[position]]
-        assert (position in kept) == (geometry.overlaps(box, boxes[better]) <= 0.3).all()
-    assert (geometry.suppress(boxes, scores, overlap=0.3, keep=3) == kept[:3]).all()
+        assert (position in kept) == (geometry.iou(box, boxes[better]) <= 0.3).all()
+    assert (geometry.nms(boxes, scores, overlap=0.3, keep=3) == kept[:3]).all()
 
 
 @pytest.mark.parametrize(("cores", "threads"), [(1, 1), (2, 1), (6, 1), (8, 2), (16, 4), (200, 8)])

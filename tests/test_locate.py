@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from hideseek.cast import AGENTS, Cast, read_cast
 from hideseek.errors import UserError
 from hideseek.generate.crowds import write_crowds
+from hideseek.io.pictures import Picture, content_digests
+from hideseek.io.sources import Source
 from hideseek.locate import descriptions, garments, views
 from hideseek.locate.close_search import CloseSearch
 from hideseek.locate.colouring import Colouring
@@ -22,10 +23,9 @@ from hideseek.locate.itemising import itemised
 from hideseek.locate.judging import PRESENT, Judge, best_sightings
 from hideseek.locate.planning import plan_search
 from hideseek.locate.survey import Surveyor
-from hideseek.pictures import Picture, content_digests
-from hideseek.sources import Source
-from hideseek.vision import geometry
-from hideseek.vision.prompts import Prompts
+from hideseek.search import geometry
+from hideseek.search.cast import AGENTS, Cast, read_cast
+from hideseek.search.prompts import Prompts
 from running import DEFAULTS
 
 PAINTS = {"red": (220, 30, 30), "blue": (30, 60, 220), "green": (30, 160, 60)}

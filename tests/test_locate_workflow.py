@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from hideseek.vision.geometry import BOX
+from hideseek.search.geometry import BOX
 from running import last_message, run
 
 CAST = """

@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from hideseek.errors import UserError
-from hideseek.running.locks import CLUSTER, Attendance, claim
+from hideseek.running.locks import CLUSTER, RunLock, claim
 
 
 @pytest.mark.parametrize(
@@ -19,13 +19,13 @@ def test_a_lock_is_removed_only_if_its_run_never_left_this_host(tmp_path, places
     (tmp_path / "locks").mkdir()
     (tmp_path / "locks/0.output.lock").touch()
     (tmp_path / "runs").write_text("".join(f"{place}\n" for place in places))
-    Attendance(tmp_path / "runs").join(tmp_path / "locks", tmp_path / "scripts")
+    RunLock(tmp_path / "runs").join(tmp_path / "locks", tmp_path / "scripts")
     assert (tmp_path / "locks").exists() != is_removed
 
 
 def test_a_run_that_ended_well_elsewhere_is_forgotten(tmp_path):
     (tmp_path / "runs").write_text(f"another host\n{CLUSTER}\n")
-    Attendance(tmp_path / "runs").join(tmp_path / "locks", tmp_path / "scripts")
+    RunLock(tmp_path / "runs").join(tmp_path / "locks", tmp_path / "scripts")
     assert (tmp_path / "runs").read_text() == f"{socket.gethostname()}\n"
 
 

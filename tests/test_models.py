@@ -13,12 +13,12 @@ from PIL import Image
 from safetensors.torch import load_file, save_file
 
 from hideseek.errors import UserError
-from hideseek.vision.converting import convert
-from hideseek.vision.gpu import gpu_engine
-from hideseek.vision.loading import weights_digest
-from hideseek.vision.pretrained import FAMILIES, load_pretrained
-from hideseek.vision.resnet import convert_backbone
-from hideseek.vision.runtime import Classifier, Detector, cpu_engine
+from hideseek.models.converting import convert
+from hideseek.models.gpu import gpu_engine
+from hideseek.models.loading import weights_digest
+from hideseek.models.pretrained import FAMILIES, load_pretrained
+from hideseek.models.resnet import convert_backbone
+from hideseek.models.runtime import Classifier, Detector, cpu_engine
 
 TEXTS = ["a fox", "a rabbit wearing red sneakers", "a barrel", "an animal"]
 SHAPES = [(96, 96), (200, 200), (240, 120), (96, 192), (40, 80)]

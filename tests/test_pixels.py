@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from hideseek.errors import UserError
-from hideseek.pixels import EXIF_ORIENTATION, decode
+from hideseek.io.pixels import EXIF_ORIENTATION, decode
 
 RED_ON_THE_LEFT = np.full((32, 64, 3), 255, np.uint8)
 RED_ON_THE_LEFT[:, :32] = (200, 30, 30)

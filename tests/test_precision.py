@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from hideseek.pictures import Picture, UnreadableError
-from hideseek.vision.precision import Precisions, choose_precisions
+from hideseek.io.pictures import Picture, UnreadableError
+from hideseek.search.precision import Precisions, choose_precisions
 
 FULL = Precisions("fp32", "fp32")
 PICTURES = [Picture(None, str(number), None) for number in range(12)]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hideseek.files import read_json
+from hideseek.io.files import read_json
 from running import read_csv
 
 pytestmark = pytest.mark.pretrained

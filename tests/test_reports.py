@@ -7,17 +7,17 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from hideseek.digests import digest_bytes
 from hideseek.generate.missions import draw_missions
-from hideseek.names import pairs_by_name
-from hideseek.report.spyc_table import found_points, mistakes
-from hideseek.report.stages import time_by_stage
-from hideseek.review.missions import gather_missions
-from hideseek.review.previews import Previews, crops_name, scene_name
+from hideseek.io.digests import digest_bytes
+from hideseek.io.names import pairs_by_name
+from hideseek.io.sources import Source
+from hideseek.pages.report.spyc_table import found_points, mistakes
+from hideseek.pages.report.stages import time_by_stage
+from hideseek.pages.review.missions import gather_missions
+from hideseek.pages.review.previews import Previews, crops_name, scene_name
 from hideseek.running.usage import Usage
-from hideseek.sources import Source
-from hideseek.spyc.polar import PHASE, add_polar_features, find_spiral
 from hideseek.spyc.scenes import Scene
+from hideseek.spyc.table.polar import PHASE, add_polar_features, find_spiral
 from reviewing import make_missions
 
 

@@ -12,10 +12,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from hideseek.io.pictures import Picture, content_digests
+from hideseek.io.sources import Source
 from hideseek.locate.descriptions import Description
 from hideseek.locate.judging import PRESENT, Judge, best_sightings
 from hideseek.locate.searching import look_with_scout
-from hideseek.pictures import Picture, content_digests
+from hideseek.models.cards import ModelCard
+from hideseek.models.resnet import convert_backbone
+from hideseek.models.runtime import Classifier, Detector
 from hideseek.scout.confirming import fit_thresholds
 from hideseek.scout.examining import put_to_the_test
 from hideseek.scout.finding import Finder
@@ -25,15 +29,11 @@ from hideseek.scout.schooling import FIRST, HELD_OUT, learn
 from hideseek.scout.sizes import SizeLaw
 from hideseek.scout.sprites import cut_sprites
 from hideseek.scout.teaching import SCENES_IN_A_ROUND
-from hideseek.sources import Source
-from hideseek.spyc.inquiry import Inquiry
-from hideseek.vision import geometry
-from hideseek.vision.cards import ModelCard
-from hideseek.vision.precision import Precisions
-from hideseek.vision.prompts import Prompts
-from hideseek.vision.resnet import convert_backbone
-from hideseek.vision.runtime import Classifier, Detector
-from hideseek.vision.toolkit import Toolkit
+from hideseek.search import geometry
+from hideseek.search.precision import Precisions
+from hideseek.search.prompts import Prompts
+from hideseek.search.toolkit import Toolkit
+from hideseek.spyc.fusion.cascade import Inquiry
 
 COLOURS = {"red": (230, 20, 20), "blue": (20, 20, 230)}
 SIDE, SIZE, SCENES = 400, 40, 48
@@ -160,7 +160,7 @@ def test_a_run_that_died_in_the_scouts_test_does_not_teach_again(world):
 
 def test_other_prompts_are_taught_anew(world, monkeypatch):
     finder, _, pictures, _ = world
-    monkeypatch.setattr("hideseek.scout.schooling.FEWEST_TO_TEACH_WITH", 999)  # Which ends it soon.
+    monkeypatch.setattr("hideseek.scout.schooling.MIN_TO_TEACH_WITH", 999)  # Which ends it soon.
     assert learn(finder, pictures[:40], sprites=[]).head
     prompts = finder.toolkit.prompts._replace(texts=list("rbRB!"))
     monkeypatch.setattr(finder, "toolkit", replace(finder.toolkit, prompts=prompts))

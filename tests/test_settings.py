@@ -1,8 +1,8 @@
 import pytest
 
-from hideseek.cast import AGENTS, Cast, read_cast
 from hideseek.config import Settings, as_typed, validate_config
 from hideseek.errors import UserError
+from hideseek.search.cast import AGENTS, Cast, read_cast
 from running import DEFAULTS, last_message, run
 
 

@@ -9,9 +9,9 @@ import pytest
 from PIL import Image
 
 from hideseek.errors import UserError
-from hideseek.sources import Source, fingerprint
+from hideseek.io.sources import Source, fingerprint
 
-ENDINGS = (".csv", ".png")
+SUFFIXES = (".csv", ".png")
 
 
 def write_zip(path, files, method=zipfile.ZIP_DEFLATED, declared_size=None):
@@ -25,17 +25,17 @@ def write_zip(path, files, method=zipfile.ZIP_DEFLATED, declared_size=None):
 
 def read_all(location):
     return {
-        name: Source(location, "data").read(name) for name in Source(location, "").names(ENDINGS)
+        name: Source(location, "data").read(name) for name in Source(location, "").names(SUFFIXES)
     }
 
 
 def test_zips_in_a_folder_read_like_subfolders(tmp_path):
     write_zip(tmp_path / "tables.ZIP", {"top/a.csv": "a", "__MACOSX/top/a.csv": "clutter"})
     write_zip(tmp_path / "pictures.zip", {"top\\1.png": "old"})
-    before = fingerprint(tmp_path, ENDINGS)
+    before = fingerprint(tmp_path, SUFFIXES)
     write_zip(tmp_path / "pictures.zip", {"top\\1.png": "new"})
     assert read_all(tmp_path) == {"pictures.zip/top/1.png": b"new", "tables.ZIP/top/a.csv": b"a"}
-    assert fingerprint(tmp_path, ENDINGS) != before
+    assert fingerprint(tmp_path, SUFFIXES) != before
 
 
 def test_a_zip_beside_its_unpacked_files_stays_shut(tmp_path):
@@ -110,9 +110,9 @@ def test_a_damaged_entry_is_named(tmp_path, method):
 UNDER_A_CAP = """
 import resource, sys, psutil, pyarrow.parquet
 from hideseek.errors import UserError
-from hideseek.pixels import decode
-from hideseek.roles import configured_table
-from hideseek.sources import Source
+from hideseek.io.pixels import decode
+from hideseek.datasets.roles import configured_table
+from hideseek.io.sources import Source
 
 cap = psutil.Process().memory_info().vms + 100 * 2**20
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))

@@ -7,8 +7,8 @@ import shutil
 import pytest
 from PIL import Image
 
-from hideseek.files import read_json, write_json
-from hideseek.vision.cards import read_card
+from hideseek.io.files import read_json, write_json
+from hideseek.models.cards import read_card
 from project import BOXES, SCENES, Project, small_run
 from reviewing import row, write_rows
 from running import last_message, read_csv, run

@@ -3,8 +3,8 @@
 import pandas as pd
 import pytest
 
-from hideseek.files import read_json
 from hideseek.generate.spyc import write_tables
+from hideseek.io.files import read_json
 from running import last_message, read_csv, run
 
 NAMES = {"beaver": "Équipe A", "fox": "007", "pigeon": "NA", "rabbit": "b, c", "raccoon": "-1"}

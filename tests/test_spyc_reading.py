@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hideseek.cast import AGENTS, read_cast
 from hideseek.errors import UserError
 from hideseek.generate.missions import Geometry, draw_missions
+from hideseek.search.cast import AGENTS, read_cast
 from hideseek.spyc.form import fill_form
 from hideseek.spyc.index import build_index
 from hideseek.spyc.missions import ID, LABEL, read_missions
-from hideseek.spyc.polar import find_spiral
+from hideseek.spyc.table.polar import find_spiral
 from running import DEFAULTS
 
 TABLE = draw_missions(64, 0, Geometry())[0]

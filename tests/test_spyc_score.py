@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from hideseek.cast import AGENTS, read_cast
 from hideseek.errors import UserError
+from hideseek.search.cast import AGENTS, read_cast
 from hideseek.spyc.score import score_answers
 
 ANSWERS = pd.DataFrame(

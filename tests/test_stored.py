@@ -9,15 +9,15 @@ import numpy as np
 import pytest
 import torch
 
-from hideseek.cache import Cache
 from hideseek.creatures.recipes import load_model
-from hideseek.digests import digest_bytes
 from hideseek.errors import UserError
+from hideseek.io.cache import Cache
+from hideseek.io.digests import digest_bytes
+from hideseek.models.cards import ModelCard
+from hideseek.models.exporting import convert_once
+from hideseek.models.loading import load_weights, loading
 from hideseek.scout.lesson import Lesson
-from hideseek.vision.cards import ModelCard
-from hideseek.vision.exporting import convert_once
-from hideseek.vision.loading import load_weights, loading
-from hideseek.vision.prompts import read_prompts
+from hideseek.search.prompts import read_prompts
 
 
 class MakesAFile:

@@ -8,8 +8,8 @@ import pytest
 
 from hideseek.errors import UserError
 from hideseek.generate.missions import Geometry, draw_missions
-from hideseek.table_model.geometry import add_features, find_geometry
-from hideseek.table_model.model import TableModel, fit_table_model
+from hideseek.spyc.table.geometry import add_features, find_geometry
+from hideseek.spyc.table.model import TableModel, fit_table_model
 
 COORDINATES = ["meeting_x", "meeting_y", "radio_x", "radio_y"]
 

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hideseek.errors import UserError
-from hideseek.names import fold, id_keys, unique_id_keys
-from hideseek.numbers import read_numbers
-from hideseek.tables import read_table, refuse_formulas
+from hideseek.io.names import fold, id_keys, unique_id_keys
+from hideseek.io.numbers import read_numbers
+from hideseek.io.tables import read_table, refuse_formulas
 
 
 def table(text):

@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hideseek.downloads import unpacking
 from hideseek.errors import UserError
+from hideseek.io.downloads import unpacking
 from stand_in import tarred, zipped
 
 
@@ -109,7 +109,7 @@ def test_too_many_files_are_refused(tmp_path, monkeypatch, name):
     files = dict.fromkeys("abc", b"a")
     table = pd.DataFrame(files.items(), columns=["id", "image"])
     contents = {"a.zip": zipped(files), "a.tgz": tarred(files), "a.parquet": table.to_parquet()}
-    monkeypatch.setattr(unpacking, "MOST_ENTRIES", 2)
+    monkeypatch.setattr(unpacking, "MAX_ENTRIES", 2)
     with pytest.raises(UserError, match="limit of 2 files"):
         unpack(tmp_path, name, contents[name])
 

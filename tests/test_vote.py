@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hideseek.spyc.decision import decide
+from hideseek.spyc.fusion.decision import decide
 
 NAMES = list("abcde")
 NO_SPRITES = pd.DataFrame(columns=["character", "worn"])

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Mapping
 from pathlib import Path
 
-from hideseek.running.mistakes import explain_at_exit
+from hideseek.running.error_reporting import explain_at_exit
 
 TARGETS = {
     "spyc_submission": "Where Is Spy-C?: name each mission's agent and point at it",

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hideseek.cache import Arrays
-from hideseek.creatures.discovery import discover, name_discoveries
-from hideseek.creatures.evidence import SIDE, Evidence, box_score, read_evidence
-from hideseek.creatures.matching import QUICK, Match, Matcher
-from hideseek.creatures.placement import Placement
-from hideseek.creatures.poses import places_of
-from hideseek.creatures.prototypes import distinct_drawings
+from hideseek.creatures.matching.discovery import discover, name_discoveries
+from hideseek.creatures.matching.evidence import SIDE, Evidence, box_score, read_evidence
+from hideseek.creatures.matching.matcher import QUICK, Match, Matcher
+from hideseek.creatures.matching.placement import Placement
+from hideseek.creatures.matching.poses import places_of
+from hideseek.creatures.matching.prototypes import distinct_drawings
+from hideseek.io.cache import Arrays
 
 log = logging.getLogger(__name__)
 
@@ -19,8 +19,8 @@ SURVEYED = 200  # Test images from which the usual place and mirroring are learn
 MIRRORED_SHARE = 0.03
 MIRRORED_LEAD = 20.0  # In log likelihood. Symmetric shapes stay below it.
 TEMPERATURE = 3.0  # Neighbouring pixels err together, so log likelihoods overstate certainty.
-LEAST_DOUBT = 1e-4
-LEAST_TRUST = 0.01  # Keeps the classes in order where no shape is seen.
+MIN_DOUBT = 1e-4
+MIN_TRUST = 0.01  # Keeps the classes in order where no shape is seen.
 
 
 def describe(pixels: np.ndarray) -> np.ndarray:
@@ -83,10 +83,10 @@ def _probabilities(model: Arrays, match: Match) -> np.ndarray:
     by_class = (odds[:, None] * model["classes"][match.prototypes]).max(axis=0)
     # A class that had no candidate is taken to be as likely as the worst candidate.
     by_class[by_class == 0] = odds[-1]
-    by_class += LEAST_DOUBT
+    by_class += MIN_DOUBT
     # One class may lead by far even if all that it explains is a rectangle, or noise.
     lead = match.scores[0] - box_score(match.evidence.log_odds)
-    trust = max(LEAST_TRUST, (1 + np.tanh(lead / TEMPERATURE / 2)) / 2)
+    trust = max(MIN_TRUST, (1 + np.tanh(lead / TEMPERATURE / 2)) / 2)
     return trust * by_class / by_class.sum() + (1 - trust) / len(by_class)
 
 

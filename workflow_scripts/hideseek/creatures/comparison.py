@@ -9,18 +9,18 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
 
-from hideseek.cache import Arrays
 from hideseek.creatures import best, editorial
-from hideseek.creatures.cover import find_cover
-from hideseek.creatures.evidence import SIDE, read_evidence
 from hideseek.creatures.features import read_rows
 from hideseek.creatures.images import read_all
 from hideseek.creatures.index import Index
+from hideseek.creatures.matching.cover import find_cover
+from hideseek.creatures.matching.evidence import SIDE, read_evidence
 from hideseek.creatures.predictions import BATCH
 from hideseek.errors import UserError, listing
+from hideseek.io.cache import Arrays
 
 FOLDS = 5
-MOST_COPIES = 1000
+MAX_COPIES = 1000
 BASELINE = "raw pixels"
 PUBLISHED = {
     BASELINE: 0.319,
@@ -97,7 +97,7 @@ def editorial_answers(model: Arrays, crops: Sequence[np.ndarray]) -> dict[str, n
 def _damaged_copies(images: list[np.ndarray], index: Index) -> tuple[np.ndarray, list[np.ndarray]]:
     """Which image each copy is of, and the copies."""
     files = dict(zip(index["test"]["digests"], index["test"]["files"], strict=True))
-    digests = sorted(files)[:MOST_COPIES]
+    digests = sorted(files)[:MAX_COPIES]
     donors = read_all(index["data"], [files[digest] for digest in digests], digests)
     originals = np.arange(max(len(donors), len(images))) % len(images)
     random = np.random.default_rng(0)

@@ -10,10 +10,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import KNeighborsClassifier
 
-from hideseek.cache import Arrays
+from hideseek.io.cache import Arrays
 
-FEWEST_OF_A_COLOUR = 4
-FEWEST_IN_A_PATCH = 4
+MIN_OF_A_COLOUR = 4
+MIN_IN_A_PATCH = 4
 SURE_OF_SHAPE = 0.7
 CROP_SIDE = 16
 DEGREES_PER_STEP = 15
@@ -56,7 +56,7 @@ def find_occlusion(pixels: np.ndarray) -> np.ndarray:
     peeled = True
     while peeled:
         peeled = False
-        for colour in colours[counts >= FEWEST_OF_A_COLOUR]:
+        for colour in colours[counts >= MIN_OF_A_COLOUR]:
             patches, _ = ndimage.label((codes == colour) & ~removed)
             for box in ndimage.find_objects(patches):
                 if ((codes[box] == colour) | removed[box]).all():
@@ -79,7 +79,7 @@ def _segment(pixels: np.ndarray) -> np.ndarray:
         mixture = GaussianMixture(2, covariance_type="tied", random_state=0).fit(colours)
     likely = mixture.predict_proba(colours)[:, mixture.weights_.argmin()] >= SURE_OF_SHAPE
     patches, _ = ndimage.label(likely.reshape(pixels.shape[:2]))
-    return (patches > 0) & (np.bincount(patches.ravel())[patches] >= FEWEST_IN_A_PATCH)
+    return (patches > 0) & (np.bincount(patches.ravel())[patches] >= MIN_IN_A_PATCH)
 
 
 def _crop(shape: np.ndarray) -> np.ndarray:

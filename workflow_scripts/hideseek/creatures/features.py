@@ -15,13 +15,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from hideseek.cache import Cache
 from hideseek.creatures.images import read_image, refuse_unusable
 from hideseek.creatures.recipes import load_recipe
-from hideseek.digests import library_digest
 from hideseek.errors import UserError
-from hideseek.files import read_json
-from hideseek.sources import Source
+from hideseek.io.cache import Cache
+from hideseek.io.digests import digest_with_imports
+from hideseek.io.files import read_json
+from hideseek.io.sources import Source
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ def write_shard(
 ) -> dict[str, str]:
     """`files` has a file for each digest. Returns what is wrong with the unusable ones."""
     source = Source(data, "creatures_data")
-    code = library_digest("creatures")
+    code = digest_with_imports(load_recipe(recipe).__file__, __file__)
     cache = Cache(cache_root, "creatures", recipe, str(source.location.resolve()), code)
     describe = load_recipe(recipe).describe
     buckets = defaultdict(list)

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
 from hideseek.creatures.layout import id_column, image_column, label_column, likeness
-from hideseek.names import id_keys, key_order, unique_id_keys
-from hideseek.sample import find_sample, sample_id_column, sample_keys
-from hideseek.sources import Source
-from hideseek.tables import Table, refuse_formulas
+from hideseek.datasets.sample import find_sample, sample_id_column, sample_keys
+from hideseek.io.names import id_keys, key_order, unique_id_keys
+from hideseek.io.sources import Source
+from hideseek.io.tables import Table, refuse_formulas
 
 
 class Form(TypedDict):

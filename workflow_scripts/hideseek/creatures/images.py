@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from hideseek.errors import UserError, listing
-from hideseek.pictures import Picture
-from hideseek.sources import Source
+from hideseek.io.pictures import Picture
+from hideseek.io.sources import Source
 
 SHORTEST_SIDE = 8
 LONGEST_SIDE = 256

@@ -16,16 +16,16 @@ from hideseek.creatures.layout import (
     label_column,
     match_images,
 )
+from hideseek.datasets.roles import findings
 from hideseek.errors import UserError, listing
-from hideseek.names import PICTURE_ENDINGS, fold, key_order, unique_id_keys, usual_spellings
-from hideseek.pictures import content_digests
-from hideseek.roles import findings
-from hideseek.sources import Source
-from hideseek.tables import Table, refuse_formulas
+from hideseek.io.names import PICTURE_SUFFIXES, fold, key_order, unique_id_keys, usual_spellings
+from hideseek.io.pictures import content_digests
+from hideseek.io.sources import Source
+from hideseek.io.tables import Table, refuse_formulas
 
 log = logging.getLogger(__name__)
 
-MOST_TRAINING_IMAGES = 1000
+MAX_TRAINING_IMAGES = 1000
 
 
 class Images(TypedDict):
@@ -97,10 +97,10 @@ def _training_rows(train: Table, given: Mapping[str, Any]) -> tuple[list[str], l
     ids = train.cells[images].tolist()
     label = label_column(train, [column, images], given["creatures_label_column"])
     labels = train.cells[label].tolist()
-    if len(ids) > MOST_TRAINING_IMAGES:
+    if len(ids) > MAX_TRAINING_IMAGES:
         raise UserError(
             f"{train.file} lists {len(ids)} training images, over the limit of "
-            f"{MOST_TRAINING_IMAGES}. Keep a few of each drawing."
+            f"{MAX_TRAINING_IMAGES}. Keep a few of each drawing."
         )
     unique_id_keys(ids, train.file)
     unique_id_keys(train.cells[column].tolist(), train.file)
@@ -118,7 +118,7 @@ def _training_rows(train: Table, given: Mapping[str, Any]) -> tuple[list[str], l
 
 def _ids_like(train_ids: Sequence[str], files: Sequence[str]) -> list[str]:
     """For images that no table lists: their names, with an ending if training ids have one."""
-    with_endings = train_ids[0].lower().endswith(PICTURE_ENDINGS)
+    with_endings = train_ids[0].lower().endswith(PICTURE_SUFFIXES)
     return [path.name if with_endings else path.stem for path in map(PurePosixPath, files)]
 
 

@@ -5,9 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
-from hideseek.errors import UserError, listing
-from hideseek.names import ANY_ENDING, PICTURE_ENDINGS, fold, split_id, words
-from hideseek.roles import (
+from hideseek.datasets.roles import (
     ANSWER_WORDS,
     SAMPLE_WORDS,
     configured_table,
@@ -17,8 +15,10 @@ from hideseek.roles import (
     split_of,
     the_one,
 )
-from hideseek.sources import Source
-from hideseek.tables import Table
+from hideseek.errors import UserError, listing
+from hideseek.io.names import ANY_SUFFIX, PICTURE_SUFFIXES, fold, split_id, words
+from hideseek.io.sources import Source
+from hideseek.io.tables import Table
 
 FILE_WORDS = {"file", "filename", "fichier", "image", "img", "path", "filepath"}
 ID_WORDS = FILE_WORDS | {"id"}
@@ -65,7 +65,7 @@ def image_column(table: Table, ids: str, name: str | None) -> str:
     """Beside a column of file names, the id may be a mere row number. A named id is both."""
     distinct = [c for c, cells in table.cells.items() if cells.nunique() > 0.9 * len(cells)]
     columns = [
-        c for c in distinct if table.cells[c].str.lower().str.endswith(PICTURE_ENDINGS).all()
+        c for c in distinct if table.cells[c].str.lower().str.endswith(PICTURE_SUFFIXES).all()
     ]
     columns = columns or [c for c in distinct if _is_named_like_files(c)]
     if name is not None or ids in columns or not columns:
@@ -91,9 +91,9 @@ def label_column(table: Table, ids: Collection[str], name: str | None) -> str:
 def images_of(source: Source, split: str, folder: str | None) -> list[str]:
     """The files that may be the split's images."""
     # Where ids have no ending, the files named after them may have none either.
-    names = source.names(ANY_ENDING)
+    names = source.names(ANY_SUFFIX)
     bare = [file for file in names if not PurePosixPath(file).suffix]
-    pictures = [file for file in names if file.lower().endswith(PICTURE_ENDINGS)]
+    pictures = [file for file in names if file.lower().endswith(PICTURE_SUFFIXES)]
     files = max(pictures, [file for file in bare if split_of(file)], key=len) or bare
     if folder is None:
         # Folders count before file names, which may say 'train' in both.

@@ -5,9 +5,9 @@ from itertools import islice
 
 import numpy as np
 
-from hideseek.cache import Arrays
 from hideseek.creatures.features import read_rows
 from hideseek.creatures.recipes import Recipe
+from hideseek.io.cache import Arrays
 
 BATCH = 2000  # Bounds the memory.
 

@@ -6,10 +6,12 @@ from typing import Protocol, cast
 
 import numpy as np
 
-from hideseek.cache import Arrays
+from hideseek.io.cache import Arrays
 
 
 class Recipe(Protocol):
+    __file__: str
+
     def describe(self, pixels: np.ndarray) -> np.ndarray:
         """One image's features, as a row of 16-bit floats. They depend on nothing else."""
 

@@ -7,9 +7,9 @@ import pandas as pd
 
 from hideseek.creatures.index import Index, label_key
 from hideseek.creatures.layout import image_column, likeness
+from hideseek.datasets.scoring import answers_for, read_answers, share
 from hideseek.errors import UserError, listing
-from hideseek.names import id_keys
-from hideseek.scoring import answers_for, read_answers, share
+from hideseek.io.names import id_keys
 
 
 def true_classes(truth_file: str, index: Index) -> np.ndarray:

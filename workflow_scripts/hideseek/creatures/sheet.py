@@ -3,11 +3,11 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from hideseek.cache import Arrays
 from hideseek.creatures.answers import likeliest
 from hideseek.creatures.images import read_all
 from hideseek.creatures.index import Index
 from hideseek.creatures.recipes import Recipe
+from hideseek.io.cache import Arrays
 
 STAGES = ("damaged", "removed", "recovered", "best match")
 SHOWN = 48

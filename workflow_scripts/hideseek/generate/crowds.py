@@ -12,14 +12,14 @@ from PIL import Image, ImageDraw
 from hideseek.generate.art import CREDITS, Style, emoji_picture
 from hideseek.generate.folders import refuse_occupied
 from hideseek.generate.people import COLOURS, HATS, WHITE, Outfit, person_picture, random_outfit
-from hideseek.vision.geometry import BOX
+from hideseek.search.geometry import BOX
 
 NAMES = ("Ada", "Bo", "Cy", "Dee", "Eli", "Flo")
 WIDTHS = (1300, 2800)
 HEIGHTS = (34, 56)  # Of a typical person, on the narrowest and the widest page.
 COVER = 0.5  # People for each square that is as tall as one of them.
 NEAR_MISSES = 3  # For each character, this many have its top and this many its hat.
-MOST_HIDDEN = 0.25  # Of a character's upper half. Its legs may be hidden altogether.
+MAX_HIDDEN = 0.25  # Of a character's upper half. Its legs may be hidden altogether.
 THINGS = "🌳🌲🌴🏠🎪⛺🚗🚌🛒📦🎈🎁🚧🥁🐄🐖🐎🐕🦓💈🍭🧍🚶🏃💃🕺🚴🤸🤹"
 GROUNDS = ("#e9d8a6", "#b7d98b", "#cfd2d6", "#a9d6e5", "#e4b98f")
 
@@ -80,7 +80,7 @@ def draw_crowd(
             if name:
                 boxes[name] = (x, y, x + picture.width, y + picture.height)
                 in_sight[name] = _covers(picture, x, y, boxes[name])
-                fewest[name] = (1 - MOST_HIDDEN) * in_sight[name].sum()
+                fewest[name] = (1 - MAX_HIDDEN) * in_sight[name].sum()
     return page, boxes
 
 

@@ -31,8 +31,8 @@ FIGURE_SIZES = (0.06, 0.11)  # longest edge, as a share of a 1024 px side
 CLUTTER_SIZES = (0.04, 0.10)
 CLUTTER_COUNT = 200  # at 1024 px
 FOREGROUND_SHARE = 0.2  # of the clutter is drawn after the animals
-MOST_TILT = 14  # degrees
-MOST_HIDDEN = 0.2  # of an animal's pixels
+MAX_TILT = 14  # degrees
+MAX_HIDDEN = 0.2  # of an animal's pixels
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class _Silhouette:
 
     def can_spare(self, covered: np.ndarray) -> bool:
         hidden = np.count_nonzero(self.hidden | covered)
-        return bool(hidden <= MOST_HIDDEN * np.count_nonzero(self.pixels))
+        return bool(hidden <= MAX_HIDDEN * np.count_nonzero(self.pixels))
 
 
 def _opaque(picture: Image.Image) -> np.ndarray:
@@ -182,7 +182,7 @@ def _posed(picture: Image.Image, size: float, rng: np.random.Generator) -> Image
     # shrinking by more than half, so average whole blocks of pixels first.
     picture = picture.reduce(max(1, int(max(picture.size) / size)))
     scale = size / max(picture.size)
-    matrix = cv2.getRotationMatrix2D((0, 0), rng.uniform(-MOST_TILT, MOST_TILT), scale)
+    matrix = cv2.getRotationMatrix2D((0, 0), rng.uniform(-MAX_TILT, MAX_TILT), scale)
     matrix[:, 0] *= rng.choice([-1, 1])
     side = round(1.3 * size)  # room for the tilted corners
     matrix[:, 2] = side / 2 - matrix[:, :2] @ picture.size / 2

@@ -6,27 +6,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hideseek import pixels
-from hideseek.cache import Arrays, Cache
-from hideseek.cast import Cast
-from hideseek.digests import code_digest
+from hideseek.io import pixels
+from hideseek.io.cache import Arrays, Cache
+from hideseek.io.digests import code_digest
+from hideseek.io.pictures import Picture
 from hideseek.locate import survey
 from hideseek.locate.colours import main_colours
 from hideseek.locate.judging import Judge, Judged
 from hideseek.locate.shortlist import Figures, standardised
 from hideseek.locate.survey import Surveyor
 from hideseek.locate.views import alone, upper_part
-from hideseek.pictures import Picture
+from hideseek.models import runtime
 from hideseek.scout.sample import Sprites
 from hideseek.scout.sprites import cut_sprites
-from hideseek.vision import geometry, runtime
-from hideseek.vision.crops import Crops
-from hideseek.vision.prompts import Prompts
+from hideseek.search import geometry
+from hideseek.search.cast import Cast
+from hideseek.search.crops import Crops
+from hideseek.search.prompts import Prompts
 
 # A character's shortlist has a box for so many squares that are as tall as a figure, within limits.
 SQUARES_PER_CROP = 5
-FEWEST_CROPS = 20
-MOST_CROPS = 240  # For the whole cast.
+MIN_CROPS = 20
+MAX_CROPS = 240  # For the whole cast.
 SAME_CROP = 0.5
 SEEN_AGAIN = 0.2  # The best of a shortlist get a closer view.
 SHORTLIST_COLOUR = 3  # What colours weigh against the detector's promise.
@@ -75,10 +76,10 @@ class CloseSearch:
             name: figures.colouring.outfit(one.wears, self._looks[name].colours)
             for name, one in characters.items()
         }
-        wanted = min(figures.squares / SQUARES_PER_CROP, MOST_CROPS / len(characters))
-        count = max(FEWEST_CROPS, round(wanted))
+        wanted = min(figures.squares / SQUARES_PER_CROP, MAX_CROPS / len(characters))
+        count = max(MIN_CROPS, round(wanted))
         priors = [promises[name] + SHORTLIST_COLOUR * colourings[name] for name in characters]
-        lists = [geometry.suppress(figures.boxes, prior, SAME_CROP, count) for prior in priors]
+        lists = [geometry.nms(figures.boxes, prior, SAME_CROP, count) for prior in priors]
         # Once a crop is embedded it costs nothing to judge, so each character sees every list.
         listed = np.unique(np.hstack(lists))
         boxes = figures.whole(listed)

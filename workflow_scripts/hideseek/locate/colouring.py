@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from hideseek.io.pixels import resize
 from hideseek.locate.colours import Palette
 from hideseek.locate.garments import (
     ANYWHERE,
@@ -17,14 +18,13 @@ from hideseek.locate.garments import (
     is_patterned,
     place_of,
 )
-from hideseek.pixels import resize
-from hideseek.vision import geometry
+from hideseek.search import geometry
 
 PIXELS_PER_FIGURE = 64  # Larger figures are shrunk before their colours are read.
 SHORTEST = 0.8  # Of a figure's size.
 CENTRE_LINE = 0.16  # Of a box's width. Further out are the arms, and the neighbours.
 PLAIN, MIXED, PART_OF_A_PATTERN = 0.85, 0.6, 0.4  # The share of a patch that is enough.
-LEAST_SHARE = 0.05  # A missing colour is no veto, since the description may be a little off.
+MIN_SHARE = 0.05  # A missing colour is no veto, since the description may be a little off.
 # A hat's colour loses this much if it goes on above the head, as a wall or someone's legs would.
 GOING_ON, ABOVE = 0.4, 0.2
 LEGS_WEIGHT = 0.5  # They are often hidden.
@@ -61,7 +61,7 @@ class Colouring:
         shares = self._palette.share_together(colours, round(self._size * place.patch) | 1)
         if place == HEAD:
             shares -= GOING_ON * np.roll(shares, round(ABOVE * self._size), 0)
-        return np.log(highest(shares, self._parts(place)).clip(LEAST_SHARE, enough) / enough)
+        return np.log(highest(shares, self._parts(place)).clip(MIN_SHARE, enough) / enough)
 
     def _parts(self, place: Place) -> np.ndarray:
         """Of each box. A short one is taken to hold the top of a figure that is partly hidden."""

@@ -27,7 +27,7 @@ FADES = (17, 0.3, 0.25)
 # A shade is ground if it fills this share of the picture, and so many figure-high squares.
 GROUND_SHARE, GROUND_SQUARES = 0.02, 3
 GROUND_WEIGHT = 0.2
-LEAST_TINT = 40  # Between the channels of some pixel, or the picture has no colours to go by.
+MIN_TINT = 40  # Between the channels of some pixel, or the picture has no colours to go by.
 MAIN_SHARE = 0.15
 
 
@@ -50,7 +50,7 @@ class Palette:
 
     def __init__(self, pixels: np.ndarray, figure_size: float) -> None:
         self._pixels = pixels
-        self.is_grey = bool(np.ptp(pixels[::4, ::4], axis=2).max() < LEAST_TINT)
+        self.is_grey = bool(np.ptp(pixels[::4, ::4], axis=2).max() < MIN_TINT)
         shades = (pixels >> 4) @ np.array([256, 16, 1], np.uint16)
         ground = max(GROUND_SHARE * shades.size, GROUND_SQUARES * figure_size**2)
         weights = (ground / np.bincount(shades.ravel()).clip(min=1)).clip(GROUND_WEIGHT, 1)

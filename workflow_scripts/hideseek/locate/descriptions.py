@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hideseek.cast import Cast, Character
+from hideseek.io.names import words
 from hideseek.locate.garments import mistaken_for
-from hideseek.names import words
-from hideseek.vision import prompts
+from hideseek.search import prompts
+from hideseek.search.cast import Cast, Character
 
 # Any of these may be said of someone who is described by another of them.
 PEOPLE = set(
@@ -77,8 +77,8 @@ def detector_texts(cast: Cast) -> list[str]:
 
 
 def is_person(character: Character) -> bool:
-    endings = ("man", "boy", "girl")
-    return any(word in PEOPLE or word.endswith(endings) for word in words(character.kind))
+    suffixes = ("man", "boy", "girl")
+    return any(word in PEOPLE or word.endswith(suffixes) for word in words(character.kind))
 
 
 def _rivals(one: Character, cast: Cast, distractors: Sequence[str]) -> list[str]:

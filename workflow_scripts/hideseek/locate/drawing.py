@@ -7,7 +7,7 @@ import matplotlib
 import pandas as pd
 from PIL import Image, ImageDraw, ImageFont
 
-from hideseek.pictures import Picture
+from hideseek.io.pictures import Picture
 
 INKS = ("#ff00c8", "#00e5ff", "#ffe600", "#39ff14", "#ff7a00", "#b18cff")
 FONT = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")  # Pillow's has no accents.

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from hideseek.names import words
+from hideseek.io.names import words
 
 COLOURS = (
     *("red", "orange", "yellow", "green", "blue", "purple"),

@@ -7,20 +7,20 @@ from typing import TypedDict
 
 import numpy as np
 
-from hideseek.cache import Arrays, Cache
-from hideseek.cast import Cast
 from hideseek.errors import UserError, listing
-from hideseek.names import PICTURE_ENDINGS, words
-from hideseek.pictures import Picture, pictures_of
-from hideseek.pixels import decode, decode_with_alpha
-from hideseek.sources import Source
-from hideseek.sprites import find_sprites, is_in_sprite_folder
-from hideseek.tables import refuse_formulas
+from hideseek.io.cache import Arrays, Cache
+from hideseek.io.names import PICTURE_SUFFIXES, words
+from hideseek.io.pictures import Picture, pictures_of
+from hideseek.io.pixels import decode, decode_with_alpha
+from hideseek.io.sources import Source
+from hideseek.io.tables import refuse_formulas
+from hideseek.search.cast import Cast
+from hideseek.search.sprites import find_sprites, is_in_sprite_folder
 
 log = logging.getLogger(__name__)
 
 LARGEST_SPRITE = 512
-UNREAD_ENDINGS = (".gif", ".bmp", ".tif", ".tiff", ".heic", ".avif", ".svg", ".pdf")
+UNREAD_SUFFIXES = (".gif", ".bmp", ".tif", ".tiff", ".heic", ".avif", ".svg", ".pdf")
 
 
 class Index(TypedDict):
@@ -31,8 +31,8 @@ class Index(TypedDict):
 
 
 def index_pictures(source: Source, cast: Cast, cache: Path) -> Index:
-    files = sorted(source.names(PICTURE_ENDINGS), key=_numbers_in_order)
-    if unread := source.names(UNREAD_ENDINGS):
+    files = sorted(source.names(PICTURE_SUFFIXES), key=_numbers_in_order)
+    if unread := source.names(UNREAD_SUFFIXES):
         log.info("Left out, since only PNG, JPEG and WebP are read: %s", listing(unread))
     if reasons := source.unread_zips():
         log.info("Left out:%s", reasons)

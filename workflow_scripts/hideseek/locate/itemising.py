@@ -3,8 +3,8 @@
 import re
 from itertools import pairwise
 
-from hideseek.cast import Cast, Character
 from hideseek.locate.garments import PLACES
+from hideseek.search.cast import Cast, Character
 
 NOUN = re.compile(rf"\b({'|'.join(PLACES)})\b", re.IGNORECASE)
 JOINT = re.compile(r"(?:\s*[,;&]|\s+(?:and|with|wearing|carrying|holding)\b)+\s*", re.IGNORECASE)

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.special import expit, log_expit, log_softmax, logsumexp
 
 from hideseek.locate.descriptions import Description
-from hideseek.vision import geometry
-from hideseek.vision.prompts import Prompts
+from hideseek.search import geometry
+from hideseek.search.prompts import Prompts
 
 SIGHTINGS = 3
 SAME_PLACE = 0.1
@@ -60,7 +60,7 @@ class Judge:
 def best_sightings(judged: Judged) -> pd.DataFrame:
     """The best few places. Hints may lower their confidence, but not raise it."""
     boxes, scores, evidence = judged
-    best = geometry.suppress(boxes, scores, SAME_PLACE, SIGHTINGS)
+    best = geometry.nms(boxes, scores, SAME_PLACE, SIGHTINGS)
     excess = max(0, scores[best[0]] - evidence[best[0]])
     sightings = pd.DataFrame(boxes[best], columns=geometry.BOX)
     return sightings.assign(confidence=expit(scores[best] - excess))

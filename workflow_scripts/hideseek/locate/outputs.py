@@ -7,7 +7,7 @@ import pandas as pd
 
 from hideseek.errors import listing
 from hideseek.locate.judging import PRESENT
-from hideseek.vision.geometry import BOX
+from hideseek.search.geometry import BOX
 
 COLUMNS = ["picture", "character", "x", "y", *BOX, "confidence", "rank", "seems_absent"]
 

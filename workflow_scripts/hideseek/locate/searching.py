@@ -7,21 +7,21 @@ from typing import Any
 
 import pandas as pd
 
-from hideseek.cast import Cast
-from hideseek.files import read_json
+from hideseek.io.files import read_json
+from hideseek.io.pictures import Picture
+from hideseek.io.sources import Source
 from hideseek.locate.close_search import CloseSearch
 from hideseek.locate.descriptions import describe
 from hideseek.locate.judging import Judge, Judged, best_sightings
 from hideseek.locate.survey import Surveyor
-from hideseek.pictures import Picture
+from hideseek.models.runtime import Classifier, Runtime
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import Lesson
 from hideseek.scout.sample import sample_sprites
-from hideseek.sources import Source
-from hideseek.vision.precision import Precisions
-from hideseek.vision.prompts import read_prompts
-from hideseek.vision.runtime import Classifier, Runtime
-from hideseek.vision.toolkit import Toolkit
+from hideseek.search.cast import Cast
+from hideseek.search.precision import Precisions
+from hideseek.search.prompts import read_prompts
+from hideseek.search.toolkit import Toolkit
 
 log = logging.getLogger(__name__)
 

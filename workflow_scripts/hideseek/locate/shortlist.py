@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from hideseek.cache import Arrays
-from hideseek.cast import Cast, Character
+from hideseek.io.cache import Arrays
 from hideseek.locate.colouring import Colouring, highest
 from hideseek.locate.descriptions import is_person
-from hideseek.vision import geometry
+from hideseek.search import geometry
+from hideseek.search.cast import Cast, Character
 
 FIGURES_PER_SQUARE = 6  # Boxes kept, for each square of the picture that is as tall as a figure.
-FEWEST_FIGURES, MOST_FIGURES = 200, 6000
+MIN_FIGURES, MAX_FIGURES = 200, 6000
 SAME_BOX = 0.7  # Several boxes on one figure stay, since the surest often cuts off a hat.
 SIZE_TOLERANCE = 1.6  # A box this many times larger or smaller than a figure is as good as any.
 SMALLEST_BOX = 0.7  # Of a figure's size.
@@ -38,9 +38,9 @@ class Figures:
         scores = np.max([self._looks_like(one) for one in cast.characters.values()], axis=0)
         scores -= 4 * self._misfit
         scores[geometry.sizes(self._all_boxes).min(axis=1) < 1] = -np.inf  # Those in the padding.
-        count = int(np.clip(FIGURES_PER_SQUARE * self.squares, FEWEST_FIGURES, MOST_FIGURES))
+        count = int(np.clip(FIGURES_PER_SQUARE * self.squares, MIN_FIGURES, MAX_FIGURES))
         best = np.argsort(-scores, kind="stable")[: 4 * count]
-        self._kept = best[geometry.suppress(self._all_boxes[best], scores[best], SAME_BOX, count)]
+        self._kept = best[geometry.nms(self._all_boxes[best], scores[best], SAME_BOX, count)]
         self.boxes = self._all_boxes[self._kept]
         self.colouring = Colouring(pixels, self.boxes, self.size)
 

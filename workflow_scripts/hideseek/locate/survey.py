@@ -4,18 +4,18 @@ import math
 
 import numpy as np
 
-from hideseek.cache import Arrays
-from hideseek.pixels import resize
-from hideseek.vision import geometry
-from hideseek.vision.runtime import Runtime
+from hideseek.io.cache import Arrays
+from hideseek.io.pixels import resize
+from hideseek.models.runtime import Runtime
+from hideseek.search import geometry
 
 # Lengths are counted in the detector's patches, so that they suit any detector.
 PATCHES_PER_FIGURE = 4.5
 CLOSE_ENOUGH = 0.75  # Of that.
 SMALLEST_PATCH = 6  # Pixels. A closer look shows nothing new.
-LARGEST_PATCH, FEWEST_PATCHES_IN_A_ROW = 24, 100  # Either is enough to see a crowd's people.
-MOST_PATCHES = 35_000  # To a picture's area in one pass. This bounds the time.
-MOST_TILES_IN_A_ROW = 40
+LARGEST_PATCH, MIN_PATCHES_IN_A_ROW = 24, 100  # Either is enough to see a crowd's people.
+MAX_PATCHES = 35_000  # To a picture's area in one pass. This bounds the time.
+MAX_TILES_IN_A_ROW = 40
 MEASURED_FIGURES = 30
 
 
@@ -32,11 +32,11 @@ class Surveyor(Runtime):
         passes = [self._detect(pixels, side, 0, queries)]
         patches = math.isqrt(len(passes[0][0]))  # Along a tile's side.
         closest = max(
-            patches * max(SMALLEST_PATCH, math.sqrt(width * height / MOST_PATCHES)),
-            side / MOST_TILES_IN_A_ROW,
+            patches * max(SMALLEST_PATCH, math.sqrt(width * height / MAX_PATCHES)),
+            side / MAX_TILES_IN_A_ROW,
         )
         # From afar small figures do not show at all, so it comes this close whatever it has seen.
-        wanted = min(side / 2, patches * max(LARGEST_PATCH, side / FEWEST_PATCHES_IN_A_ROW))
+        wanted = min(side / 2, patches * max(LARGEST_PATCH, side / MIN_PATCHES_IN_A_ROW))
         while True:
             boxes, logits = (np.vstack(parts) for parts in zip(*passes, strict=True))
             figure = _figure_size(boxes, logits[:, kinds].max(axis=1))
@@ -66,5 +66,5 @@ class Surveyor(Runtime):
 
 
 def _figure_size(boxes: np.ndarray, scores: np.ndarray) -> float:
-    best = boxes[geometry.suppress(boxes, scores, 0.3, MEASURED_FIGURES)]
+    best = boxes[geometry.nms(boxes, scores, 0.3, MEASURED_FIGURES)]
     return max(2 * SMALLEST_PATCH, float(np.median(geometry.sizes(best).max(axis=1))))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hideseek.vision import geometry
+from hideseek.search import geometry
 
 MARGIN = 0.08
 UPPER_PART = -0.06, 0.56  # From above the box, since a box often cuts off a hat.

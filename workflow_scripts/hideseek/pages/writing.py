@@ -8,12 +8,12 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from PIL import Image
 
-from hideseek.files import replacing
+from hideseek.io.files import replacing
 
 
 def write_page(template: str, path: Path, **values: object) -> None:
     templates = Environment(
-        loader=FileSystemLoader(Path(__file__).parents[1]),
+        loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

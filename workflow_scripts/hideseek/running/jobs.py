@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hideseek.errors import UserError
-from hideseek.running.mistakes import ENDING, explain, leave_mistake
+from hideseek.running.error_reporting import SUFFIX, explain, leave_mistake
 from hideseek.running.usage import record_usage
 
 
@@ -24,7 +24,7 @@ def job(log_file: str) -> Iterator[logging.Logger]:
     log.addHandler(terminal)
     try:
         log.addHandler(logging.FileHandler(log_file, "w", "utf-8", errors="backslashreplace"))
-        Path(log_file).with_suffix(ENDING).unlink(missing_ok=True)  # An earlier attempt's.
+        Path(log_file).with_suffix(SUFFIX).unlink(missing_ok=True)  # An earlier attempt's.
         yield log
         record_usage(log_file)
     except KeyboardInterrupt:

@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
-from hideseek.files import read_json, write_json
+from hideseek.io.files import read_json, write_json
 
 OUTDATED = ".outdated"
 WORK = "work"

@@ -20,7 +20,7 @@ from hideseek.errors import UserError
 CLUSTER = "a cluster"
 
 
-class Attendance:
+class RunLock:
     """This run's place among a working folder's runs. The file lists where they have worked."""
 
     def __init__(self, path: Path) -> None:

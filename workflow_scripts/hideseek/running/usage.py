@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import psutil
 
-from hideseek.files import read_json, write_json
+from hideseek.io.files import read_json, write_json
 
-ENDING = ".usage"
+SUFFIX = ".usage"
 
 
 class Usage(NamedTuple):
@@ -32,10 +32,10 @@ def record_usage(log_file: str) -> None:
         cpu_seconds=sum(sum(one.cpu_times()[:4]) for one in [process, *process.children()]),
         peak_mb=peak / 2 ** (20 if sys.platform == "darwin" else 10),
     )
-    write_json(usage._asdict(), log.with_suffix(ENDING))
+    write_json(usage._asdict(), log.with_suffix(SUFFIX))
 
 
 def read_usages(*log_folders: Path | str) -> list[Usage]:
     """Each job's latest successful run, from the last folder that has the job."""
-    files = {file.name: file for one in log_folders for file in Path(one).glob(f"*{ENDING}")}
+    files = {file.name: file for one in log_folders for file in Path(one).glob(f"*{SUFFIX}")}
     return [Usage(**read_json(files[name])) for name in sorted(files)]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hideseek.vision.runtime import Runtime
+from hideseek.models.runtime import Runtime
 
 STRIDE = 16
 WINDOW = 5  # The head sees this many cells along each axis.

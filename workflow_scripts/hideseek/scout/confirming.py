@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hideseek.vision import geometry
+from hideseek.search import geometry
 
 
 class Thresholds(NamedTuple):
@@ -26,7 +26,7 @@ def fit_thresholds(scenes: Iterable[tuple[np.ndarray, np.ndarray]]) -> Threshold
             score
             for boxes, odds in scenes
             for column in odds.T
-            for score in column[geometry.suppress(boxes, column, overlap=0, keep=2)]
+            for score in column[geometry.nms(boxes, column, overlap=0, keep=2)]
         ]
     )
     if len(scores) < 2:

@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from hideseek.pictures import Picture, readable
+from hideseek.io.pictures import Picture, readable
 from hideseek.scout.confirming import Thresholds, confirmed
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import BY_CLOSER_LOOK, BY_SCOUT, LOOK_ALIKE, MISSED, Lesson
 from hideseek.scout.scanning import ALL_ZOOMS
-from hideseek.vision import geometry
+from hideseek.search import geometry
 
 log = logging.getLogger(__name__)
 

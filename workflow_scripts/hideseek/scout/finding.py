@@ -8,17 +8,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from hideseek.cache import Arrays, Cache
-from hideseek.digests import code_digest, digest
-from hideseek.files import read_json
-from hideseek.pictures import Picture
+from hideseek.io.cache import Arrays, Cache
+from hideseek.io.digests import code_digest, digest
+from hideseek.io.files import read_json
+from hideseek.io.pictures import Picture
+from hideseek.models.cards import ModelCard, read_card
 from hideseek.scout import backbone, scanning, sizes
 from hideseek.scout.backbone import Backbone
 from hideseek.scout.lesson import Lesson
 from hideseek.scout.scanning import Proposals, Scout
-from hideseek.vision.cards import ModelCard, read_card
-from hideseek.vision.precision import Precisions
-from hideseek.vision.toolkit import Toolkit
+from hideseek.search.precision import Precisions
+from hideseek.search.toolkit import Toolkit
 
 log = logging.getLogger(__name__)
 

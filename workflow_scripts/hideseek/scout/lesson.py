@@ -7,13 +7,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from hideseek.cache import Arrays
-from hideseek.digests import digest_bytes
+from hideseek.io.cache import Arrays
+from hideseek.io.digests import digest_bytes
 from hideseek.scout.confirming import Thresholds
 from hideseek.scout.outfits import Scales
 from hideseek.scout.scanning import ONE_ZOOM
 from hideseek.scout.sizes import SizeLaw
-from hideseek.vision.geometry import nominal_side
+from hideseek.search.geometry import nominal_side
 
 # How a teachers' animal fared in a scene that the scout was not taught with.
 MISSED, BY_CLOSER_LOOK, BY_SCOUT, LOOK_ALIKE = range(4)
@@ -21,7 +21,7 @@ SHARE_TOGETHER = 0.95
 SHARE_AT_EACH_SIZE = 0.75  # Lower, since each size has only a few animals.
 # Closer looks would cover up for a scout that finds nothing, at the cost of the time it is to save.
 SHARE_ALONE = 0.7
-FEWEST_TO_JUDGE_BY = 20
+MIN_TO_JUDGE_BY = 20
 FEW_MISSES = 0.15
 GROUPS = ("head", "outfits", "checked")  # The fields that hold arrays by name.
 
@@ -50,7 +50,7 @@ class Lesson:
         found = tested["outcome"] != MISSED
         by_size = found.groupby(tested["side"])
         return bool(
-            len(tested) >= FEWEST_TO_JUDGE_BY
+            len(tested) >= MIN_TO_JUDGE_BY
             and found.mean() >= SHARE_TOGETHER
             and (by_size.mean() >= SHARE_AT_EACH_SIZE).all()
             and (tested["outcome"] == BY_SCOUT).mean() >= SHARE_ALONE

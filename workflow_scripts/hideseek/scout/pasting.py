@@ -7,7 +7,7 @@ import numpy as np
 
 from hideseek.scout.scanning import ANIMAL_SIZE, scaled
 from hideseek.scout.windows import Mark
-from hideseek.vision import geometry
+from hideseek.search import geometry
 
 SPACING = 112
 PER_ROW = 6

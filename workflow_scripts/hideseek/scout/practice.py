@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hideseek.cache import Arrays
-from hideseek.pictures import Picture
+from hideseek.io.cache import Arrays
+from hideseek.io.pictures import Picture
 from hideseek.scout import scanning
 from hideseek.scout.confirming import confirmed
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import Lesson
 from hideseek.scout.windows import BACKGROUND, Mark
-from hideseek.vision import geometry
+from hideseek.search import geometry
 
 GUESSES = 8
 # Of the scout's unchecked peaks, the first few may be animals. The next are taken for mistakes.

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from hideseek.scoring import share
+from hideseek.datasets.scoring import share
 from hideseek.scout.lesson import BY_SCOUT, MISSED, Lesson
 
 

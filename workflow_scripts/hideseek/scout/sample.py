@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from hideseek.pictures import Picture, pictures_of
-from hideseek.sources import Source
-from hideseek.vision.toolkit import Toolkit
+from hideseek.io.pictures import Picture, pictures_of
+from hideseek.io.sources import Source
+from hideseek.search.toolkit import Toolkit
 
-MOST_SPRITES = 20  # Of each character.
+MAX_SPRITES = 20  # Of each character.
 
 Sprites = Sequence[tuple[Picture, int]]  # Each with its character's number.
 
@@ -22,6 +22,6 @@ def sample_sprites(source: Source, characters: Mapping[str, str], toolkit: Toolk
     for picture in pictures:
         name = characters[picture.file]
         counts[name] += 1
-        if counts[name] <= MOST_SPRITES:
+        if counts[name] <= MAX_SPRITES:
             sprites.append((picture, toolkit.characters.index(name)))
     return sprites

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from hideseek.cache import Arrays
-from hideseek.pixels import resize
+from hideseek.io.cache import Arrays
+from hideseek.io.pixels import resize
 from hideseek.scout.backbone import STRIDE, WINDOW, Backbone, cell_centres
 from hideseek.scout.sizes import SizeLaw
-from hideseek.vision import geometry
+from hideseek.search import geometry
 
 # Scenes are scaled until a typical animal is this large: one window. At 60, small ones are missed.
 ANIMAL_SIZE = 80
@@ -31,7 +31,7 @@ class Proposals(NamedTuple):
 
     def best(self, count: int) -> "Proposals":
         """The distinct boxes likeliest to hold a character, best first."""
-        kept = geometry.suppress(self.boxes, self.chances.sum(axis=1), SAME_PLACE, count)
+        kept = geometry.nms(self.boxes, self.chances.sum(axis=1), SAME_PLACE, count)
         return Proposals(self.boxes[kept], self.chances[kept])
 
 

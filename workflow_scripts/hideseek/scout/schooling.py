@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from hideseek.cache import Arrays, Cache
-from hideseek.digests import library_digest
-from hideseek.pictures import Picture, readable, sizes_in_turn
-from hideseek.scout import FEWEST_FOR_A_TEST
+from hideseek.io.cache import Arrays, Cache
+from hideseek.io.digests import digest_with_imports
+from hideseek.io.pictures import Picture, readable, sizes_in_turn
+from hideseek.scout import MIN_FOR_A_TEST
 from hideseek.scout.confirming import Thresholds, confirmed, fit_thresholds
 from hideseek.scout.examining import put_to_the_test
 from hideseek.scout.finding import Finder
@@ -21,18 +21,18 @@ from hideseek.scout.sample import Sprites
 from hideseek.scout.sightings import sightings, sprite_outfits
 from hideseek.scout.sizes import SizeLaw
 from hideseek.scout.sprites import cut_sprites
-from hideseek.vision import geometry
-from hideseek.vision.precision import MOST_PICTURES
+from hideseek.search import geometry
+from hideseek.search.precision import MAX_PICTURES
 
 log = logging.getLogger(__name__)
 
 # The detector starts the scout off on the sample's first scenes, like the precision check, whose
 # work it reuses. The next ones are held out to test the scout, which practises on all the others.
-FIRST = MOST_PICTURES
+FIRST = MAX_PICTURES
 HELD_OUT = 20
-FEWEST_SEARCHED = 5
+MIN_SEARCHED = 5
 ENOUGH_WITH_SPRITES, ENOUGH_WITHOUT = 15, 30  # Animals.
-FEWEST_TO_TEACH_WITH = 5
+MIN_TO_TEACH_WITH = 5
 
 Finds = list[tuple[Picture, Arrays]]  # What the teachers found, with each crop's `odds`.
 
@@ -41,7 +41,7 @@ def learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites) -> Lesson
     lessons = Cache(
         finder.toolkit.cache,
         "lessons",
-        library_digest("scout", "vision"),
+        digest_with_imports(__file__),
         finder.key,
         finder.toolkit.prompts.texts,
         [(name, prompts.texts) for name, prompts in finder.toolkit.garments.items()],
@@ -57,11 +57,11 @@ def learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites) -> Lesson
         finds = _ask_the_teachers(finder, first, ENOUGH_WITH_SPRITES if sprites else ENOUGH_WITHOUT)
         thresholds, animals = _confirm(finds)
         lesson = Lesson(thresholds, SizeLaw.fit(animals))
-        if len(animals) < FEWEST_TO_TEACH_WITH:
+        if len(animals) < MIN_TO_TEACH_WITH:
             return lesson
         searched = [picture for picture, _ in finds]
         others = [picture for picture in [*first, *sample[FIRST:]] if picture not in searched]
-        held_out = others[:HELD_OUT] if len(sample) >= FEWEST_FOR_A_TEST else []
+        held_out = others[:HELD_OUT] if len(sample) >= MIN_FOR_A_TEST else []
         teach = partial(_teach, finder, lesson, lessons, searched, others[len(held_out) :], sprites)
         return put_to_the_test(finder, remembered("taught", teach), sizes_in_turn(held_out))
 
@@ -93,7 +93,7 @@ def _ask_the_teachers(finder: Finder, pictures: Sequence[Picture], enough: int) 
         finds.append((picture, found | {"odds": finder.toolkit.odds(found["embeddings"])}))
         animals = len(_confirm(finds)[1])
         log.info("Asking the detector: %d animals in %d scenes", animals, len(finds))
-        if len(finds) >= FEWEST_SEARCHED and animals >= enough:
+        if len(finds) >= MIN_SEARCHED and animals >= enough:
             break
     return finds
 

@@ -6,14 +6,14 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from hideseek.cache import Arrays
-from hideseek.pictures import Picture, UnreadableError
+from hideseek.io.cache import Arrays
+from hideseek.io.pictures import Picture, UnreadableError
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import Lesson
-from hideseek.vision import geometry
-from hideseek.vision.toolkit import Toolkit
+from hideseek.search import geometry
+from hideseek.search.toolkit import Toolkit
 
-MOST_OF_A_CHARACTER = 3
+MAX_OF_A_CHARACTER = 3
 SAME_ANIMAL = 0.05
 LARGEST_FIGURE = 1.6  # Of the typical size. A larger box holds more than the animal.
 
@@ -29,7 +29,7 @@ def sightings(found: Arrays, lesson: Lesson, toolkit: Toolkit) -> pd.DataFrame:
     largest = LARGEST_FIGURE * lesson.sizes.typical(*found["size"]) if lesson.head else np.inf
     rows = []
     for character, odds in zip(toolkit.characters, toolkit.odds(embeddings).T, strict=True):
-        ranked = geometry.suppress(boxes, odds, SAME_ANIMAL, MOST_OF_A_CHARACTER)
+        ranked = geometry.nms(boxes, odds, SAME_ANIMAL, MAX_OF_A_CHARACTER)
         for best in [ranked[0], *(other for other in ranked[1:] if odds[other] > reject)]:
             whole = _whole_figure(boxes, best, odds >= confirm, largest)
             worn = toolkit.worn(character, embeddings[whole])

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from hideseek.pictures import Picture, UnreadableError
-from hideseek.pixels import decode_with_alpha
+from hideseek.io.pictures import Picture, UnreadableError
+from hideseek.io.pixels import decode_with_alpha
 from hideseek.scout.pasting import Cutout
 from hideseek.scout.scanning import scaled
 

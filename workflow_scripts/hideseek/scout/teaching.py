@@ -11,15 +11,15 @@ from functools import partial
 
 import numpy as np
 
-from hideseek.cache import Arrays, Cache
-from hideseek.pictures import Picture, readable
+from hideseek.io.cache import Arrays, Cache
+from hideseek.io.parallel import in_parallel
+from hideseek.io.pictures import Picture, readable
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import Lesson
 from hideseek.scout.pasting import PER_CANVAS, Cutout, cut_out, paste_all
 from hideseek.scout.practice import Practice, practise
 from hideseek.scout.training import train_head
 from hideseek.scout.windows import BACKGROUND, Windows, cut_windows
-from hideseek.shards import in_parallel
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy, dropout, relu, smooth_l1_loss
 
-from hideseek.cache import Arrays
+from hideseek.io.cache import Arrays
 from hideseek.scout.backbone import WINDOW
 from hideseek.scout.windows import Windows
 

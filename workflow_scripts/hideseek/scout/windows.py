@@ -6,7 +6,7 @@ import numpy as np
 
 from hideseek.scout.backbone import STRIDE, WINDOW, cell_centres
 from hideseek.scout.scanning import ANIMAL_SIZE
-from hideseek.vision import geometry
+from hideseek.search import geometry
 
 BACKGROUND = -1
 CELLS_OF_A_MARK = 2  # Of the four cells around its centre.

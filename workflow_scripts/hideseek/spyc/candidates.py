@@ -8,17 +8,17 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from hideseek.pictures import Picture, UnreadableError
+from hideseek.io.parallel import Progress, in_parallel
+from hideseek.io.pictures import Picture, UnreadableError
+from hideseek.io.sources import Source
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import Lesson
 from hideseek.scout.sightings import sightings
-from hideseek.shards import Progress, in_parallel
-from hideseek.sources import Source
-from hideseek.spyc.inquiry import Inquiry
+from hideseek.search.geometry import BOX
+from hideseek.search.search import Search
+from hideseek.search.toolkit import Toolkit
+from hideseek.spyc.fusion.cascade import Inquiry
 from hideseek.spyc.scenes import Scene
-from hideseek.vision.geometry import BOX
-from hideseek.vision.search import Search
-from hideseek.vision.toolkit import Toolkit
 
 log = logging.getLogger(__name__)
 

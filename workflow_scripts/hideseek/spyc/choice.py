@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from hideseek.errors import UserError
-from hideseek.files import read_json
-from hideseek.vision.geometry import BOX, centres
+from hideseek.io.files import read_json
+from hideseek.search.geometry import BOX, centres
 
 
 def require_all_pictures(problem_files: Iterable[str]) -> None:

@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
+from hideseek.datasets.roles import prefer, the_one
 from hideseek.errors import UserError, listing
-from hideseek.names import PICTURE_ENDINGS, pairs_by_name, words
-from hideseek.numbers import is_blank, is_numeric
-from hideseek.roles import prefer, the_one
+from hideseek.io.names import PICTURE_SUFFIXES, pairs_by_name, words
+from hideseek.io.numbers import is_blank, is_numeric
+from hideseek.io.tables import Table
 from hideseek.spyc.layout import TableFiles, filled_columns
-from hideseek.tables import Table
 
 ID_WORDS = {"id", "identifiant", "identifier"}
 NUMBER_NAMES = {"mission", "numero", "numero_mission", "num", "number", "index"}
@@ -19,7 +19,7 @@ LABEL_WORDS = {"agent", "label", "etiquette", "target", "cible", "class", "class
 PICTURE_NAMES = {"image", "picture", "scene", "fichier", "file", "filename", "file_name"}
 REMARK_WORDS = {"remark", "remarks", "remarque", "remarques", "note", "notes"}
 REMARK_WORDS |= {"comment", "comments", "commentaire", "commentaires"}
-MOST_CATEGORIES = 255  # The most that scikit-learn's boosting takes.
+MAX_CATEGORIES = 255  # The most that scikit-learn's boosting takes.
 
 Point = tuple[str, str]
 
@@ -101,7 +101,7 @@ def split_by_kind(
         text = [column for column in columns if not is_numeric(train.cells[column])]
     else:
         text = [train.column_named(name, "spyc_categorical") for name in categorical_names]
-    most = min(MOST_CATEGORIES, len(train.cells) / 2)
+    most = min(MAX_CATEGORIES, len(train.cells) / 2)
     return (
         [column for column in columns if column not in text],
         [column for column in columns if column in text and train.cells[column].nunique() <= most],
@@ -149,5 +149,5 @@ def _is_remarks(table: Table, column: str) -> bool:
 
 def _names_pictures(table: Table, column: str) -> bool:
     cells = table.cells[column]
-    has_ending = cells.str.lower().str.endswith(PICTURE_ENDINGS).mean() > 0.5
+    has_ending = cells.str.lower().str.endswith(PICTURE_SUFFIXES).mean() > 0.5
     return bool(has_ending or (column in PICTURE_NAMES and cells.nunique() > len(cells) / 2))

@@ -5,13 +5,13 @@ from typing import Any, TypedDict
 
 import pandas as pd
 
+from hideseek.datasets.roles import prefer
+from hideseek.datasets.sample import find_sample, sample_id_column, sample_keys
 from hideseek.errors import UserError, listing
-from hideseek.names import pairs_by_name, words
-from hideseek.roles import prefer
-from hideseek.sample import find_sample, sample_id_column, sample_keys
-from hideseek.sources import Source
+from hideseek.io.names import pairs_by_name, words
+from hideseek.io.sources import Source
+from hideseek.io.tables import Table
 from hideseek.spyc.columns import LABEL_WORDS
-from hideseek.tables import Table
 
 FIELDS = ("id", "agent", "x", "y")
 

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, TypedDict
 
 import pandas as pd
 
-from hideseek.cast import Cast
+from hideseek.datasets.roles import findings, prefer, split_of
 from hideseek.errors import UserError, listing
-from hideseek.names import PICTURE_ENDINGS, key_order
-from hideseek.roles import findings, prefer, split_of
-from hideseek.sources import Source
-from hideseek.sprites import find_sprites
+from hideseek.io.names import PICTURE_SUFFIXES, key_order
+from hideseek.io.sources import Source
+from hideseek.search.cast import Cast
+from hideseek.search.sprites import find_sprites
 from hideseek.spyc.form import Form, read_form
 from hideseek.spyc.missions import ID, PICTURE
 from hideseek.spyc.pictures import (
@@ -59,7 +59,7 @@ def build_index(
     characters = _characters(labels, cast)
     form = read_form(source, test[ID], table_files, given)
 
-    files = source.names(PICTURE_ENDINGS)
+    files = source.names(PICTURE_SUFFIXES)
     pictures, scenes, sprites = recognise_pictures(files, test, table_files[1], cast, given)
     matches = {key: file for key, file in pictures.items() if file}
     if not matches:

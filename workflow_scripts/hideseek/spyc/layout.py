@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from hideseek.errors import UserError
-from hideseek.numbers import is_blank
-from hideseek.roles import (
+from hideseek.datasets.roles import (
     ANSWER_WORDS,
     SAMPLE_WORDS,
     TEST_WORDS,
@@ -17,8 +15,10 @@ from hideseek.roles import (
     split_of,
     the_one,
 )
-from hideseek.sources import Source
-from hideseek.tables import Table
+from hideseek.errors import UserError
+from hideseek.io.numbers import is_blank
+from hideseek.io.sources import Source
+from hideseek.io.tables import Table
 
 FILE_SETTINGS = ("spyc_train", "spyc_test", "spyc_labels")
 

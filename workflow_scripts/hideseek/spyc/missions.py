@@ -7,14 +7,14 @@ from typing import Any
 
 import pandas as pd
 
+from hideseek.datasets.roles import findings
 from hideseek.errors import UserError, listing
-from hideseek.names import fold, key_order, unique_id_keys, usual_spellings
-from hideseek.numbers import is_blank, read_numbers
-from hideseek.roles import findings
-from hideseek.sources import Source
+from hideseek.io.names import fold, key_order, unique_id_keys, usual_spellings
+from hideseek.io.numbers import is_blank, read_numbers
+from hideseek.io.sources import Source
+from hideseek.io.tables import Table, refuse_formulas
 from hideseek.spyc import columns
 from hideseek.spyc.layout import FILE_SETTINGS, TableFiles, find_table_files
-from hideseek.tables import Table, refuse_formulas
 
 log = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
+from hideseek.datasets.roles import split_of
 from hideseek.errors import UserError, listing
-from hideseek.names import fold, key_order, split_id
-from hideseek.roles import split_of
+from hideseek.io.names import fold, key_order, split_id
 
 
 def in_folder(files: Sequence[str], folder: str, setting: str) -> list[str]:

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from hideseek.pictures import content_digests
-from hideseek.sources import Source
+from hideseek.io.pictures import content_digests
+from hideseek.io.sources import Source
 from hideseek.spyc.index import Index
 
 

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from hideseek.cast import Cast
+from hideseek.datasets.scoring import read_truth, share
 from hideseek.errors import UserError, listing
-from hideseek.names import fold
-from hideseek.numbers import read_numbers
-from hideseek.scoring import read_truth, share
-from hideseek.spyc.decision import TOLERANCE
-from hideseek.tables import Table
-from hideseek.vision.geometry import nominal_side
+from hideseek.io.names import fold
+from hideseek.io.numbers import read_numbers
+from hideseek.io.tables import Table
+from hideseek.search.cast import Cast
+from hideseek.search.geometry import nominal_side
+from hideseek.spyc.fusion.decision import TOLERANCE
 
 
 def score_identity(

@@ -1,0 +1,20 @@
+import numpy as np
+from snakemake.iocontainers import Snakemake
+
+from hideseek.creatures.features import check_shards, read_sample
+from hideseek.creatures.images import read_all
+from hideseek.creatures.recipes import load_recipe, save_model
+from hideseek.io.files import read_json
+from hideseek.running.jobs import job
+
+snakemake: Snakemake
+
+with job(snakemake.log[0]):
+    index = read_json(snakemake.input.image_index)
+    check_shards(snakemake.input.problems, **index["test"])
+    model = load_recipe(snakemake.wildcards.recipe).fit(
+        images=read_all(index["data"], **index["train"]),
+        labels=np.array(index["labels"]),
+        unlabelled=read_sample(snakemake.input.features),
+    )
+    save_model(model, snakemake.output[0])

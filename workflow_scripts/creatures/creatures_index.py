@@ -1,0 +1,13 @@
+from pathlib import Path
+
+from snakemake.iocontainers import Snakemake
+
+from hideseek.creatures.index import build_index
+from hideseek.io.files import write_json
+from hideseek.running.jobs import job
+
+snakemake: Snakemake
+
+with job(snakemake.log[0]):
+    index = build_index(snakemake.params.given, Path(snakemake.params.cache))
+    write_json(index, snakemake.output[0])

@@ -1,0 +1,29 @@
+from pathlib import Path
+
+from PIL import Image
+from snakemake.iocontainers import Snakemake
+
+from hideseek.creatures.predictions import gather_probabilities
+from hideseek.io.files import read_json
+from hideseek.pages.report.creatures_doubts import least_certain
+from hideseek.pages.report.stages import time_by_stage
+from hideseek.pages.writing import embedded, read_rows, write_page
+from hideseek.running.jobs import job
+from hideseek.running.usage import read_usages
+
+snakemake: Snakemake
+
+with job(snakemake.log[0]) as log:
+    files, index = snakemake.input, read_json(snakemake.input.image_index)
+    probabilities = gather_probabilities(files.predictions, index["test"]["digests"])
+    write_page(
+        "report/creatures.html",
+        Path(snakemake.output[0]),
+        settings=snakemake.params.shown,
+        **{name: read_rows(files[name]) for name in ("score", "comparison", "model_scores")},
+        certainty=probabilities.max(axis=1),
+        doubts=least_certain(probabilities, index),
+        sheet=embedded(Image.open(files.sheet)),
+        stages=time_by_stage(read_usages(Path(snakemake.log[0]).parent), snakemake.params.jobs),
+    )
+    log.info("Wrote the page %s", snakemake.output[0])

@@ -1,0 +1,1 @@
+"""Template matching of damaged shapes against prototypes, in any pose."""

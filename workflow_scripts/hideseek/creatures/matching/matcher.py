@@ -1,0 +1,139 @@
+"""Which prototypes, in which poses, explain an image best."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from hideseek.creatures.matching.evidence import Evidence, box_score
+from hideseek.creatures.matching.placement import ANYWHERE, Placement
+from hideseek.creatures.matching.poses import (
+    SPREAD,
+    places_of,
+    pose_at,
+    refine,
+    to_image,
+    with_slopes,
+)
+
+THUMB = 16  # All poses are first tried on thumbnails of this side,
+THUMB_SPREAD = 3.7  # in which a shape has this spread.
+THUMB_MIDDLE = (THUMB - 1) / 2
+THUMB_ROWS, THUMB_COLUMNS = np.indices((THUMB, THUMB), np.float32).reshape(2, -1) - THUMB_MIDDLE
+ANGLES = np.linspace(0, 2 * np.pi, 30, endpoint=False)
+MIN_STEP = np.array([0.9, 0.9, 0.08])  # Between the places tried.
+PLACEMENT_WEIGHT = 2.0
+CLEAR_LEAD = 25.0  # In log likelihood.
+GOOD_FIT = 0.025  # The most misfit of an image with its own drawing's prototype.
+BLUR = 1.0
+
+
+class Effort(NamedTuple):
+    offsets: np.ndarray  # Of the places to try, in deviations from the likeliest.
+    candidates: int
+    steps: int
+
+
+def _grid(shifts: Sequence[float], zooms: Sequence[float], radius: float) -> np.ndarray:
+    offsets = np.array(list(product(shifts, shifts, zooms)))
+    return offsets[np.linalg.norm(offsets, axis=1) <= radius]
+
+
+QUICK = Effort(_grid([-1, 0, 1], [-1, 0, 1], radius=1.5), candidates=4, steps=2)
+WIDE = Effort(_grid([-2, -1, 0, 1, 2], [-1.5, 0, 1.5], radius=2.9), candidates=12, steps=4)
+
+
+class Match(NamedTuple):
+    """The refined candidates, best first."""
+
+    evidence: Evidence
+    prototypes: np.ndarray
+    poses: np.ndarray
+    scores: np.ndarray
+
+
+class Matcher:
+    def __init__(
+        self, prototypes: np.ndarray, groups: np.ndarray, placement: Placement = ANYWHERE
+    ) -> None:
+        """Prototypes of one group give the same answer, so they are not each other's rivals."""
+        self.prototypes = prototypes
+        self._groups = groups
+        self._placement = placement
+        self._sloped = [with_slopes(prototype) for prototype in prototypes]
+        thumbs = np.concatenate([_turned_thumbs(prototype) for prototype in prototypes])
+        # Blurring costs thin shapes more evidence than round ones. This column gives it back.
+        self._thumbs = np.column_stack([thumbs, (thumbs * (1 - thumbs)).sum(axis=1) / 2])
+
+    def match(self, readings: Sequence[Evidence]) -> Match:
+        matches = [self.search(reading, QUICK) for reading in readings]
+        if len(matches) == 1 and self._is_clear(matches[0]):
+            return matches[0]
+        matches = [self.search(reading, WIDE) for reading in readings]
+        if len(matches) == 1:
+            return matches[0]
+        # The shape is what a prototype explains better than a rectangle does.
+        return max(matches, key=lambda match: match.scores[0] - box_score(match.evidence.log_odds))
+
+    def search(self, evidence: Evidence, effort: Effort) -> Match:
+        likeliest, deviation = self._placement.given(evidence)
+        places = likeliest + effort.offsets * np.maximum(deviation, MIN_STEP)
+        coarse = _thumbs_at(evidence, places) @ self._thumbs.T
+        chosen = self._candidates(coarse.max(axis=0).reshape(-1, len(ANGLES)), effort.candidates)
+        prototypes, angles = np.divmod(chosen, len(ANGLES))
+        starts = zip(places[coarse[:, chosen].argmax(axis=0)], ANGLES[angles], strict=True)
+        poses = np.array([pose_at(place, angle) for place, angle in starts])
+        poses, scores = refine(evidence, [self._sloped[i] for i in prototypes], poses, effort.steps)
+        scores -= PLACEMENT_WEIGHT * self._placement.cost(places_of(poses))
+        order = np.argsort(-scores, kind="stable")
+        return Match(evidence, prototypes[order], poses[order], scores[order])
+
+    def overlay(self, match: Match) -> np.ndarray:
+        return to_image(self.prototypes[match.prototypes[0]], match.poses[0])
+
+    def misfit(self, match: Match) -> float:
+        """The error that the best prototype leaves beyond noise, as a share of its visible area."""
+        overlay, visible = self.overlay(match), match.evidence.visible
+        errors = (match.evidence.shade - overlay) * visible
+        # Blurring keeps a known share of the noise, and most of a wrong outline.
+        blurred = cv2.GaussianBlur(errors, (5, 5), BLUR)
+        excess = np.vdot(blurred, blurred) - np.vdot(errors, errors) / (4 * np.pi * BLUR**2)
+        return float(excess / (np.vdot(overlay, visible) + 1))
+
+    def _is_clear(self, match: Match) -> bool:
+        groups = self._groups[match.prototypes]
+        lead = match.scores[0] - match.scores[groups != groups[0]].max(initial=0)
+        return lead > CLEAR_LEAD and self.misfit(match) < GOOD_FIT
+
+    def _candidates(self, by_angle: np.ndarray, count: int) -> list[int]:
+        """The best peaks over the angle, with half of the places kept for the leader's rivals."""
+        around = np.concatenate([by_angle[:, -1:], by_angle, by_angle[:, :1]], axis=1)
+        peaks = np.flatnonzero((by_angle >= around[:, :-2]) & (by_angle >= around[:, 2:]))
+        chosen: list[int] = []
+        taken: Counter[int] = Counter()
+        for peak in peaks[np.argsort(-by_angle.ravel()[peaks], kind="stable")]:
+            group = self._groups[peak // len(ANGLES)]
+            if taken[group] < count // 2:
+                taken[group] += 1
+                chosen.append(peak)
+            if len(chosen) == count:
+                break
+        return chosen
+
+
+def _turned_thumbs(prototype: np.ndarray) -> np.ndarray:
+    soft = cv2.GaussianBlur(prototype, (0, 0), 0.3 * SPREAD / THUMB_SPREAD)
+    place = (THUMB_MIDDLE, THUMB_MIDDLE, np.log(THUMB_SPREAD))
+    return np.array([to_image(soft, pose_at(place, angle), THUMB).ravel() for angle in ANGLES])
+
+
+def _thumbs_at(evidence: Evidence, places: np.ndarray) -> np.ndarray:
+    """The evidence at each place and its mean weight, scaled so that sums compare between sizes."""
+    x, y, log_spread = places.astype(np.float32).T[..., None]
+    zoom = np.exp(log_spread) / THUMB_SPREAD
+    soft = cv2.GaussianBlur(evidence.log_odds, (3, 3), 0.6)
+    thumbs = cv2.remap(soft, x + zoom * THUMB_COLUMNS, y + zoom * THUMB_ROWS, cv2.INTER_LINEAR)
+    return np.column_stack([thumbs, np.full_like(x, evidence.weight.mean())]) * zoom**2

@@ -1,0 +1,45 @@
+"""Prototypes: one for each distinct drawing, averaged over the images that show it."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from hideseek.creatures.matching.evidence import OUTLINE_ERROR, Evidence
+from hideseek.creatures.matching.matcher import QUICK, Match, Matcher
+from hideseek.creatures.matching.placement import locate
+from hideseek.creatures.matching.poses import pose_at, to_canvas
+
+SAME_DRAWING = 0.012  # The most misfit between two clean images of one drawing.
+
+
+def first_prototype(evidence: Evidence) -> np.ndarray:
+    """From one image, whose covered pixels take their neighbours' shade."""
+    shade, visible = evidence.shade.clip(0, 1), evidence.visible
+    sums, counts = (cv2.GaussianBlur(values, (0, 0), 1) for values in (shade * visible, visible))
+    filled = visible * shade + (1 - visible) * sums / (counts + 1e-3)
+    return to_canvas(filled, pose_at(locate(evidence).usual))
+
+
+def averaged(prototype: np.ndarray, matches: Sequence[Match], own_weight: float) -> np.ndarray:
+    """The prototype, counted as `own_weight` clean images, with the images that it matched."""
+    total = np.full_like(prototype, own_weight / OUTLINE_ERROR**2)
+    weighted = prototype * total
+    for match in matches:
+        shade, weight = match.evidence
+        weighted += to_canvas(shade * weight, match.poses[0])
+        total += to_canvas(weight, match.poses[0])
+    return (weighted / total).clip(0, 1)
+
+
+def distinct_drawings(examples: Sequence[Evidence]) -> list[np.ndarray]:
+    drawings: list[tuple[Matcher, list[Match]]] = []
+    for example in examples:
+        for matcher, matches in drawings:
+            match = matcher.search(example, QUICK)
+            if matcher.misfit(match) < SAME_DRAWING:
+                matches.append(match)
+                break
+        else:
+            drawings.append((Matcher(first_prototype(example)[None], np.zeros(1, int)), []))
+    return [averaged(matcher.prototypes[0], matches, own_weight=1) for matcher, matches in drawings]

@@ -1,0 +1,51 @@
+"""Results kept outside Snakemake's outputs, which it deletes when a job starts or fails."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from hideseek.io.digests import DIGEST_LENGTH, digest, digest_bytes
+from hideseek.io.files import replacing
+
+Arrays = dict[str, np.ndarray]
+
+
+class Cache:
+    """One stage's arrays by key, in a folder named after all else that they depend on."""
+
+    def __init__(self, root: Path, stage: str, *depends_on: object) -> None:
+        self.folder = root / stage / digest(*depends_on)
+
+    def __contains__(self, key: str) -> bool:
+        return self._path(key).exists()
+
+    def get(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
+        arrays = self.read(key)
+        if arrays is None:
+            arrays = compute()
+            self.write(key, arrays)
+        return arrays
+
+    def read(self, key: str) -> Arrays | None:
+        """None for a missing entry, and for a damaged one."""
+        try:
+            stored = self._path(key).read_bytes()
+        except FileNotFoundError:
+            return None
+        content, checksum = stored[:-DIGEST_LENGTH], stored[-DIGEST_LENGTH:]
+        if digest_bytes(content).encode() != checksum:
+            return None
+        return dict(np.load(io.BytesIO(content), allow_pickle=False))
+
+    def write(self, key: str, arrays: Arrays) -> None:
+        content = io.BytesIO()
+        np.savez(content, allow_pickle=False, **arrays)
+        # The format's own checksums leave out its list of arrays.
+        content.write(digest_bytes(content.getvalue()).encode())
+        with replacing(self._path(key)) as draft:
+            draft.write_bytes(content.getvalue())
+
+    def _path(self, key: str) -> Path:
+        return self.folder / f"{key}.npz"

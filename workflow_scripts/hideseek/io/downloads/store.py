@@ -1,0 +1,133 @@
+"""A download folder. Files enter it once they are verified, and a receipt then vouches for them."""
+
+import hashlib
+import logging
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from filelock import FileLock
+
+from hideseek.errors import UserError
+from hideseek.io.digests import digest
+from hideseek.io.files import read_json, write_json
+from hideseek.io.sources import file_stamp, mark_as_output
+
+log = logging.getLogger(__name__)
+
+ELSEWHERE = "choose another folder with --config downloads=FOLDER"
+
+
+class DownloadStore:
+    """A part is what one request brings: a single file, or an archive of many."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.hidden = folder / ".download"  # Readers of the data pass over it.
+
+    def pinned(self, look_up: Callable[[], Any]) -> Any:
+        """The host's revision. From the first byte on it stays, so that no run mixes two.
+
+        Until then it is asked for anew: a host may hide checksums from those it does not let in.
+        """
+        pin = self.hidden / "revision.json"
+        begun = (file.stat().st_size for file in self.hidden.glob("*.part"))
+        if any(begun) or any(self.hidden.glob("*.receipt")):
+            with suppress(FileNotFoundError, ValueError):
+                return read_json(pin)
+        write_json(look_up(), pin)
+        return read_json(pin)
+
+    def has(self, part: str) -> bool:
+        """Whether all its files are as they arrived. Only those that look touched are read."""
+        try:
+            receipt = read_json(self._receipt(part))
+        except (FileNotFoundError, ValueError):
+            return False
+        for name, (stamp, checksum) in receipt.items():
+            file = self.folder / name
+            if file_stamp(file) != stamp and not (file.is_file() and _checksum(file) == checksum):
+                log.info("%s is missing or changed, and will be fetched again.", file)
+                return False
+        return True
+
+    def files(self, part: str) -> list[str]:
+        return sorted(read_json(self._receipt(part)))
+
+    def content_digest(self, part: str) -> str:
+        receipt = read_json(self._receipt(part))
+        return digest({name: checksum for name, (_, checksum) in receipt.items()})
+
+    def draft(self, part: str) -> Path:
+        """Where it arrives. What an interruption leaves there is continued."""
+        return self.hidden / f"{digest(part)}.part"
+
+    def arrived(self, part: str) -> int:
+        return self.draft(part).stat().st_size if self.draft(part).exists() else 0
+
+    def scratch(self) -> Path:
+        """An empty folder to unpack in."""
+        folder = self.hidden / "unpacking"
+        shutil.rmtree(folder, ignore_errors=True)
+        return folder
+
+    def put(self, part: str, drafts: Mapping[str, Path]) -> None:
+        """Moves each draft to its name."""
+        receipt = {}
+        for name, draft in drafts.items():
+            file = self.folder / name
+            file.parent.mkdir(parents=True, exist_ok=True)
+            draft.replace(file)
+            receipt[name] = (file_stamp(file), _checksum(file))
+        write_json(receipt, self._receipt(part))
+
+    def _receipt(self, part: str) -> Path:
+        return self.hidden / f"{digest(part)}.receipt"
+
+
+@contextmanager
+def open_store(folder: str) -> Iterator[DownloadStore]:
+    """Another run that downloads into the same folder waits for this one."""
+    store = DownloadStore(Path(folder))
+    try:
+        store.hidden.mkdir(parents=True, exist_ok=True)
+        # On `downloads`, so that a user's copy of `downloads/spyc` does not take the mark along.
+        mark_as_output(str(store.folder.parents[1]))
+        with FileLock(store.hidden / "lock"):
+            yield store
+    except OSError as error:
+        raise UserError(
+            f"Cannot write to {store.folder.absolute()} ({error.strerror}). Put that right and "
+            f"run again, or {ELSEWHERE}"
+        ) from None
+
+
+def require_space(folder: Path, needed: int) -> None:
+    free = shutil.disk_usage(folder).free
+    if needed > free:
+        raise UserError(
+            f"The download needs {size_text(needed)}, and the disk has {size_text(free)} free at "
+            f"{folder.absolute()}. Make room and run again, or {ELSEWHERE}"
+        )
+
+
+def inner_path(name: str, origin: str) -> str:
+    """A name that a host or an archive gives, if it stays inside the folder that it is put in."""
+    path = PurePosixPath(name.replace("\\", "/"))
+    if path.is_absolute() or ".." in path.parts:
+        raise UserError(
+            f"{origin} names a file outside its own folder: {name!r}. Do not use this data, and "
+            "tell its publisher."
+        )
+    return str(path)
+
+
+def size_text(size: float) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
+
+
+def _checksum(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()

@@ -1,0 +1,121 @@
+"""Taking files out of a zip, a tar or a parquet file: within limits, and into one folder only."""
+
+import io
+import lzma
+import shutil
+import stat
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, NamedTuple
+
+import pyarrow as pa
+
+from hideseek.errors import UserError
+from hideseek.io.archives import name_of
+from hideseek.io.downloads.embedded import embedded_pictures
+from hideseek.io.downloads.store import inner_path, require_space, size_text
+
+# Pictures hardly compress, and tables are small.
+MAX_GROWTH = 10
+SPARE_BYTES = 10**9
+MAX_ENTRIES = 200_000
+LONGEST_TAR_HEADER = 2**16
+BY_HAND = "If you trust it, download and unpack it yourself, and give that folder as the data."
+
+
+class Entry(NamedTuple):
+    name: str
+    size: int
+    open: Callable[[], IO[bytes] | Any] | None  # None for folders, links and devices.
+
+
+def _zip_entries(archive: Path) -> Iterator[Entry]:
+    with zipfile.ZipFile(archive) as opened:
+        for member in opened.infolist():
+            is_file = not (member.is_dir() or stat.S_ISLNK(member.external_attr >> 16))
+            # zipfile yields no more bytes than a member declares.
+            opener = partial(opened.open, member) if is_file else None
+            yield Entry(name_of(member), member.file_size, opener)
+
+
+class _TarMember(tarfile.TarInfo):
+    """tarfile reads a long name or an extended header into memory, whatever its size."""
+
+    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
+        if not self.isfile() and self.size > LONGEST_TAR_HEADER:
+            raise ValueError(f"it has a header of {size_text(self.size)}")
+        return super()._proc_member(archive)  # type: ignore[misc]
+
+
+def _tar_entries(archive: Path) -> Iterator[Entry]:
+    with tarfile.open(archive, tarinfo=_TarMember) as opened:
+        for member in opened:
+            opener = partial(opened.extractfile, member) if member.isfile() else None
+            yield Entry(member.name, member.size, opener)
+
+
+def _parquet_entries(archive: Path) -> Iterator[Entry]:
+    for name, content in embedded_pictures(archive, MAX_ENTRIES):
+        yield Entry(name, len(content), partial(io.BytesIO, content))
+
+
+READERS = {
+    ".zip": _zip_entries,
+    **dict.fromkeys((".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz"), _tar_entries),
+    ".parquet": _parquet_entries,
+}
+
+
+def archive_kind(name: str) -> str | None:
+    return next((ending for ending in READERS if name.lower().endswith(ending)), None)
+
+
+def unpack(archive: Path, name: str, folder: Path, suffixes: tuple[str, ...]) -> dict[str, Path]:
+    """Writes its plain files with those suffixes, and gives their places by their names."""
+    entries = READERS[archive_kind(name) or ""]
+    files = {}
+    try:
+        if entries is _zip_entries:  # A zip lists its sizes, so nothing need be written to know.
+            sizes = [entry.size for entry in _within_limits(entries(archive), archive, name)]
+            require_space(archive.parent, sum(sizes))
+        for entry in _within_limits(entries(archive), archive, name):
+            path = inner_path(entry.name, name)
+            if entry.open and path.lower().endswith(suffixes) and not is_hidden(path):
+                files[path] = folder / path
+                files[path].parent.mkdir(parents=True, exist_ok=True)
+                with entry.open() as content, files[path].open("xb") as file:
+                    shutil.copyfileobj(content, file)
+    except (FileExistsError, NotADirectoryError):
+        raise UserError(f"{name} holds '{path}' twice. {BY_HAND}") from None
+    # zipfile raises RuntimeError for passwords and for compression methods that it lacks.
+    except (
+        zipfile.BadZipFile,
+        tarfile.TarError,
+        pa.ArrowException,
+        zlib.error,
+        lzma.LZMAError,
+        EOFError,
+        RuntimeError,
+        ValueError,
+    ) as error:
+        raise UserError(f"{name} cannot be unpacked: {error}. {BY_HAND}") from None
+    return files
+
+
+def _within_limits(entries: Iterator[Entry], archive: Path, name: str) -> Iterator[Entry]:
+    limit, total = MAX_GROWTH * archive.stat().st_size + SPARE_BYTES, 0
+    for count, entry in enumerate(entries, start=1):
+        total += entry.size
+        if total > limit:
+            raise UserError(f"{name} unpacks to over its limit of {size_text(limit)}. {BY_HAND}")
+        if count > MAX_ENTRIES:
+            raise UserError(f"{name} holds over the limit of {MAX_ENTRIES:,} files. {BY_HAND}")
+        yield entry
+
+
+def is_hidden(path: str) -> bool:
+    return any(part.startswith(".") for part in PurePosixPath(path).parts)

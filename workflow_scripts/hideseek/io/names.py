@@ -1,0 +1,82 @@
+"""Comparing names and ids however people spell them."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from hideseek.errors import UserError, listing
+
+ANY_SUFFIX = ("",)
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
+AXES = [("x", "y"), ("lon", "lat"), ("lng", "lat"), ("longitude", "latitude")]
+
+
+def fold(text: str) -> str:
+    """'Raton Laveur' and 'raton-laveur' are one name; '-1' and '1', or 'A+' and 'A-', are two."""
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).casefold().strip()
+    plain = re.sub(r"(?<=[^\W\d])\.$", "", plain)  # A full stop after a word.
+    return re.sub(r"[\s_]+|(?<=\w)-(?=\w)", "_", plain)
+
+
+def words(text: str) -> list[str]:
+    """The words and numbers of a file or column name: 'XTrain_2.csv' has x, train, 2 and csv."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", text)
+    return re.findall(r"[^\W\d_]+|\d+", fold(spaced))
+
+
+def pairs_by_name(header: Mapping[str, str]) -> list[tuple[str, str]]:
+    """Columns named alike but for the axis: radio_x and radio_y, X1 and Y1, posx and posy."""
+    by_words = {" ".join(words(spelling)): column for column, spelling in header.items()}
+    pairs = []
+    for name, column in by_words.items():
+        partners = [
+            name[: axis.start()] + y + name[axis.end() :]
+            for x, y in AXES
+            for axis in re.finditer(rf"\b{x}|{x}\b", name)
+        ]
+        pairs += [(column, by_words[partner]) for partner in partners if partner in by_words][:1]
+    return pairs
+
+
+def usual_spellings(labels: Sequence[str]) -> list[str]:
+    """Each label as its class is most often spelled."""
+    counts = Counter(labels)
+    usual: dict[str, str] = {}
+    for label in sorted(counts, key=lambda label: (-counts[label], label)):
+        usual.setdefault(fold(label), label)
+    return [usual[fold(label)] for label in labels]
+
+
+def split_id(text: str) -> tuple[str, str]:
+    """The prefix and the number of an id like 'test_0016.png'; other ids are all 'number'."""
+    stem = fold(text)
+    if stem.endswith(PICTURE_SUFFIXES):
+        stem = stem.rpartition(".")[0]
+    # Spreadsheets turn 16 into 16.0.
+    numbered = re.fullmatch(r"(\D*?)_*0*(\d+)(?:[.,]0+)?", stem)
+    return (numbered[1], numbered[2]) if numbered else ("", stem)
+
+
+def id_keys(ids: Iterable[str]) -> list[str]:
+    """One key for 16, 0016 and test_0016.png. Prefixes count only where they tell ids apart."""
+    parts = [split_id(text) for text in ids]
+    prefixes = {prefix for prefix, _ in parts if prefix}
+    return [f"{prefix}{number}" if len(prefixes) > 1 else number for prefix, number in parts]
+
+
+def unique_id_keys(ids: Sequence[str], file: str) -> list[str]:
+    keys = id_keys(ids)
+    if "" in keys:
+        raise UserError(f"{file}: data row {keys.index('') + 1} has no id. Give it one.")
+    counts = Counter(keys)
+    repeated = {text: None for text, key in zip(ids, keys, strict=True) if counts[key] > 1}
+    if repeated:
+        raise UserError(f"{file}: an id is used twice: {listing(repeated)}. Keep one row for each.")
+    return keys
+
+
+def key_order(key: str) -> tuple[int, str]:
+    """Sorts numbers as numbers."""
+    return len(key), key

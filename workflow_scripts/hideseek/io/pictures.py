@@ -1,0 +1,103 @@
+"""Pictures are known by their content, and are read only when the cache lacks something."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from hideseek.errors import UserError
+from hideseek.io.cache import Cache
+from hideseek.io.digests import digest_bytes
+from hideseek.io.parallel import Result, in_parallel
+from hideseek.io.pixels import decode, measure
+from hideseek.io.sources import Source
+
+
+class UnreadableError(UserError):
+    """It spoils one picture, so the work on the others goes on."""
+
+
+@dataclass
+class Picture:
+    source: Source
+    file: str
+    digest: str | None  # None if the file could not be read.
+    _pixels: np.ndarray | None = field(default=None, compare=False, repr=False)
+
+    # Not a cached_property: in Python 3.11 its one lock lets only one thread decode at a time.
+    @property
+    def pixels(self) -> np.ndarray:
+        if self._pixels is None:
+            self._pixels = self.open_with(decode)
+        return self._pixels
+
+    def open_with(self, reader: Callable[[bytes, str], Result]) -> Result:
+        path = str(self.source.location / self.file)
+        try:
+            content = self.source.read(self.file)
+            if digest_bytes(content) != self.digest:
+                raise UserError(f"{path} changed during the run. Run again.")
+            return reader(content, path)
+        except UserError as error:
+            raise UnreadableError(str(error)) from error
+
+    def release(self) -> None:
+        """Frees the decoded pixels, for those who keep many pictures."""
+        self._pixels = None
+
+    @property
+    def key(self) -> str:
+        # Without a digest, opening it raises: with the cause, if that is still there.
+        return self.digest or self.open_with(lambda content, _: digest_bytes(content))
+
+
+def readable(
+    pictures: Iterable[Picture], work: Callable[[Picture], Result], threads: int = 1
+) -> Iterator[Result]:
+    """The results for the pictures that can be read. The search proper names the others."""
+
+    def attempt(picture: Picture) -> list[Result]:
+        try:
+            return [work(picture)]
+        except UnreadableError:
+            return []
+        finally:
+            picture.release()
+
+    for results in in_parallel(attempt, pictures, threads):
+        yield from results
+
+
+def sizes_in_turn(pictures: Iterable[Picture]) -> list[Picture]:
+    """One of each size, then another of each, and so on: so the first few cover all sizes."""
+    counts: Counter[int] = Counter()
+    turns = []
+    for picture, size in readable(pictures, lambda one: (one, one.open_with(measure))):
+        doublings = round(math.log2(max(size)))
+        counts[doublings] += 1
+        turns.append((counts[doublings], picture))
+    return [picture for _, picture in sorted(turns, key=lambda turn: turn[0])]
+
+
+def pictures_of(source: Source, files: Collection[str], cache: Path) -> list[Picture]:
+    digests = content_digests(source, files, cache)
+    return [Picture(source, file, digests[file]) for file in files]
+
+
+def content_digests(source: Source, files: Iterable[str], cache: Path) -> dict[str, str | None]:
+    """Files that look untouched since the last run are not read again."""
+    memory = Cache(cache, "digests", str(source.location.resolve()))
+    stored = memory.read("all") or {"states": np.array([]), "digests": np.array([])}
+    known = dict(zip(stored["states"].tolist(), stored["digests"].tolist(), strict=True))
+    digests: dict[str, str | None] = {}
+    for file in files:
+        state = f"{source.stamp(file)} {file}"
+        try:
+            digests[file] = known[state] = known.get(state) or digest_bytes(source.read(file))
+        except UserError:
+            digests[file] = None
+    memory.write("all", {"states": np.array([*known]), "digests": np.array([*known.values()])})
+    return digests

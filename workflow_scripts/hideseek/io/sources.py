@@ -1,0 +1,162 @@
+"""A folder or a zip of the user's data. It is read in place and never written to."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from hideseek.errors import UserError
+from hideseek.io.archives import Archive, refuse_past_limit, unreadable
+from hideseek.io.digests import digest
+from hideseek.io.names import PICTURE_SUFFIXES, TABLE_SUFFIXES
+
+MAX_FILE_BYTES = 512 * 2**20
+# Left in our output folders, so that they are not read as data when they lie inside it.
+OUTPUT_MARKER = ".hideseek-output"
+
+
+class Source:
+    """Files are named by their path inside the source, with forward slashes.
+
+    A zip in a folder reads like a subfolder: pictures.zip/test_0016.png.
+    """
+
+    def __init__(self, location: str | None, setting: str) -> None:
+        if location is None:
+            raise UserError(f"No data was given. Add: --config {setting}=FOLDER_OR_ZIP")
+        self.location = Path(location)
+        if not self.location.exists():
+            raise UserError(
+                f"{setting}: {self.location.absolute()} does not exist. Give a folder or a zip."
+            )
+        self._archive = None if self.location.is_dir() else Archive(self.location)
+        self._inner: dict[str, Archive] = {}
+
+    def names(self, suffixes: tuple[str, ...]) -> list[str]:
+        loose, zipped = self._own_names(), []
+        for file in _ending_in(loose, (".zip",)):
+            with suppress(UserError):  # It may be a stray. `unread_zips` tells, if data is lacking.
+                members = _without_clutter(self._open_inner(file).members)
+                zipped += _without_copies(file, members, loose)
+        return _ending_in(loose + zipped, suffixes)
+
+    def unread_zips(self) -> str:
+        """Why zips inside the source could not be looked into, to end a message with."""
+        reasons = ""
+        for file in _ending_in(self._own_names(), (".zip",)):
+            try:
+                inside = _ending_in(_without_clutter(self._open_inner(file).members), (".zip",))
+                if inside:
+                    raise _nested(self.location / file, inside[0])
+            except UserError as reason:
+                reasons += f"\n{reason}"
+        return reasons
+
+    def stamp(self, name: str) -> str:
+        archive, member = self._locate(name)
+        return archive.stamp(member) if archive else file_stamp(self.location / name)
+
+    def read(self, name: str, limit: int = MAX_FILE_BYTES) -> bytes:
+        archive, member = self._locate(name)
+        return archive.read(member, limit) if archive else read_file(self.location / name, limit)
+
+    def _own_names(self) -> list[str]:
+        return _without_clutter(self._archive.members if self._archive else _walk(self.location))
+
+    def _locate(self, name: str) -> tuple[Archive | None, str]:
+        if self._archive is None:
+            for ending in re.finditer(r"\.zip/", name, re.IGNORECASE):
+                file = name[: ending.end() - 1]
+                if file in self._inner or (self.location / file).is_file():
+                    return self._open_inner(file), name[ending.end() :]
+        return self._archive, name
+
+    def _open_inner(self, file: str) -> Archive:
+        if self._archive:
+            raise _nested(self.location, file)
+        if file not in self._inner:
+            self._inner[file] = Archive(self.location / file)
+        return self._inner[file]
+
+
+def read_file(path: Path, limit: int) -> bytes:
+    try:
+        refuse_past_limit(path.stat().st_size, limit, path)
+        return path.read_bytes()
+    except OSError as error:
+        raise unreadable(path, error) from error
+
+
+def file_stamp(path: Path) -> str:
+    """Changes whenever the file does, even if it is replaced by one of an older date."""
+    try:
+        status = path.stat()
+    except OSError:
+        return "unreadable"
+    return f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
+
+
+def fingerprint(location: str | None, suffixes: tuple[str, ...]) -> str | None:
+    """The state of some of a source's files. The job that opens a bad source explains why."""
+    try:
+        source = Source(location, setting="")
+    except UserError:
+        return None
+    return digest([(name, source.stamp(name)) for name in source.names(suffixes)])
+
+
+def mark_as_output(folder: str) -> None:
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    Path(folder, OUTPUT_MARKER).touch()
+
+
+def _nested(outer: Path, inner: str) -> UserError:
+    # Each file of a compressed inner zip could be reached only by unpacking all before it.
+    return UserError(f"{outer} holds another zip, {inner}. Unpack the outer one into a folder.")
+
+
+def _ending_in(names: Iterable[str], suffixes: tuple[str, ...]) -> list[str]:
+    return sorted(name for name in names if name.lower().endswith(suffixes))
+
+
+def _without_copies(file: str, members: list[str], loose: list[str]) -> list[str]:
+    """A zip that has been unpacked, or a backup, would give its tables or its pictures twice."""
+    zipped, there = PurePosixPath(file), set(map(PurePosixPath, loose))
+    names = [f"{file}/{member}" for member in members]
+    # One namesake tells of tables. A picture may share its number with a sprite by chance.
+    for kind, share in ((TABLE_SUFFIXES, 0), (PICTURE_SUFFIXES, 0.5)):
+        inside, outside = (_bare_names(_ending_in(one, kind)) for one in (names, loose))
+        if len(inside & outside) > share * len(inside):
+            members = [member for member in members if not member.lower().endswith(kind)]
+    return [
+        f"{file}/{member}"
+        for member in members
+        if there.isdisjoint([zipped.parent / member, zipped.with_suffix("") / member])
+    ]
+
+
+def _bare_names(names: Iterable[str]) -> set[tuple[str, bool]]:
+    """Without their folders, but train/0.png is not test/0.png."""
+    return {(path.name, "train" in path.parent.name.lower()) for path in map(PurePosixPath, names)}
+
+
+def _without_clutter(names: Iterable[str]) -> list[str]:
+    return [name for name in names if not any(map(_is_clutter, PurePosixPath(name).parts))]
+
+
+def _walk(root: Path) -> Iterator[str]:
+    visited = set()
+    for folder, subfolders, files in os.walk(root, followlinks=True):
+        here = Path(folder)
+        if here.resolve() in visited or (OUTPUT_MARKER in files and here != root):
+            subfolders.clear()
+            continue
+        visited.add(here.resolve())
+        subfolders[:] = sorted(name for name in subfolders if not _is_clutter(name))
+        inside = here.relative_to(root)
+        yield from ((inside / file).as_posix() for file in files)
+
+
+def _is_clutter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name == "__MACOSX"

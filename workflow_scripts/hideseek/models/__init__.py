@@ -1,0 +1,1 @@
+"""Pretrained models: their adapters, export, quantisation and runtimes."""

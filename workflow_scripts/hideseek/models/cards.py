@@ -1,0 +1,51 @@
+"""What a run needs to know about a converted model, without importing torch."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from hideseek.io.files import read_json
+
+SIZES = "sizes.json"
+
+Fit = Literal["stretch", "pad", "centre"]
+Device = Literal["cpu", "cuda"]
+Precision = Literal["fp32", "fp16", "int8"]
+
+
+class ModelCard(BaseModel):
+    name: str
+    role: str
+    revision: str = "main"  # On Hugging Face.
+    key: str  # Changes with the weights and with the conversion.
+    folder: Path
+    side: int = 0  # Of the square that the model takes, if it does not take any size.
+    fit: Fit = "stretch"
+
+    def graph(self, precision: Precision) -> Path:
+        return self.folder / f"{precision}.onnx"
+
+    def is_converted(self) -> bool:
+        """With every file as long as when it was written."""
+        try:
+            return read_json(self.folder / SIZES).items() <= graph_sizes(self.folder).items()
+        except (OSError, ValueError):
+            return False
+
+
+def graph_sizes(folder: Path) -> dict[str, int]:
+    return {file.name: file.stat().st_size for file in folder.glob("*.onnx*")}
+
+
+def read_card(path: Path | str) -> ModelCard:
+    return ModelCard.model_validate_json(Path(path).read_bytes())
+
+
+def discard_if_stale(path: Path) -> None:
+    """Once the user's cache folder is emptied, a missing card makes Snakemake convert again."""
+    try:
+        if not read_card(path).is_converted():
+            path.unlink()
+    except (FileNotFoundError, ValidationError):
+        path.unlink(missing_ok=True)

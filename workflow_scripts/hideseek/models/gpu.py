@@ -1,0 +1,45 @@
+"""Running the models in torch, on a GPU."""
+
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from hideseek.models.cards import ModelCard, Precision
+from hideseek.models.pretrained import load_pretrained
+from hideseek.models.resnet import load_stages
+from hideseek.models.runtime import Engine
+
+# Batches are padded to these sizes. Kernels are chosen by size, and round differently, so a crop's
+# embedding would otherwise depend on its company. A large scene has nine tiles.
+BATCH = {"detector": 3, "classifier": 8, "backbone": 1}
+# One batch at a time, so that the memory needed does not grow with the decoding threads.
+TURN = threading.Lock()
+
+
+def gpu_engine(card: ModelCard, precision: Precision, device: str) -> Engine:
+    with TURN:  # transformers cannot load two models at once.
+        # The very weights that the prompts were encoded for. Once fetched, they need no network.
+        if card.role == "backbone":
+            model = load_stages(card.name, revision=card.revision)
+        else:
+            model = load_pretrained(card.name, card.role, revision=card.revision)
+            del model.towers.text_model
+        model.to(device)
+    size = BATCH[card.role]
+
+    def run(pictures: Sequence[np.ndarray], **inputs: np.ndarray) -> list[list[np.ndarray]]:
+        results: list[list[np.ndarray]] = []
+        for start in range(0, len(pictures), size):
+            batch = [*pictures[start : start + size]]
+            padded = {"pixels": np.stack(batch + batch[:1] * (size - len(batch))), **inputs}
+            # Autocast leaves in fp32 what half precision would spoil, such as the layer norms.
+            half = torch.autocast(device, torch.float16, enabled=precision == "fp16")
+            with TURN, torch.inference_mode(), half:
+                tensors = {name: torch.tensor(part, device=device) for name, part in padded.items()}
+                outputs = [part.float().cpu().numpy() for part in model(**tensors)]
+            results += [[part[number] for part in outputs] for number in range(len(batch))]
+        return results
+
+    return run

@@ -1,0 +1,100 @@
+"""Pretrained models as transformers has them, behind one small adapter for each role."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+from hideseek.models.cards import Fit
+from hideseek.models.loading import load_weights, loading
+
+
+@dataclass(frozen=True)
+class Family:
+    role: str
+    model_class: str
+    processor_class: str
+    fit: Fit
+
+
+FAMILIES = {
+    "owlv2": Family("detector", "Owlv2ForObjectDetection", "Owlv2ImageProcessorPil", "pad"),
+    "owlvit": Family("detector", "OwlViTForObjectDetection", "OwlViTImageProcessorPil", "stretch"),
+    "clip": Family("classifier", "CLIPModel", "CLIPImageProcessorPil", "centre"),
+    "siglip": Family("classifier", "SiglipModel", "SiglipImageProcessorPil", "stretch"),
+}
+
+
+class Pretrained(torch.nn.Module):
+    """Calling it runs the vision half alone, on a batch of square pictures of RGB bytes."""
+
+    def __init__(self, model: Any, tokenizer: Any, processor: Any, family: Family) -> None:
+        super().__init__()
+        self.model, self.tokenizer, self.family = model, tokenizer, family
+        self.side: int = model.config.vision_config.image_size
+        self.mean = torch.nn.Buffer(255 * torch.tensor(processor.image_mean)[:, None, None])
+        self.spread = torch.nn.Buffer(255 * torch.tensor(processor.image_std)[:, None, None])
+
+    @property
+    def towers(self) -> Any:
+        """The part with the text and the vision model. A detector has its heads around it."""
+        return getattr(self.model, self.model.config.model_type, self.model)
+
+    def normalise(self, pixels: torch.Tensor) -> torch.Tensor:
+        return (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.spread
+
+    def example_inputs(self, pixels: np.ndarray) -> dict[str, torch.Tensor]:
+        return {"pixels": torch.from_numpy(pixels[None])}
+
+    @torch.no_grad()
+    def embed_texts(self, texts: list[str]) -> np.ndarray:
+        """Padded to the full length: SigLIP was trained so, and the others do not mind."""
+        length = self.model.config.text_config.max_position_embeddings
+        tokens = self.tokenizer(
+            texts, padding="max_length", max_length=length, truncation=True, return_tensors="pt"
+        )
+        embeddings = self.towers.get_text_features(**tokens).pooler_output
+        return torch.nn.functional.normalize(embeddings, dim=-1).numpy()
+
+
+class Detector(Pretrained):
+    def forward(self, pixels: torch.Tensor, queries: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        """For each patch, a logit for each query and a box: centre and size, from 0 to 1."""
+        grid = self.model.image_embedder(self.normalise(pixels))[0]
+        patches = grid.flatten(1, 2)
+        logits = self.model.class_predictor(patches, queries[None])[0]
+        return logits, self.model.box_predictor(patches, grid)
+
+    def example_inputs(self, pixels: np.ndarray) -> dict[str, torch.Tensor]:
+        queries = torch.ones(3, self.model.config.text_config.hidden_size)
+        return super().example_inputs(pixels) | {"queries": queries}
+
+
+class Classifier(Pretrained):
+    def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor]:
+        embeddings = self.model.get_image_features(self.normalise(pixels)).pooler_output.float()
+        return (embeddings / embeddings.norm(dim=1, keepdim=True),)
+
+    def embed_texts(self, texts: list[str]) -> np.ndarray:
+        """Scaled, so that the product with a crop's embedding is the model's logit."""
+        return super().embed_texts(texts) * self.model.logit_scale.exp().item()
+
+
+def load_pretrained(name: str, role: str, **hub_options: str) -> Pretrained:
+    kinds = [kind for kind in FAMILIES if FAMILIES[kind].role == role]
+    with loading(name, role, kinds, **hub_options) as kind:
+        family = FAMILIES[kind]
+        model = load_weights(family.model_class, name, **hub_options)
+        processor = getattr(transformers, family.processor_class).from_pretrained(
+            name, **hub_options
+        )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            name, trust_remote_code=False, **hub_options
+        )
+        # transformers makes up an empty one.
+        if len(tokenizer) <= len(tokenizer.all_special_tokens):
+            raise ValueError("its tokenizer is missing")
+    adapter = Detector if role == "detector" else Classifier
+    return adapter(model, tokenizer, processor, family).eval().requires_grad_(False)

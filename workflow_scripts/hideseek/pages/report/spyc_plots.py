@@ -1,0 +1,86 @@
+"""The plots of the Spy-C report. Users' names stay out of them: the page sets those as text."""
+
+from collections.abc import Iterable
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.patches import Ellipse
+from PIL import Image
+
+from hideseek.pages.writing import embedded
+from hideseek.spyc.table.plane import square_radius
+from hideseek.spyc.table.spiral import Spiral
+
+# Okabe and Ito's, which colour-blind readers can tell apart.
+COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#f0e442", "#000000"]
+INK = "#1c2430"
+BINS = 60
+
+
+def colours_of(labels: Iterable[str]) -> dict[str, str]:
+    return dict(zip(sorted(set(labels)), cycle(COLOURS), strict=False))
+
+
+def plot_points(xy: np.ndarray, colours: np.ndarray, spiral: Spiral | None) -> str:
+    axes = _axes("x", "y")
+    axes.scatter(xy[:, 0], xy[:, 1], c=colours, s=6, linewidths=0)
+    if spiral:
+        plane = spiral.plane
+        radii = np.abs(plane.place(xy))
+        radius = np.geomspace(max(spiral.blob_radius, radii.min(), 1e-9), radii.max(), 2000)
+        for arm in range(spiral.arms):
+            wave = spiral.frequency * np.log(radius) - spiral.phase - 2 * np.pi * arm
+            places = radius * np.exp(1j * wave / spiral.arms)
+            x, y = plane.centre_x + places.real, plane.centre_y + places.imag / plane.stretch
+            axes.plot(x, y, color=INK, linewidth=0.6)
+        blob = (plane.centre_x, plane.centre_y), 2 * spiral.blob_radius
+        axes.add_patch(Ellipse(*blob, blob[1] / plane.stretch, fill=False, linestyle="--"))
+    axes.set_box_aspect(1)
+    return _finished(axes)
+
+
+def plot_phases(xy: np.ndarray, colours: np.ndarray, spiral: Spiral) -> str:
+    on_arms = spiral.outside_blob(xy)
+    # Half an arm's shift keeps the first peak in one piece.
+    turns = ((spiral.waves(xy) / (2 * np.pi) + 0.5) % spiral.arms - 0.5) / spiral.arms
+    return _histogram(turns[on_arms], colours[on_arms], "phase, in turns")
+
+
+def plot_square_radii(places: np.ndarray, colours: np.ndarray) -> str:
+    return _histogram(
+        square_radius(places), colours, "square radius: max(|x|, |y|) from the centre"
+    )
+
+
+def plot_calibration(bins: pd.DataFrame) -> str:
+    axes = _axes("the model's confidence", "share of right names")
+    axes.plot([0, 1], [0, 1], color=INK, linewidth=0.6, linestyle="--")
+    axes.vlines(bins["confidence"], bins["low"], bins["high"], color=COLOURS[0], linewidth=1)
+    axes.plot(bins["confidence"], bins["value"], "o", color=COLOURS[0], markersize=4)
+    return _finished(axes)
+
+
+def _histogram(values: np.ndarray, colours: np.ndarray, name: str) -> str:
+    axes = _axes(name, "missions")
+    used = sorted(set(colours))
+    if used:
+        groups = [values[colours == colour] for colour in used]
+        axes.hist(groups, BINS, color=used, stacked=True, histtype="stepfilled")
+    return _finished(axes)
+
+
+def _axes(across: str, up: str) -> Axes:
+    axes = Figure(figsize=(4.8, 4.3), dpi=170, layout="constrained").subplots()
+    axes.set(xlabel=across, ylabel=up)
+    axes.spines[["top", "right"]].set_visible(False)
+    return axes
+
+
+def _finished(axes: Axes) -> str:
+    canvas = FigureCanvasAgg(axes.get_figure(root=True))
+    canvas.draw()
+    return embedded(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))

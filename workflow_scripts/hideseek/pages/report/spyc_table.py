@@ -1,0 +1,72 @@
+"""What the Spy-C report shows of the table: its shapes, and where its model errs."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hideseek.datasets.scoring import share
+from hideseek.pages.report import spyc_plots as plots
+from hideseek.spyc.missions import LABEL
+from hideseek.spyc.table import polar
+from hideseek.spyc.table.geometry import Point, find_geometry
+from hideseek.spyc.table.plane import Plane
+from hideseek.spyc.table.spiral import Spiral
+
+MAX_PLOTTED = 4000
+CALIBRATION_BINS = 10
+
+
+def found_points(
+    train: pd.DataFrame, layout: Mapping[str, Any], recipe: str, points_given: bool
+) -> list[Point]:
+    """The geometry as the recipe found it for its features."""
+    if recipe == "best":
+        return find_geometry(train, layout if points_given else None)
+    plane, found = Plane(0, 0, 1), polar.find_spiral(train, layout["spirals"])
+    spirals = {}
+    if found:
+        spiral = Spiral(plane, polar.ARMS, polar.ARMS / found.rate, 0, polar.CENTRE_RADIUS)
+        spirals[tuple(found.point)] = spiral
+    return [Point((x, y), plane, spirals.get((x, y))) for x, y in layout["points"]]
+
+
+def shapes(train: pd.DataFrame, points: list[Point]) -> dict[str, object]:
+    """Two plots for each point, in the labels' colours."""
+    legend = plots.colours_of(train[LABEL])
+    # Shuffled, so that no label is drawn over all the others.
+    train = train.sample(min(len(train), MAX_PLOTTED), random_state=0)
+    drawn = []
+    for point in points:
+        rows = train.dropna(subset=list(point.columns))
+        xy, colours = rows[list(point.columns)].to_numpy(float), rows[LABEL].map(legend).to_numpy()
+        if point.spiral:
+            histogram = plots.plot_phases(xy, colours, point.spiral)
+        else:
+            histogram = plots.plot_square_radii(point.plane.place(xy), colours)
+        scatter = plots.plot_points(xy, colours, point.spiral)
+        drawn.append({"point": point, "scatter": scatter, "histogram": histogram})
+    return {
+        "legend": legend,
+        "spirals": [shape for shape, point in zip(drawn, points, strict=True) if point.spiral],
+        "others": [shape for shape, point in zip(drawn, points, strict=True) if not point.spiral],
+    }
+
+
+def mistakes(labels: pd.Series, held_out: pd.DataFrame) -> dict[str, object]:
+    """`held_out` has each training mission's probabilities from a model that never saw it."""
+    named, confidence = held_out.idxmax(axis="columns"), held_out.max(axis="columns")
+    is_right = named == labels
+    steps = np.ceil(confidence * CALIBRATION_BINS).clip(upper=CALIBRATION_BINS)
+    bins = pd.DataFrame(
+        share("", own) | {"confidence": confidence[own.index].mean()}
+        for _, own in is_right.groupby(steps)
+    )
+    counts = pd.crosstab(labels, named)
+    return {
+        "accuracy": share("a", is_right),
+        "confusions": counts.reindex(columns=counts.index, fill_value=0),
+        "calibration": plots.plot_calibration(bins),
+        "gap": np.average((bins["value"] - bins["confidence"]).abs(), weights=bins["count"]),
+    }

@@ -1,0 +1,53 @@
+"""The estimate of d by eye. verdicts.js shows the same figures while the user judges."""
+
+from collections import Counter
+
+import pandas as pd
+
+from hideseek.datasets.scoring import share
+from hideseek.pages.review.missions import Mission
+from hideseek.pages.review.verdicts import Verdicts, current_verdict
+
+CAVEAT = "The eye cannot see a wrong name: a dressed decoy looks just like the agent."
+
+
+def estimate_d(missions: list[Mission], verdicts: Verdicts) -> pd.DataFrame:
+    """Missions are not left unsettled at random, so the interval allows for either outcome."""
+    counts = _sample_counts(missions, verdicts)
+    right, wrong = counts["right"], counts["wrong"]
+    unsettled = counts.total() - right - wrong
+    estimate = _share(right, wrong)
+    if right + wrong:
+        estimate["low"] = _share(right, wrong + unsettled)["low"]
+        estimate["high"] = _share(right + unsettled, wrong)["high"]
+    columns = ["measure", "value", "low", "high", "count", "unsettled"]
+    return pd.DataFrame([estimate | {"unsettled": unsettled}], columns=columns)
+
+
+def describe(estimate: pd.DataFrame) -> str:
+    d = estimate.iloc[0]
+    if not d["count"]:
+        return "No estimate of d: no answer of the unbiased sample is marked right or wrong."
+    return (
+        f"d by eye: {d['value']:.2f} (95% interval {d['low']:.2f} to {d['high']:.2f}), from "
+        f"the unbiased sample: {d['count']} settled, {d['unsettled']} unsettled. {CAVEAT}"
+    )
+
+
+def _sample_counts(missions: list[Mission], verdicts: Verdicts) -> Counter[str | None]:
+    """Of every Nth mission, as far as the user went. None counts the skipped and the lapsed."""
+    reached, given = {}, {}
+    for mission in missions:
+        row = verdicts["rows"].get(mission["key"])
+        if row and row["sample"] and mission["position"] % row["sample"] == 0:
+            reached[row["sample"]] = mission["position"]
+            given[mission["key"]] = current_verdict(row, mission)
+    return Counter(
+        given.get(mission["key"])
+        for mission in missions
+        if any(mission["position"] in range(0, last + 1, step) for step, last in reached.items())
+    )
+
+
+def _share(right: int, wrong: int) -> dict[str, object]:
+    return share("d, by eye", pd.Series([True] * right + [False] * wrong))

@@ -1,0 +1,135 @@
+"""All that is shown of each answered mission, in one form for both recipes."""
+
+from collections.abc import Iterable
+from typing import TypedDict
+
+import numpy as np
+import pandas as pd
+
+from hideseek.search.geometry import BOX, centres, nms
+from hideseek.spyc.fusion.decision import TABLE_FLOOR
+from hideseek.spyc.index import Index
+from hideseek.spyc.scenes import Scene
+
+MAX_CROPS = 7
+CROPS_OF_THE_AGENT = 3  # Every other character gets one.
+SAME_PLACE = 0.4
+
+
+class Crop(TypedDict):
+    agent: str
+    box: list[int]
+    x: int
+    y: int
+    note: str
+
+
+class Mission(TypedDict):
+    key: str
+    id: str
+    position: int  # Among all the missions, in a trial too.
+    file: str
+    digest: str
+    width: int
+    height: int
+    agent: str
+    x: int
+    y: int
+    confidence: float
+    # By label. Only the best recipe puts the table and the picture together.
+    table: dict[str, float]
+    picture: dict[str, float]
+    together: dict[str, float] | None
+    crops: list[Crop]  # The chosen one, then the runners-up.
+
+
+def gather_missions(
+    answers: pd.DataFrame,
+    shards: Iterable[pd.DataFrame],
+    probabilities: pd.DataFrame,
+    votes: pd.DataFrame | None,
+    scenes: list[Scene],
+    index: Index,
+) -> list[Mission]:
+    labels = {character: label for label, character in index["characters"].items()}
+    candidates = pd.concat([shard for shard in shards if len(shard)], ignore_index=True)
+    candidates = candidates.assign(agent=candidates["character"].map(labels)).dropna(subset="agent")
+    table = probabilities.loc[answers.index]
+    if votes is None:
+        candidates["strength"] = candidates["chance"]
+        candidates["note"] = candidates["chance"].map("{:.0%}".format)
+        likeliest = candidates.groupby(["mission", "agent"])["chance"].max().unstack()
+        picture, together = likeliest.reindex_like(table).fillna(0), None
+        confidence = answers["chance"] * table.max(axis="columns")
+    else:
+        # The scout's finds that the classifier was not asked about rank with the uncertain.
+        sureness = candidates["sureness"].astype(float)
+        candidates["strength"] = sureness.fillna(0.5)
+        candidates["note"] = np.select(
+            [sureness >= 1, sureness > 0, sureness <= 0],
+            ["confirmed", "uncertain", "rejected"],
+            "unchecked",
+        )
+        together = _after_the_vote(votes, table, index)
+        weights = together / table.clip(lower=TABLE_FLOOR)
+        picture, confidence = weights.div(weights.sum(axis="columns"), axis=0), answers["chance"]
+
+    by_mission = candidates.sort_values("strength", ascending=False, kind="stable").groupby(
+        "mission"
+    )
+    positions = {key: position for position, key in enumerate(index["pictures"])}
+    missions = []
+    for scene in scenes:
+        key = scene.mission
+        answer, own = answers.loc[key], by_mission.get_group(key)
+        missions.append(
+            Mission(
+                key=key,
+                id=scene.id,
+                position=positions[key],
+                file=str(scene.file),
+                digest=str(scene.digest),
+                width=int(own["width"].iloc[0]),
+                height=int(own["height"].iloc[0]),
+                agent=answer["agent"],
+                x=int(answer["x"]),
+                y=int(answer["y"]),
+                confidence=float(confidence[key]),
+                table=_row(table, key),
+                picture=_row(picture, key),
+                together=None if together is None else _row(together, key),
+                crops=_crops(own, answer),
+            )
+        )
+    return missions
+
+
+def _after_the_vote(votes: pd.DataFrame, table: pd.DataFrame, index: Index) -> pd.DataFrame:
+    by_id = votes.set_index("id").loc[[index["ids"][key] for key in table.index]]
+    return pd.DataFrame(by_id["after_" + table.columns].to_numpy(), table.index, table.columns)
+
+
+def _row(probabilities: pd.DataFrame, key: str) -> dict[str, float]:
+    return probabilities.loc[key].astype(float).round(4).to_dict()
+
+
+def _crops(candidates: pd.DataFrame, answer: pd.Series) -> list[Crop]:
+    """`candidates` has the strongest first. Each place in the scene is shown once."""
+    boxes, agents = candidates[BOX].to_numpy(float), candidates["agent"].to_numpy()
+    points = centres(candidates[BOX].to_numpy()).astype(int)
+    is_named = agents == answer["agent"]
+    distances = np.abs(points - [answer["x"], answer["y"]]).max(axis=1)
+    chosen = np.lexsort([~is_named, distances])[0]
+    best_of_each = np.unique(agents, return_index=True)[1]
+    others = np.union1d(best_of_each, np.flatnonzero(is_named)[:CROPS_OF_THE_AGENT])
+    rows = np.append(chosen, others)
+    return [
+        Crop(
+            agent=agents[row],
+            box=boxes[row].round().astype(int).tolist(),
+            x=int(points[row, 0]),
+            y=int(points[row, 1]),
+            note=candidates["note"].iloc[row],
+        )
+        for row in rows[nms(boxes[rows], -np.arange(len(rows)), SAME_PLACE, MAX_CROPS)]
+    ]

@@ -1,0 +1,48 @@
+"""The review page, with all that its script needs to know."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from hideseek.pages.review.estimate import CAVEAT
+from hideseek.pages.review.missions import Mission
+from hideseek.pages.review.previews import crops_name, scene_name
+from hideseek.pages.review.verdicts import COLUMNS, Verdicts, picture_mark
+from hideseek.pages.writing import write_page
+from hideseek.search.cast import Cast
+from hideseek.spyc.fusion.decision import TOLERANCE
+
+SAMPLE_SIZE = 60  # About this many, until the user chooses another N.
+
+
+def write_review(
+    path: Path,
+    missions: list[Mission],
+    previews: Path,
+    characters: Mapping[str, str],
+    cast: Cast,
+    every: int,
+    verdicts: Verdicts | None,
+    verdicts_file: str,
+) -> None:
+    """`previews` is a folder beside the page."""
+    run = {
+        "missions": [
+            mission
+            | {
+                "mark": picture_mark(mission),
+                "sceneFile": f"{previews.name}/{scene_name(mission)}",
+                "cropsFile": f"{previews.name}/{crops_name(mission)}",
+            }
+            for mission in missions
+        ],
+        "agents": [
+            {"label": label, "looks": cast.characters[character].dressed}
+            for label, character in characters.items()
+        ],
+        "tolerance": TOLERANCE,
+        "every": every,
+        "step": every * max(1, len(missions) // SAMPLE_SIZE),
+        "columns": verdicts["columns"] if verdicts else COLUMNS,
+        "saved": verdicts,
+    }
+    write_page("review/review.html", path, run=run, caveat=CAVEAT, verdicts_file=verdicts_file)

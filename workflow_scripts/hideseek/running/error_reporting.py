@@ -1,0 +1,100 @@
+"""How a mistake, or trouble with the machine, becomes one message at the end of the output."""
+
+import atexit
+import errno
+import logging
+import os
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+# On a full disk, every line that is logged would print a traceback.
+logging.raiseExceptions = False
+
+SUFFIX = ".mistake"
+DISK_FULL = (
+    "The disk is full. Free some space and run again: finished work is kept. A run writes to the "
+    "working folder, to the folders set as results and cache, and to your user cache folder."
+)
+
+
+def _any_of(*codes: int) -> str:
+    return "|".join(re.escape(os.strerror(code)) for code in codes)
+
+
+# By an error's text, since Snakemake and the libraries wrap the errors that they meet.
+REMEDIES = {
+    _any_of(errno.ENOSPC, errno.EDQUOT): DISK_FULL,
+    rf"\] ({_any_of(errno.EACCES, errno.EROFS, errno.ENOTDIR)}): (.+)": (
+        r"Cannot use \2 (\1). Correct that, or choose another place: -d FOLDER for the whole run, "
+        "or --config results=FOLDER cache=FOLDER."
+    ),
+    r"MemoryError|died with <Signals\.SIGKILL|exit status 137": (
+        "A job ran out of memory or was killed. Run again, with a lower -j if memory is short: "
+        "finished work is kept."
+    ),
+    "Directory cannot be locked": (
+        "Another run has locked these files. If it is alive, wait for it. A killed run's lock is "
+        "removed once no other run is alive in this folder."
+    ),
+    r"name=value pairs\. \(Unparsable value: (.+)\)": (
+        r"\1 follows --config but is not KEY=VALUE. Put targets before --config, and quotes "
+        "around a path with spaces."
+    ),
+}
+
+_last_words: dict[str, None] = {}  # Each once, however many jobs had it to say.
+
+
+def explain(error_text: str) -> str | None:
+    """What to do about an error that is no fault of the program's."""
+    for pattern, remedy in REMEDIES.items():
+        if found := re.search(pattern, error_text):
+            return found.expand(remedy)
+    return None
+
+
+def explain_at_exit(record: logging.LogRecord) -> bool:
+    """A log filter that takes out such errors with their tracebacks."""
+    message = explain(record.getMessage()) if record.levelno >= logging.ERROR else None
+    if message:
+        say_at_exit(message)
+    return message is None
+
+
+def say_at_exit(message: str) -> None:
+    _last_words[message] = None
+
+
+def take_back_last_words() -> None:
+    """For a run that has succeeded after all, by trying a job again."""
+    _last_words.clear()
+
+
+@atexit.register
+def _say_last_words() -> None:
+    for message in _last_words:
+        print(f"\nError: {message}", file=sys.stderr)
+
+
+def last_words_in(output: Path) -> list[str]:
+    text = output.read_text("utf-8", "replace") if output.exists() else ""
+    return [message.strip() for message in text.split("\nError: ")[1:]]
+
+
+def leave_mistake(message: str, log_file: str) -> None:
+    """For the main process to repeat, which may be on another machine."""
+    try:
+        Path(log_file).with_suffix(SUFFIX).write_text(message, "utf-8", "backslashreplace")
+    except OSError:
+        print(message, file=sys.stderr)
+
+
+def take_mistakes(log_files: Iterable[str]) -> list[str]:
+    messages = []
+    for file in filter(Path.exists, sorted(Path(log).with_suffix(SUFFIX) for log in log_files)):
+        # A full disk has room for a file, but not for its text.
+        messages.append(file.read_text("utf-8", "replace") or DISK_FULL)
+        file.unlink()
+    return messages

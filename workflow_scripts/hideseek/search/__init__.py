@@ -1,0 +1,1 @@
+"""Searching a picture: proposers suggest boxes, and a classifier embeds and scores them."""

@@ -1,0 +1,75 @@
+"""Boxes are rows of left, top, right and bottom, in pixels."""
+
+import math
+
+import numpy as np
+
+BOX = ["left", "top", "right", "bottom"]
+
+
+def tile_boxes(width: int, height: int, side: int, overlap: int) -> np.ndarray:
+    """Evenly spread tiles that cover a picture and stay inside it."""
+
+    def starts(length: int) -> np.ndarray:
+        count = max(1, math.ceil((length - overlap) / (side - overlap)))
+        return np.linspace(0, max(0, length - side), count).round().astype(int)
+
+    return np.array(
+        [
+            (left, top, min(left + side, width), min(top + side, height))
+            for top in starts(height)
+            for left in starts(width)
+        ]
+    )
+
+
+def centres(boxes: np.ndarray) -> np.ndarray:
+    return (boxes[..., :2] + boxes[..., 2:]) / 2
+
+
+def sizes(boxes: np.ndarray) -> np.ndarray:
+    return boxes[..., 2:] - boxes[..., :2]
+
+
+def clip(boxes: np.ndarray, width: int, height: int) -> np.ndarray:
+    return boxes.clip(0, [width, height, width, height])
+
+
+def iou(box: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Intersection over union."""
+    common = np.minimum(box[2:], others[:, 2:]) - np.maximum(box[:2], others[:, :2])
+    shared = common.clip(min=0).prod(axis=1)
+    return shared / (sizes(box).prod() + sizes(others).prod(axis=1) - shared).clip(min=1e-9)
+
+
+def contains(boxes: np.ndarray, points: np.ndarray) -> np.ndarray:
+    return np.asarray(((boxes[..., :2] <= points) & (points <= boxes[..., 2:])).all(axis=-1))
+
+
+def nms(boxes: np.ndarray, scores: np.ndarray, overlap: float, keep: int) -> np.ndarray:
+    """Non-maximum suppression: the positions of the best boxes that no better box repeats."""
+    remaining = np.argsort(-scores, kind="stable")
+    kept: list[int] = []
+    while len(remaining) and len(kept) < keep:
+        best, remaining = remaining[0], remaining[1:]
+        kept.append(best)
+        remaining = remaining[iou(boxes[best], boxes[remaining]) <= overlap]
+    return np.array(kept, dtype=int)
+
+
+def crop_boxes(boxes: np.ndarray, margin: float, width: int, height: int) -> np.ndarray:
+    """Whole-pixel squares around boxes, moved inside the picture and cut only if they must be."""
+    side = np.ceil(sizes(boxes).max(axis=1, keepdims=True) * (1 + 2 * margin)).clip(min=1)
+    extent = np.minimum(side, [width, height])
+    corner = (centres(boxes) - extent / 2).round().clip(0, [width, height] - extent)
+    return np.hstack([corner, corner + extent]).astype(int)
+
+
+def cut(pixels: np.ndarray, box: np.ndarray) -> np.ndarray:
+    left, top, right, bottom = box
+    return pixels[top:bottom, left:right]
+
+
+def nominal_side(side: float) -> int:
+    """A picture's size rounded to a power of two, for grouping."""
+    return 2 ** round(math.log2(side))

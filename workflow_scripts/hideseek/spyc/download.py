@@ -1,0 +1,89 @@
+"""Fetching the Spy-C pictures that a run will read, from a repository of unknown layout."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hideseek.datasets.roles import split_of
+from hideseek.errors import UserError, listing
+from hideseek.io.downloads.addresses import SPYC_BY_HAND, SPYC_ON_HUGGING_FACE
+from hideseek.io.downloads.hugging_face import Repository
+from hideseek.io.downloads.store import open_store
+from hideseek.io.downloads.unpacking import archive_kind, is_hidden
+from hideseek.io.names import PICTURE_SUFFIXES
+from hideseek.io.sources import Source
+from hideseek.search.precision import MAX_PICTURES
+from hideseek.spyc.index import PictureFiles
+
+log = logging.getLogger(__name__)
+
+
+class Needs(NamedTuple):
+    every: int
+    teaching_scenes: int  # 0 where no scout is taught.
+    checks_precision: bool
+
+
+def fetch_pictures(
+    folder: str, needs: Needs, recognise: Callable[[Sequence[str]], PictureFiles]
+) -> dict[str, Any]:
+    """Says what was fetched. `recognise` sorts out file names as the index will.
+
+    The data is the folder's parent, which holds the tables and the sprites too.
+    """
+    with open_store(folder) as store:
+        repository = Repository(SPYC_ON_HUGGING_FACE, store, SPYC_BY_HAND)
+        inside = f"{store.folder.name}/"
+        present = Source(str(Path(folder).parent), "spyc_data").names(PICTURE_SUFFIXES)
+        visible = [path for path in repository.files if not is_hidden(path)]
+        loose = {inside + path: path for path in visible if path.lower().endswith(PICTURE_SUFFIXES)}
+        names = [name for name in present if not name.startswith(inside)] + list(loose)
+
+        for archives in _likeliest_first(visible):
+            with suppress(UserError):  # The archives may hold what is lacking.
+                if all(recognise(sorted(names)).pictures.values()):
+                    break
+            repository.fetch(archives)
+            names += [inside + name for archive in archives for name in store.files(archive)]
+
+        found = recognise(sorted(names))
+        if not any(found.pictures.values()):
+            raise UserError(
+                f"No picture of {repository.name} on Hugging Face, loose or in a zip, tar or "
+                f"parquet file, is named after a test mission. It has: {listing(visible)}. "
+                "Set spyc_pictures or spyc_picture_column, or download and unpack the data "
+                f"yourself and give its folder as spyc_data. For a newer revision, delete {folder}."
+            )
+        needed = _needed(found, needs)
+        repository.fetch([path for name, path in loose.items() if name in needed])
+        if left := (loose.keys() & found.pictures.values()) - needed:
+            log.info("This trial does without %d pictures, so they may be missing.", len(left))
+        return {
+            "host": repository.host.name,
+            "name": repository.name,
+            "revision": repository.revision,
+            "files": len(needed & {name for name in names if name.startswith(inside)}),
+        }
+
+
+def _likeliest_first(paths: Iterable[str]) -> list[list[str]]:
+    """The archives, in sets that may each hold every picture.
+
+    Those named 'train' come last but are not ruled out: it is Hugging Face's name for a lone split.
+    """
+    sets = defaultdict(list)
+    for path in sorted(paths):
+        if kind := archive_kind(path):
+            sets[["test", None, "train"].index(split_of(path)), kind].append(path)
+    return [sets[key] for key in sorted(sets)]
+
+
+def _needed(found: PictureFiles, needs: Needs) -> set[str]:
+    by_mission = list(found.pictures.values())
+    searched = filter(None, by_mission[:: needs.every])
+    checked = list(filter(None, by_mission))[:MAX_PICTURES] if needs.checks_precision else []
+    sprites = [file for file, character in found.sprites.items() if character]
+    return {*searched, *checked, *found.scenes[: needs.teaching_scenes], *sprites}

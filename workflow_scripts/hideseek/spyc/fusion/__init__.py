@@ -1,0 +1,1 @@
+"""Combining the table's probabilities with the evidence in each mission's picture."""

@@ -1,0 +1,153 @@
+"""Which columns pair into points, what shapes those make, and the features that follow.
+
+Labels play no part here, so this may be done once for all the folds of a cross-validation.
+"""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hideseek.io.names import pairs_by_name
+from hideseek.spyc.table.plane import Plane, square_radius
+from hideseek.spyc.table.rings import ring_plane, ring_strength
+from hideseek.spyc.table.spiral import Spiral, find_spiral, rough_power
+
+log = logging.getLogger(__name__)
+
+MAX_ROWS = 4000  # More would only cost time.
+MIN_VALUES = 15  # A coordinate has many values.
+SPIRAL_TRIES = 3  # Of the pairs without names, this many get the full search.
+LOOSE_FREQUENCY = 5  # A spiral that winds less might be only a few clusters.
+# Derived columns have a space in their names, which the user's folded ones never have.
+ZONE, RADIUS, SQUARE_RADIUS = " zone", " radius", " square radius"
+
+Pair = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Point:
+    columns: Pair
+    plane: Plane
+    spiral: Spiral | None = None
+    ringed: bool = False
+
+
+def find_geometry(table: pd.DataFrame, layout: Mapping[str, Any] | None = None) -> list[Point]:
+    """A user's `layout` lists the points, and the spirals: those of them that may be one.
+
+    Without it, columns pair by their names, and the others by their values.
+    """
+    if layout is None:
+        pairs = may_spiral = _named_pairs(table)
+    else:
+        pairs, may_spiral = ([(x, y) for x, y in layout[key]] for key in ("points", "spirals"))
+    points = []
+    for pair in pairs:
+        xy = _coordinates(table, pair)
+        if _fills_a_plane(xy):
+            spiral = find_spiral(xy) if pair in may_spiral else None
+            points.append(_point(pair, xy, spiral))
+    if layout is None:
+        points += _search(table.drop(columns=[column for pair in pairs for column in pair]))
+    for point in points:
+        log.info("Point (%s, %s): %s", *point.columns, _description(point))
+    if not any(point.spiral or point.ringed for point in points):
+        log.info("Found no spiral, rings or frames in the table.")
+    return points
+
+
+def add_features(table: pd.DataFrame, points: Sequence[Point]) -> pd.DataFrame:
+    features = table.copy()
+    for point in points:
+        xy, name = table[list(point.columns)].to_numpy(float), ",".join(point.columns)
+        places = point.plane.place(xy)
+        features[f"{name} angle"] = np.angle(places)
+        if spiral := point.spiral:
+            turns = spiral.waves(xy) / (2 * np.pi)
+            in_blob = np.abs(places) < spiral.blob_radius
+            zones = np.where(in_blob, spiral.arms, turns.round() % spiral.arms)
+            names = [*(f"arm {arm}" for arm in range(spiral.arms)), "blob"]
+            codes = np.nan_to_num(zones, nan=-1).astype(int)
+            features[name + ZONE] = pd.Categorical.from_codes(codes, names)
+            features[f"{name} along arm"] = np.abs(places)
+            features[f"{name} across arm"] = np.where(in_blob, np.nan, turns - turns.round())
+        else:
+            features[name + RADIUS] = np.abs(places)
+            features[name + SQUARE_RADIUS] = square_radius(places)
+        if point.ringed or (spiral and abs(spiral.frequency) > LOOSE_FREQUENCY):
+            # Once the shape is known, raw coordinates only distract.
+            features = features.drop(columns=list(point.columns))
+    return features
+
+
+def _named_pairs(table: pd.DataFrame) -> list[Pair]:
+    pairs: list[Pair] = []
+    for pair in pairs_by_name({name: name for name in sorted(table.select_dtypes("number"))}):
+        if all(set(pair).isdisjoint(known) for known in pairs):
+            pairs.append(pair)
+    return pairs
+
+
+def _search(table: pd.DataFrame) -> list[Point]:
+    """Spirals first, since they pass for rings too."""
+    free, points, failures = set(table.select_dtypes("number")), [], 0
+    for pair in _best_pairs(table, free, rough_power):
+        if failures < SPIRAL_TRIES and free >= set(pair):
+            xy = _coordinates(table, pair)
+            if spiral := find_spiral(xy):
+                points.append(_point(pair, xy, spiral))
+                free -= set(pair)
+            else:
+                failures += 1
+    for pair in _best_pairs(table, free, ring_strength):
+        if free >= set(pair):
+            points.append(_point(pair, _coordinates(table, pair), None))
+            free -= set(pair)
+    return points
+
+
+def _best_pairs(
+    table: pd.DataFrame, columns: set[str], score: Callable[[np.ndarray], float]
+) -> list[Pair]:
+    """Those that score above zero, the best first."""
+    scores = {
+        pair: score(xy)
+        for pair in combinations(sorted(columns), 2)
+        if _fills_a_plane(xy := _coordinates(table, pair))
+    }
+    return sorted((pair for pair in scores if scores[pair] > 0), key=lambda pair: -scores[pair])
+
+
+def _point(pair: Pair, xy: np.ndarray, spiral: Spiral | None) -> Point:
+    if spiral:
+        return Point(pair, spiral.plane, spiral)
+    return Point(pair, ring_plane(xy), ringed=ring_strength(xy) > 0)
+
+
+def _coordinates(table: pd.DataFrame, pair: Pair) -> np.ndarray:
+    """A sample of the points without gaps, which the rows' order does not change."""
+    xy = table[list(pair)].dropna().to_numpy(float)
+    return xy[np.lexsort(xy.T)][:: 1 + len(xy) // MAX_ROWS]
+
+
+def _fills_a_plane(xy: np.ndarray) -> bool:
+    repeats = [np.unique(values, return_counts=True)[1] for values in xy.T]
+    return all(len(own) >= MIN_VALUES and own.max() <= len(xy) / 2 for own in repeats)
+
+
+def _description(point: Point) -> str:
+    centre = f"around ({point.plane.centre_x:.4g}, {point.plane.centre_y:.4g})"
+    if not (spiral := point.spiral):
+        return f"rings or frames {centre}" if point.ringed else "no spiral, rings or frames"
+    direction = "anticlockwise" if spiral.rate > 0 else "clockwise"
+    phase = spiral.phase / (2 * np.pi * spiral.arms)
+    blob = f"a blob of radius {spiral.blob_radius:.3g}" if spiral.blob_radius else "no blob"
+    return (
+        f"a spiral {centre}, arms {spiral.arms}, rate {abs(spiral.rate):.4f}, "
+        f"opening {direction}, phase {phase:.3f} turns, with {blob}"
+    )

@@ -1,0 +1,191 @@
+"""Finding a logarithmic spiral and its central blob, without labels.
+
+On the arms the wave `frequency · ln r − arms · θ` always has the same phase, so a spiral is a peak
+in the power of that wave.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import i0e
+
+from hideseek.spyc.table.plane import Plane, likely_planes
+
+ARM_COUNTS = np.arange(1, 13)
+RADIUS_BINS = 256
+MAX_FREQUENCY = 150  # Beyond it, a frame's straight edges pass for arms.
+MAX_RATE = 1.2  # Beyond it, any bent cloud passes for arms.
+PADDING = 4  # Spaces the Fourier transform's frequencies more finely.
+MIN_POWER = 26  # Chance gives 1 on average, and about 20 at the best of all that is tried.
+MIN_COHERENCE = 0.5
+MIN_LEAD = 0.25  # In coherence, over the spiral's mirror image and over unrelated columns.
+
+
+@dataclass(frozen=True)
+class Spiral:
+    plane: Plane
+    arms: int
+    frequency: float
+    phase: float = 0.0
+    blob_radius: float = 0.0
+
+    @property
+    def rate(self) -> float:
+        """The growth of ln r for each radian. Positive opens anticlockwise."""
+        return self.arms / self.frequency
+
+    def waves(self, xy: np.ndarray) -> np.ndarray:
+        """In radians: a multiple of 2π on each arm."""
+        places = self.plane.place(xy)
+        return self.frequency * _log_radius(places) - self.arms * np.angle(places) - self.phase
+
+    def outside_blob(self, xy: np.ndarray) -> np.ndarray:
+        return np.abs(self.plane.place(xy)) >= self.blob_radius
+
+
+class Peak(NamedTuple):
+    power: float
+    spiral: Spiral
+
+
+def rough_power(xy: np.ndarray) -> float:
+    """Quick enough to try on every pair of columns."""
+    return max(_scan(xy, plane).power for plane in likely_planes(xy))
+
+
+def find_spiral(xy: np.ndarray) -> Spiral | None:
+    xy = xy[np.sort(np.unique(xy, axis=0, return_index=True)[1])]  # A repeat is no evidence.
+    guesses = _strongest_first([_scan(xy, plane) for plane in likely_planes(xy)])
+    peaks = guesses
+    for reach in (0.25, 0.08):
+        nearby = _planes_around(xy, peaks[0].spiral.plane, reach)
+        peaks = _strongest_first([*peaks, *(_scan(xy, plane) for plane in nearby)])
+    # Around a wrong centre, a spiral seems to have an arm more or less.
+    by_arms: dict[int, Spiral] = {}
+    for peak in peaks:
+        by_arms.setdefault(peak.spiral.arms, peak.spiral)
+    starts = [*list(by_arms.values())[:3], *(peak.spiral for peak in guesses[:3])]
+    spirals = [_refined(xy, start) for start in dict.fromkeys(starts)]
+    return max(
+        (spiral for spiral in spirals if _convinces(xy, spiral)),
+        key=lambda spiral: np.cos(spiral.waves(xy))[spiral.outside_blob(xy)].sum(),
+        default=None,
+    )
+
+
+def _refined(xy: np.ndarray, spiral: Spiral) -> Spiral:
+    for _ in range(3):
+        on_arms = xy[spiral.outside_blob(xy)]
+        spiral = _sharpened(on_arms, spiral)
+        spiral = _with_blob(xy, spiral, min(abs(_mean_wave(on_arms, spiral)), 0.99))
+    return spiral
+
+
+def _convinces(xy: np.ndarray, spiral: Spiral) -> bool:
+    on_arms = xy[spiral.outside_blob(xy)]
+    coherence = abs(_mean_wave(on_arms, spiral))
+    mirrored = abs(_mean_wave(on_arms, replace(spiral, frequency=-spiral.frequency)))
+    # Two skewed columns make a hook, but they make it just as well with their rows mixed up.
+    mixed = np.random.default_rng(0).permuted(np.tile(xy, (3, 1)), axis=0)
+    waves = np.exp(1j * spiral.waves(mixed[spiral.outside_blob(mixed)]))
+    chance = max(mirrored, abs(waves.sum()) / max(len(waves), 1))
+    # Any thin curve lies along one or two arms of some spiral, and leaves its others empty.
+    arms = np.rint(spiral.waves(on_arms) / (2 * np.pi)).astype(int) % spiral.arms
+    filled = np.bincount(arms, minlength=spiral.arms) > len(on_arms) / spiral.arms / 3
+    return bool(
+        spiral.arms < MAX_RATE * abs(spiral.frequency)
+        and coherence > MIN_COHERENCE
+        and coherence - chance > MIN_LEAD
+        and len(on_arms) * (coherence**2 - chance**2) > MIN_POWER
+        and filled.mean() > 0.7
+    )
+
+
+def _scan(xy: np.ndarray, plane: Plane) -> Peak:
+    """Every number of arms and every frequency, on the outer points, which a blob leaves alone."""
+    places = plane.place(xy)
+    log_radius = _log_radius(places)
+    inner, outer = np.quantile(log_radius, [0.4, 0.995])
+    kept = (log_radius >= inner) & (log_radius <= outer)
+    step = max(outer - inner, 1e-6) / (RADIUS_BINS - 1)
+    bins = np.rint((log_radius[kept] - inner) / step).astype(int)
+    direction = np.exp(1j * np.angle(places[kept]))
+    turned = np.cumprod(np.tile(direction, (len(ARM_COUNTS), 1)), axis=0)
+    sums = [
+        np.bincount(bins, row.real, RADIUS_BINS) + 1j * np.bincount(bins, row.imag, RADIUS_BINS)
+        for row in turned
+    ]
+    power = np.abs(np.fft.fft(sums, PADDING * RADIUS_BINS)) ** 2 / kept.sum()
+    frequencies = 2 * np.pi * np.fft.fftfreq(PADDING * RADIUS_BINS, step)
+    # A frame or an ellipse has as much power one way round as the other.
+    power -= power[:, -np.arange(len(frequencies))]
+    power[:, (frequencies == 0) | (np.abs(frequencies) > MAX_FREQUENCY)] = -np.inf
+    row, column = np.unravel_index(power.argmax(), power.shape)
+    arms, frequency = int(ARM_COUNTS[row]), float(frequencies[column])
+    spiral = Spiral(plane, arms, frequency, blob_radius=np.exp(inner))
+    return Peak(float(power[row, column]), spiral)
+
+
+def _planes_around(xy: np.ndarray, plane: Plane, reach: float) -> list[Plane]:
+    """One or two arms pull the median away from the centre, and make the spans unequal."""
+    shifts = np.median(np.abs(plane.place(xy))) * np.linspace(-reach, reach, 5)
+    return [
+        Plane(plane.centre_x + x, plane.centre_y + y / plane.stretch, plane.stretch * factor)
+        for x, y, factor in product(shifts, shifts, np.exp([-reach / 2, 0, reach / 2]))
+    ]
+
+
+def _sharpened(on_arms: np.ndarray, spiral: Spiral) -> Spiral:
+    plane = spiral.plane
+    # Each parameter moves in units that shift the wave by about a radian.
+    unit = 1 / np.hypot(spiral.frequency, spiral.arms)
+    length = unit * np.median(np.abs(plane.place(on_arms)))
+
+    def moved(by: np.ndarray) -> Spiral:
+        x, y = plane.centre_x + by[0] * length, plane.centre_y + by[1] * length / plane.stretch
+        new_plane = Plane(x, y, plane.stretch * np.exp(by[2] * unit))
+        return replace(spiral, plane=new_plane, frequency=spiral.frequency + by[3])
+
+    best = minimize(
+        lambda by: -_likelihood(on_arms, moved(by)),
+        np.zeros(4),
+        method="L-BFGS-B",
+        bounds=[(-3, 3)] * 4,
+    )
+    spiral = replace(moved(best.x), phase=0.0)
+    return replace(spiral, phase=float(np.angle(_mean_wave(on_arms, spiral))))
+
+
+def _likelihood(on_arms: np.ndarray, spiral: Spiral) -> float:
+    """Roughly, of a point in the columns' own units. Coherence alone would squash the plane."""
+    log_radius = _log_radius(spiral.plane.place(on_arms))
+    across = -np.log(1e-3 - np.log(abs(_mean_wave(on_arms, spiral)))) / 2  # A wrapped normal law.
+    along = -np.log(log_radius.std() + 1e-9)
+    return across + along + np.log(spiral.plane.stretch) - 2 * log_radius.mean()
+
+
+def _with_blob(xy: np.ndarray, spiral: Spiral, coherence: float) -> Spiral:
+    """The blob's edge is the change point from phases on the arms to phases anywhere."""
+    concentration = coherence * (2 - coherence**2) / (1 - coherence**2)  # Of a von Mises law.
+    odds = np.exp(concentration * (np.cos(spiral.waves(xy)) - 1)) / i0e(concentration)
+    radii = np.abs(spiral.plane.place(xy))
+    inwards = np.argsort(-radii, kind="stable")
+    # A few strays between the arms must not end the spiral.
+    last = np.log(0.98 * odds + 0.02)[inwards].cumsum().argmax()
+    edge = radii[inwards[last : last + 2]].mean() if last < 0.98 * len(xy) else 0
+    return replace(spiral, blob_radius=float(edge))
+
+
+def _strongest_first(peaks: list[Peak]) -> list[Peak]:
+    return sorted(peaks, key=lambda peak: -peak.power)
+
+
+def _mean_wave(xy: np.ndarray, spiral: Spiral) -> complex:
+    return np.exp(1j * spiral.waves(xy)).mean()
+
+
+def _log_radius(places: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(np.abs(places), 1e-300))

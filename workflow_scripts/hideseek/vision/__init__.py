@@ -1,1 +1,0 @@
-"""Finding described characters in pictures, with pretrained models."""

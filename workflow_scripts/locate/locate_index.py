@@ -1,0 +1,16 @@
+from pathlib import Path
+
+from snakemake.iocontainers import Snakemake
+
+from hideseek.io.files import write_json
+from hideseek.io.sources import Source
+from hideseek.locate.index import index_pictures
+from hideseek.running.jobs import job
+from hideseek.search.cast import Cast
+
+snakemake: Snakemake
+
+with job(snakemake.log[0]):
+    source, settings = Source(snakemake.params.folder, "pictures"), snakemake.params.toolkit
+    index = index_pictures(source, Cast(**settings["cast"]), Path(settings["cache"]))
+    write_json(index, snakemake.output[0])

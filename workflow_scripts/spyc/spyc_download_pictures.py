@@ -1,0 +1,26 @@
+from functools import partial
+
+import pandas as pd
+from snakemake.iocontainers import Snakemake
+
+from hideseek.io.downloads.fingerprints import hold_fingerprint
+from hideseek.io.files import read_json, write_json
+from hideseek.running.jobs import job
+from hideseek.search.cast import Cast
+from hideseek.spyc.download import Needs, fetch_pictures
+from hideseek.spyc.index import recognise_pictures
+
+snakemake: Snakemake
+
+with job(snakemake.log[0]):
+    params = snakemake.params
+    recognise = partial(
+        recognise_pictures,
+        test=pd.read_parquet(snakemake.input.test),
+        test_table=read_json(snakemake.input.layout)["files"][1],
+        cast=Cast(**params.cast),
+        given=params.given,
+    )
+    needs = Needs(**params.needs)
+    write_json(fetch_pictures(params.folder, needs, recognise), snakemake.output[0])
+    hold_fingerprint(params.files, params.folder, params.note, is_trial=needs.every > 1)

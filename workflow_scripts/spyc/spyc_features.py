@@ -1,0 +1,21 @@
+import pandas as pd
+from snakemake.iocontainers import Snakemake
+
+from hideseek.io.files import read_json
+from hideseek.running.jobs import job
+from hideseek.spyc.table.geometry import add_features, find_geometry
+from hideseek.spyc.table.polar import add_polar_features, find_spiral
+
+snakemake: Snakemake
+
+with job(snakemake.log[0]):
+    layout = read_json(snakemake.input.layout)
+    train, test = pd.read_parquet(snakemake.input.train), pd.read_parquet(snakemake.input.test)
+    if snakemake.params.recipe == "editorial":
+        points, spiral = layout["points"], find_spiral(train, layout["spirals"])
+        train, test = (add_polar_features(table, points, spiral) for table in (train, test))
+    else:
+        geometry = find_geometry(train, layout if snakemake.params.points_given else None)
+        train, test = (add_features(table, geometry) for table in (train, test))
+    train.to_parquet(snakemake.output.train)
+    test.to_parquet(snakemake.output.test)

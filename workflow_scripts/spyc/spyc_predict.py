@@ -1,0 +1,28 @@
+import pandas as pd
+from snakemake.iocontainers import Snakemake
+
+from hideseek.io.files import read_json, write_json
+from hideseek.io.tables import write_table
+from hideseek.running.jobs import job
+from hideseek.spyc.missions import LABEL
+from hideseek.spyc.table.identity import identity_table
+
+snakemake: Snakemake
+
+with job(snakemake.log[0]):
+    train, test = pd.read_parquet(snakemake.input.train), pd.read_parquet(snakemake.input.test)
+    # Each recipe imports only its own learners, which take a second.
+    if snakemake.params.recipe == "editorial":
+        from hideseek.spyc.table.editorial_model import fit_and_predict
+
+        probabilities = fit_and_predict(train, test, read_json(snakemake.input.layout)["points"])
+    else:
+        from hideseek.spyc.table.model import TableModel
+
+        probabilities = TableModel.load(snakemake.input.model).predict(test)
+    probabilities.to_parquet(snakemake.output.probabilities)
+    identity = identity_table(test, probabilities)
+    write_table(identity, snakemake.output.table)
+    write_json(identity.iloc[:, 1].to_dict(), snakemake.output.agents)
+    prior = train[LABEL].value_counts(normalize=True).sort_index()
+    write_json(prior.to_dict(), snakemake.output.prior)

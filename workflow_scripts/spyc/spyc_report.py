@@ -1,0 +1,46 @@
+import logging
+from pathlib import Path
+
+import pandas as pd
+from snakemake.iocontainers import Snakemake
+
+from hideseek.io.files import read_json
+from hideseek.io.sources import Source
+from hideseek.pages.report.spyc_overruled import overruled
+from hideseek.pages.report.spyc_table import found_points, mistakes, shapes
+from hideseek.pages.report.stages import time_by_stage
+from hideseek.pages.review.estimate import CAVEAT
+from hideseek.pages.review.previews import Previews
+from hideseek.pages.writing import read_rows, write_page
+from hideseek.running.jobs import job
+from hideseek.running.usage import read_usages
+from hideseek.scout.lesson import Lesson
+from hideseek.scout.report import verdict
+from hideseek.spyc.missions import LABEL
+
+snakemake: Snakemake
+
+with job(snakemake.log[0]) as log:
+    files, params = snakemake.input, snakemake.params
+    train, missions = pd.read_parquet(files.train), read_json(files.missions)
+    log.setLevel(logging.WARNING)  # The features' job has already said what this finds.
+    points = found_points(train, read_json(files.layout), params.recipe, params.points_given)
+    log.setLevel(logging.DEBUG)
+    write_page(
+        "report/spyc.html",
+        Path(snakemake.output[0]),
+        settings=params.shown,
+        every=params.every,
+        answered=len(missions),
+        **{name: read_rows(files[name]) for name in ("score", "estimate", "by_eye", "comparison")},
+        caveat=CAVEAT,
+        shapes=shapes(train, points),
+        mistakes=mistakes(train[LABEL], pd.read_parquet(files.held_out)),
+        scout=read_rows(files.scout),
+        scout_verdict=verdict(Lesson.read(files.lesson)) if files.lesson else None,
+        overruled=overruled(
+            missions, Previews(Source(params.data, "spyc_data"), Path(params.cache))
+        ),
+        stages=time_by_stage(read_usages(*params.logs), params.jobs),
+    )
+    log.info("Wrote the page %s", snakemake.output[0])
