@@ -37,7 +37,7 @@ def write_shard(
 ) -> dict[str, str]:
     """`files` has a file for each digest. Returns what is wrong with the unusable ones."""
     source = Source(data, "creatures_data")
-    code = digest_with_imports(load_recipe(recipe).__file__, __file__)
+    code = digest_with_imports(__file__)
     cache = Cache(cache_root, "creatures", recipe, str(source.location.resolve()), code)
     describe = load_recipe(recipe).describe
     buckets = defaultdict(list)

@@ -1,8 +1,7 @@
 """What the workflow asks of a recipe. Each is a module of this package."""
 
 from collections.abc import Sequence
-from importlib import import_module
-from typing import Protocol, cast
+from typing import Protocol
 
 import numpy as np
 
@@ -10,8 +9,6 @@ from hideseek.io.cache import Arrays
 
 
 class Recipe(Protocol):
-    __file__: str
-
     def describe(self, pixels: np.ndarray) -> np.ndarray:
         """One image's features, as a row of 16-bit floats. They depend on nothing else."""
 
@@ -29,7 +26,13 @@ class Recipe(Protocol):
 
 def load_recipe(name: str) -> Recipe:
     # Only on demand, since importing the editorial's scikit-learn costs each job a second.
-    return cast(Recipe, import_module(f"hideseek.creatures.{name}"))
+    if name == "editorial":
+        from hideseek.creatures import editorial
+
+        return editorial
+    from hideseek.creatures import best
+
+    return best
 
 
 def save_model(model: Arrays, path: str) -> None:
