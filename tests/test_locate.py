@@ -300,7 +300,7 @@ def test_a_page_named_after_a_character_is_no_sprite(tmp_path):
 @pytest.mark.parametrize(
     ("name", "is_whole", "message"),
     [
-        ("page.gif", True, "no PNG, JPEG or WebP"),
+        ("page.pdf", True, r"no picture.*\n.*page\.pdf"),
         ("page.png", False, "page.png is not a whole"),
         ("=1+1.png", True, "as a formula"),
     ],

@@ -2,10 +2,11 @@ import io
 
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin
 
 from hideseek.errors import UserError
-from hideseek.io.pixels import EXIF_ORIENTATION, decode
+from hideseek.io.names import PICTURE_FORMATS
+from hideseek.io.pixels import EXIF_ORIENTATION, decode, has_more_frames
 
 RED_ON_THE_LEFT = np.full((32, 64, 3), 255, np.uint8)
 RED_ON_THE_LEFT[:, :32] = (200, 30, 30)
@@ -13,7 +14,7 @@ RED_ON_THE_LEFT[:, :32] = (200, 30, 30)
 
 def saved(image, kind, **options):
     content = io.BytesIO()
-    image.save(content, kind, quality=100, **options)
+    image.save(content, kind, **({} if kind == "TIFF" else {"quality": 100}) | options)
     return content.getvalue()
 
 
@@ -24,27 +25,59 @@ def assert_looks_like(pixels, expected):
 
 @pytest.mark.parametrize(
     ("kind", "mode"),
-    [("PNG", "RGB"), ("PNG", "P"), ("JPEG", "RGB"), ("JPEG", "CMYK"), ("WEBP", "RGB")],
+    [
+        *((kind, "RGB") for kind in PICTURE_FORMATS),
+        *((kind, "P") for kind in ("PNG", "TIFF", "BMP", "GIF")),
+        *(("TIFF", mode) for mode in ("CMYK", "LAB", "YCbCr")),
+        ("JPEG", "CMYK"),
+    ],
 )
 def test_formats_and_modes(kind, mode):
     image = Image.fromarray(RED_ON_THE_LEFT).convert(mode, palette=Image.Palette.ADAPTIVE)
     assert_looks_like(decode(saved(image, kind), "scene"), RED_ON_THE_LEFT)
 
 
-@pytest.mark.parametrize("kind", ["PNG", "WEBP"])
+@pytest.mark.parametrize("kind", ["PNG", "WEBP", "TIFF", "GIF", "AVIF"])
 def test_transparency_shows_white(kind):
     pixels = np.zeros((32, 64, 4), np.uint8)
     pixels[:, :32] = (200, 30, 30, 255)
     assert_looks_like(decode(saved(Image.fromarray(pixels), kind), "scene"), RED_ON_THE_LEFT)
 
 
-@pytest.mark.parametrize("grey", [np.uint8(100), np.uint16(100 * 257)])
-def test_grey_of_either_depth(grey):
-    content = saved(Image.fromarray(np.full((4, 6), grey)), "PNG")
+@pytest.mark.parametrize("kind", ["GIF", "TIFF", "PNG", "WEBP"])
+def test_the_first_of_several_frames_is_read(kind):
+    frames = {"save_all": True, "append_images": [Image.new("RGB", (64, 32))]}
+    content = saved(Image.fromarray(RED_ON_THE_LEFT), kind, **frames)
+    assert_looks_like(decode(content, "scene"), RED_ON_THE_LEFT)
+    assert has_more_frames(content, "scene")
+    assert not has_more_frames(saved(Image.fromarray(RED_ON_THE_LEFT), kind), "scene")
+
+
+def test_long_metadata_is_no_damage():
+    def with_history(length):
+        text = PngImagePlugin.PngInfo()
+        text.add_itxt("XML:com.adobe.xmp", "x" * length, zip=True)
+        return saved(Image.fromarray(RED_ON_THE_LEFT), "PNG", pnginfo=text)
+
+    assert_looks_like(decode(with_history(2**22), "scene"), RED_ON_THE_LEFT)
+    with pytest.raises(UserError, match="scene has metadata over the limit"):
+        decode(with_history(2**26 + 9), "scene")
+
+
+@pytest.mark.parametrize(
+    ("kind", "grey"),
+    [
+        ("PNG", np.uint8(100)),
+        ("PNG", np.uint16(100 * 257)),
+        *(("TIFF", grey) for grey in (np.int32(100), np.int32(100 * 257), np.float32(100 / 255))),
+    ],
+)
+def test_grey_of_any_depth(kind, grey):
+    content = saved(Image.fromarray(np.full((4, 6), grey)), kind)
     assert_looks_like(decode(content, "scene"), np.full((4, 6, 3), 100))
 
 
-@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP"])
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "TIFF", "AVIF"])
 def test_a_turned_picture_is_put_upright(kind):
     exif = Image.Exif()
     exif[EXIF_ORIENTATION] = 6
@@ -75,7 +108,7 @@ def test_tiny_and_narrow_pictures(mode, size):
 
 
 @pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.95])
-@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP"])
+@pytest.mark.parametrize("kind", PICTURE_FORMATS)
 def test_a_cut_file_is_named_and_never_half_shown(kind, share):
     noise = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
     content = saved(Image.fromarray(noise), kind)

@@ -80,9 +80,27 @@ def test_zips_that_cannot_be_looked_into_are_named(tmp_path):
     outer = write_zip(tmp_path / "outer.zip", {"inner.zip": inner})
     (tmp_path / "cut.zip").write_bytes(inner[:-30])
     assert read_all(tmp_path) == read_all(outer) == {}
-    assert "outer.zip holds another zip, inner.zip. Unpack" in Source(outer, "").unread_zips()
-    assert "outer.zip holds another zip" in Source(tmp_path, "").unread_zips()
-    assert "cut.zip is neither a folder nor a whole zip" in Source(tmp_path, "").unread_zips()
+    assert "outer.zip holds another zip, inner.zip. Unpack" in Source(outer, "").left_out()
+    assert "outer.zip holds another zip" in Source(tmp_path, "").left_out()
+    assert "cut.zip is neither a folder nor a whole zip" in Source(tmp_path, "").left_out()
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "cause"), [("compress_type", 9, "Deflate64"), ("flag_bits", 1, "password")]
+)
+def test_a_sound_zip_that_cannot_be_read_is_not_called_damaged(tmp_path, field, value, cause):
+    with zipfile.ZipFile(tmp_path / "data.zip", "w") as archive:
+        archive.writestr("a.csv", "a")
+        setattr(archive.getinfo("a.csv"), field, value)
+    with pytest.raises(UserError, match=rf"data\.zip .*{cause}.*Unpack it"):
+        read_all(tmp_path / "data.zip")
+    assert cause in Source(tmp_path, "").left_out()
+
+
+def test_files_of_other_kinds_are_named(tmp_path):
+    for name in ("a.jfif", "b.heic", "c.xlsx", "d.csv", ".DS_Store"):
+        (tmp_path / name).touch()
+    assert "can be read: b.heic, c.xlsx. If" in Source(tmp_path, "").left_out()
 
 
 def test_accents_in_a_zip_from_macos(tmp_path):

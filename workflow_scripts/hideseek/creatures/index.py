@@ -55,8 +55,7 @@ def build_index(given: Mapping[str, Any], cache: Path) -> Index:
     if not candidates:
         raise UserError(
             f"{source.location} has no PNG, JPEG or WebP test images. Put them in a folder named "
-            "test, or name their folder with --config creatures_test_images=…"
-            + source.unread_zips()
+            "test, or name their folder with --config creatures_test_images=…" + source.left_out()
         )
     form = read_form(source, train, test, _ids_like(train_ids, candidates), given)
     test_files = match_images(form["images"], candidates, "test", source)

@@ -35,7 +35,7 @@ def find_tables(source: Source, given: Mapping[str, Any]) -> tuple[Table, Table 
     if not tables:
         raise UserError(
             f"{source.location} holds no readable CSV, TSV or parquet table. Point creatures_data "
-            "at the folder or zip with the training labels." + source.unread_zips()
+            "at the folder or zip with the training labels." + source.left_out()
         )
     spare = [file for file in tables if not is_named(file, SAMPLE_WORDS)]
     named = {file: split_of(PurePosixPath(file).name) for file in spare}
@@ -135,7 +135,7 @@ def match_images(ids: Sequence[str], files: Sequence[str], split: str, source: S
     if missing:
         raise UserError(
             f"These {split} ids have no PNG, JPEG or WebP image: {listing(missing)}. "
-            f"Add the images, or {remedy}{source.unread_zips()}"
+            f"Add the images, or {remedy}{source.left_out()}"
         )
     uses = Counter(matches)
     if sharing := [text for text, file in zip(ids, matches, strict=True) if uses[file] > 1]:

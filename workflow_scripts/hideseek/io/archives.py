@@ -1,17 +1,18 @@
-"""A zip, read in place. Nothing is unpacked to disk, so no entry can land anywhere."""
+"""A zip is read in place. Nothing is unpacked to disk, so no entry can land anywhere."""
 
 import lzma
 import zipfile
 import zlib
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from hideseek.errors import UserError
 from hideseek.io.names import PICTURE_SUFFIXES, TABLE_SUFFIXES
 
 LARGEST_UNPACKED = 200 * 10**9
 NAME_IS_UTF_8 = 0x800
-# zipfile raises RuntimeError for passwords and for compression methods that it lacks.
+IS_ENCRYPTED = 0x1
+READABLE_METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA}
 DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
@@ -30,8 +31,10 @@ class Archive:
             name = name_of(member).lstrip("/")
             if not name or name.endswith("/"):
                 continue
-            differs = self.members.setdefault(name, member).CRC != member.CRC
-            if differs and name.lower().endswith(PICTURE_SUFFIXES + TABLE_SUFFIXES):
+            is_data = name.lower().endswith(PICTURE_SUFFIXES + TABLE_SUFFIXES)
+            if is_data or not PurePosixPath(name).suffix:
+                _refuse_locked(member, path)
+            if self.members.setdefault(name, member).CRC != member.CRC and is_data:
                 raise UserError(f"{path} holds two different files called {name}. Pack it anew.")
         if sum(member.file_size for member in self.members.values()) > LARGEST_UNPACKED:
             raise UserError(
@@ -51,6 +54,17 @@ class Archive:
                 return stream.read(member.file_size)
         except (*DAMAGE, KeyError) as error:
             raise unreadable(self.path / name, error) from error
+
+
+def _refuse_locked(member: zipfile.ZipInfo, path: Path) -> None:
+    """Such a zip is sound, so copying it again would not help."""
+    if member.flag_bits & IS_ENCRYPTED:
+        cause = "is encrypted with a password"
+    elif member.compress_type not in READABLE_METHODS:
+        cause = "uses a compression method that cannot be read here, such as Deflate64"
+    else:
+        return
+    raise UserError(f"{path} {cause}. Unpack it with 7-Zip or the like, and give the folder.")
 
 
 def refuse_past_limit(size: int, limit: int, path: Path) -> None:

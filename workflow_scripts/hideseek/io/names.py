@@ -8,7 +8,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from hideseek.errors import UserError, listing
 
 ANY_SUFFIX = ("",)
-PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
+# The formats that are read, by Pillow's name for each, with the suffixes that their files have.
+PICTURE_FORMATS = {
+    "PNG": (".png", ".apng"),
+    "JPEG": (".jpg", ".jpeg", ".jfif", ".jpe", ".jif", ".pjpeg", ".pjp", ".mpo"),
+    "WEBP": (".webp",),
+    "AVIF": (".avif",),
+    "TIFF": (".tif", ".tiff"),
+    "BMP": (".bmp",),
+    "GIF": (".gif",),
+    "JPEG2000": (".jp2", ".j2k"),
+    "PPM": (".ppm", ".pgm", ".pbm", ".pnm"),
+}
+PICTURE_SUFFIXES = tuple(suffix for suffixes in PICTURE_FORMATS.values() for suffix in suffixes)
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 AXES = [("x", "y"), ("lon", "lat"), ("lng", "lat"), ("longitude", "latitude")]
 

@@ -1,17 +1,23 @@
-"""Decoding and resizing. Pixels are RGB bytes, row by row."""
+"""Pictures are decoded and resized here. Pixels are RGB bytes, row by row."""
 
 import io
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from hideseek.errors import UserError
+from hideseek.io.names import PICTURE_FORMATS
 
 MAX_PIXELS = 80_000_000
 LONGEST_SIDE = 32_768
+# An editor's history or a colour profile may be longer than Pillow's default of 1 MB.
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
+# Each of Pillow's decoders has its own way to report a broken file.
+DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error)
 EXIF_ORIENTATION = 0x0112
 UPRIGHTING = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -25,7 +31,7 @@ UPRIGHTING = {
 
 
 def decode(content: bytes, file: str) -> np.ndarray:
-    """The picture as a viewer shows it: upright, and with white behind any transparency."""
+    """Decodes the first frame as a viewer shows it: upright, with white behind transparency."""
     with _opened(content, file) as image:
         is_plain_webp = image.format == "WEBP" and image.mode == "RGB"
         if is_plain_webp and EXIF_ORIENTATION not in image.getexif():
@@ -33,19 +39,25 @@ def decode(content: bytes, file: str) -> np.ndarray:
             pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR_RGB)
             if pixels is not None:
                 return pixels
-        return _on_white(_upright(image))
+        return _on_white(_eight_bit(_upright(image)))
 
 
 def decode_with_alpha(content: bytes, file: str) -> tuple[np.ndarray, np.ndarray]:
     with _opened(content, file) as image:
-        upright = _upright(image)
+        upright = _eight_bit(_upright(image))
         return _on_white(upright), np.asarray(upright.convert("RGBA"))[..., 3]
 
 
 def measure(content: bytes, file: str) -> tuple[int, int]:
-    """The width and the height as stored, without decoding."""
+    """Reads the width and the height as stored, without decoding."""
     with _opened(content, file) as image:
         return image.size
+
+
+def has_more_frames(content: bytes, file: str) -> bool:
+    """Tells an animation or a file of several pages. A camera's extra previews do not count."""
+    with _opened(content, file) as image:
+        return image.format != "MPO" and getattr(image, "is_animated", False)
 
 
 def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
@@ -61,25 +73,45 @@ def _opened(content: bytes, file: str) -> Iterator[Image.Image]:
         f"or {LONGEST_SIDE} along a side. Shrink it."
     )
     try:
-        image = Image.open(io.BytesIO(content), formats=["PNG", "JPEG", "WEBP"])
+        image = Image.open(io.BytesIO(content), formats=list(PICTURE_FORMATS))
         if image.width * image.height > MAX_PIXELS or max(image.size) > LONGEST_SIDE:
             raise too_large
         yield image
     except Image.DecompressionBombError as error:
         raise too_large from error
-    except (OSError, ValueError, SyntaxError) as error:
-        raise UserError(f"{file} is not a whole PNG, JPEG or WebP picture. Replace it.") from error
+    except DAMAGE as error:
+        if "MAX_TEXT" in str(error):
+            raise UserError(
+                f"{file} has metadata over the limit of {PngImagePlugin.MAX_TEXT_MEMORY >> 20} MB. "
+                "Save it without the metadata."
+            ) from error
+        raise UserError(
+            f"{file} is not a whole picture in a format that can be read "
+            f"({', '.join(PICTURE_FORMATS)}). Copy it again, or save it as PNG."
+        ) from error
 
 
 def _upright(image: Image.Image) -> Image.Image:
     """Pillow's exif_transpose also rewrites the other tags, and fails on one that is mistyped."""
+    image.load()  # A TIFF turns itself upright as it loads, and then drops the tag.
     turn = UPRIGHTING.get(image.getexif().get(EXIF_ORIENTATION, 1))
     return image if turn is None else image.transpose(turn)
 
 
+def _eight_bit(image: Image.Image) -> Image.Image:
+    """Scales deep grey, which convert() would clip. With 32 bits, the values tell their range."""
+    if not image.mode.startswith(("I", "F")):
+        return image
+    values = np.nan_to_num(np.asarray(image, np.float32), posinf=0).clip(0)
+    whites = [65_535] if image.mode.startswith("I;16") else [1, 255, 65_535]
+    white = next((white for white in whites if values.max() <= white), values.max())
+    grey = Image.fromarray(np.rint(values * (255 / white)).astype(np.uint8))
+    if "transparency" in image.info:
+        grey.putalpha(Image.fromarray(values != image.info["transparency"]))
+    return grey
+
+
 def _on_white(image: Image.Image) -> np.ndarray:
-    if image.mode.startswith("I"):  # 16-bit grey, which convert() would clip to white.
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))

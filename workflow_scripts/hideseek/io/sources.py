@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from hideseek.errors import UserError
+from hideseek.errors import UserError, listing
 from hideseek.io.archives import Archive, refuse_past_limit, unreadable
 from hideseek.io.digests import digest
-from hideseek.io.names import PICTURE_SUFFIXES, TABLE_SUFFIXES
+from hideseek.io.names import ANY_SUFFIX, PICTURE_SUFFIXES, TABLE_SUFFIXES
 
 MAX_FILE_BYTES = 512 * 2**20
 # Left in our output folders, so that they are not read as data when they lie inside it.
@@ -36,14 +36,21 @@ class Source:
     def names(self, suffixes: tuple[str, ...]) -> list[str]:
         loose, zipped = self._own_names(), []
         for file in _ending_in(loose, (".zip",)):
-            with suppress(UserError):  # It may be a stray. `unread_zips` tells, if data is lacking.
+            with suppress(UserError):  # It may be a stray. `left_out` tells, if data is lacking.
                 members = _without_clutter(self._open_inner(file).members)
                 zipped += _without_copies(file, members, loose)
         return _ending_in(loose + zipped, suffixes)
 
-    def unread_zips(self) -> str:
-        """Why zips inside the source could not be looked into, to end a message with."""
-        reasons = ""
+    def left_out(self, used: Collection[str] = ()) -> str:
+        """Names the files and zips that cannot be read, in lines that can end a message."""
+        known = {*self.names((*PICTURE_SUFFIXES, *TABLE_SUFFIXES, ".zip")), *used}
+        others = [file for file in self.names(ANY_SUFFIX) if file not in known]
+        reasons = (
+            f"\nLeft out, as neither pictures nor tables that can be read: {listing(others, 30)}. "
+            "If any is needed, unpack it or save it as PNG or CSV."
+            if others
+            else ""
+        )
         for file in _ending_in(self._own_names(), (".zip",)):
             try:
                 inside = _ending_in(_without_clutter(self._open_inner(file).members), (".zip",))

@@ -1,4 +1,4 @@
-"""Which files are pictures to search and which are sprites. All are checked before slow work."""
+"""The files are sorted into pictures to search and sprites, and checked before slow work."""
 
 import logging
 from functools import partial
@@ -11,7 +11,7 @@ from hideseek.errors import UserError, listing
 from hideseek.io.cache import Arrays, Cache
 from hideseek.io.names import PICTURE_SUFFIXES, words
 from hideseek.io.pictures import Picture, pictures_of
-from hideseek.io.pixels import decode, decode_with_alpha
+from hideseek.io.pixels import decode, decode_with_alpha, has_more_frames
 from hideseek.io.sources import Source
 from hideseek.io.tables import refuse_formulas
 from hideseek.search.cast import Cast
@@ -20,7 +20,6 @@ from hideseek.search.sprites import find_sprites, is_in_sprite_folder
 log = logging.getLogger(__name__)
 
 LARGEST_SPRITE = 512
-UNREAD_SUFFIXES = (".gif", ".bmp", ".tif", ".tiff", ".heic", ".avif", ".svg", ".pdf")
 
 
 class Index(TypedDict):
@@ -32,12 +31,10 @@ class Index(TypedDict):
 
 def index_pictures(source: Source, cast: Cast, cache: Path) -> Index:
     files = sorted(source.names(PICTURE_SUFFIXES), key=_numbers_in_order)
-    if unread := source.names(UNREAD_SUFFIXES):
-        log.info("Left out, since only PNG, JPEG and WebP are read: %s", listing(unread))
-    if reasons := source.unread_zips():
-        log.info("Left out:%s", reasons)
     if not files:
-        raise UserError(f"{source.location} has no PNG, JPEG or WebP picture. Add some.")
+        raise UserError(f"{source.location} has no picture. Add some.{source.left_out()}")
+    if reasons := source.left_out():
+        log.info(reasons.strip())
     pictures = {picture.file: picture for picture in pictures_of(source, files, cache)}
     digests = {file: picture.digest for file, picture in pictures.items()}
     sizes = _measure_all(pictures, cache)
@@ -65,19 +62,24 @@ def index_pictures(source: Source, cast: Cast, cache: Path) -> Index:
 
 
 def _measure_all(pictures: dict[str, Picture], cache: Path) -> dict[str, list[int]]:
-    """By decoding them, which also finds any damage."""
+    """Measures the pictures by decoding them, which also finds any damage."""
 
     def measure(picture: Picture) -> Arrays:
-        return {"size": np.array(picture.open_with(decode).shape[1::-1])}
+        size = picture.open_with(decode).shape[1::-1]
+        return {"size": np.array(size), "animated": np.array(picture.open_with(has_more_frames))}
 
-    known, sizes, problems = Cache(cache, "sizes"), {}, []
+    known, sizes, animated, problems = Cache(cache, "measures"), {}, [], []
     for file, picture in pictures.items():
         try:
-            sizes[file] = known.get(picture.key, partial(measure, picture))["size"].tolist()
+            measures = known.get(picture.key, partial(measure, picture))
+            sizes[file] = measures["size"].tolist()
+            animated += [file] if measures["animated"] else []
         except UserError as problem:
             problems.append(str(problem))
     if problems:
         raise UserError("Mend or remove these pictures, and run again.\n  " + "\n  ".join(problems))
+    if animated:
+        log.info("Left out: all but the first frame or page of %s", listing(animated, most=30))
     return sizes
 
 

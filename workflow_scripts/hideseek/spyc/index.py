@@ -67,7 +67,7 @@ def build_index(
             f"No PNG, JPEG or WebP picture in {source.location} is named after a test mission "
             f"such as '{test[PICTURE].iloc[0]}'. Put the pictures there, or set "
             "spyc_pictures or spyc_picture_column. The target spyc_identity needs no pictures."
-            + source.unread_zips()
+            + source.left_out()
         )
 
     missing = test[ID].drop(list(matches))

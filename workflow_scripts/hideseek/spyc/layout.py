@@ -43,7 +43,7 @@ def find_table_files(source: Source, given: Mapping[str, Any]) -> TableFiles:
     if not tables:
         raise UserError(
             f"{source.location} holds no readable CSV, TSV or parquet table. "
-            "Point spyc_data at the folder or zip with the tables." + source.unread_zips()
+            "Point spyc_data at the folder or zip with the tables." + source.left_out()
         )
     tables = {file: table for file, table in tables.items() if not is_named(file, SAMPLE_WORDS)}
 
