@@ -1,4 +1,4 @@
-"""Kaggle and Hugging Face on loopback, written from what their clients' source sends and expects.
+"""Plays Kaggle and Hugging Face on loopback, going by what their clients send and expect.
 
 Like the real hosts, both redirect a download to a signed address on a storage service.
 """
@@ -47,10 +47,11 @@ class StandIn(ThreadingHTTPServer):
         self.kaggle = {}  # From a handle to the archive of each version.
         self.commits = {}  # From a revision to its files. The last is the current one.
         self.needs_token = False
-        # From a piece of an address to what its next requests meet: a status, or "cut", "wrong"
-        # or "stall".
+        # From a piece of an address to what its next requests meet: a status, or "cut", "wrong",
+        # "no range" or "stall".
         self.faults = {}
         self.asked = []  # Every address.
+        self.posted = []  # The address, the credentials and the fields of each call to Kaggle.
         self.agents = set()
         self.sent = []  # Each file that storage began to send, and from which byte.
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -114,6 +115,7 @@ class Handler(BaseHTTPRequestHandler):
             case ["storage", revision, *path]:
                 self.store("/".join(path), server.commits[revision]["/".join(path)], fault)
             case ["v1", _, call] if is_let_in:
+                server.posted.append((self.path, self.headers["Authorization"], json.loads(body)))
                 self.kaggle(call, json.loads(body))
             case ["v1", _, _]:
                 self.reply_json({"code": 403, "message": "Permission denied"}, status=403)
@@ -164,6 +166,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def store(self, name, content, fault):
         start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").rstrip("-"))
+        start = 0 if fault == "no range" else start
         self.server.sent.append((name, start))
         md5 = base64.b64encode(hashlib.md5(content).digest()).decode()
         headers = {"Accept-Ranges": "bytes", "x-goog-hash": f"crc32c=AAAAAA==,md5={md5}"}

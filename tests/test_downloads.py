@@ -1,6 +1,8 @@
-"""The real clients against stand-in hosts."""
+"""Tests the downloads, with the real clients, against stand-in hosts."""
 
 import errno
+import hashlib
+import json
 import logging
 import os
 import random
@@ -11,15 +13,17 @@ from functools import partial
 from pathlib import Path
 
 import huggingface_hub
-import kagglehub.clients
+import kagglehub
 import pandas as pd
 import pytest
+from kagglesdk import kaggle_http_client
 
 from hideseek.errors import UserError
 from hideseek.io.downloads import hugging_face, kaggle
 from hideseek.io.downloads.addresses import kaggle_handle
 from hideseek.io.downloads.fingerprints import download_params, hold_fingerprint
 from hideseek.io.downloads.kaggle import fetch_from_kaggle
+from hideseek.io.downloads.store import open_store
 from hideseek.io.names import PICTURE_SUFFIXES
 from hideseek.io.sources import Source
 from hideseek.search.cast import AGENTS, read_cast
@@ -77,8 +81,6 @@ def hosts(tmp_path, monkeypatch, waits, caplog, capfd):
         monkeypatch.setattr(constants, "ENDPOINT", server.address)
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         monkeypatch.setattr(constants, "HF_TOKEN_PATH", str(tmp_path / "home/token"))
-        # kagglehub inspects the whole call stack for this, which is slow under pytest.
-        monkeypatch.setattr(kagglehub.clients, "get_user_agent", lambda: "kagglehub")
         monkeypatch.chdir(tmp_path)
         huggingface_hub.close_session()
         caplog.set_level(logging.DEBUG, "hideseek")
@@ -116,7 +118,7 @@ def files_in(folder):
 
 
 def missions_pictures():
-    """As the index will find them."""
+    """Returns the pictures as the index will find them."""
     source = Source("data", "")
     found = RECOGNISE(source.names(PICTURE_SUFFIXES)).pictures
     return {f"test_{int(key):04}.png": source.read(file) for key, file in found.items() if file}
@@ -282,6 +284,7 @@ def test_a_lasting_fault_leaves_whole_files_only_and_they_are_kept(hosts, fault,
         (get_tables, "archive.zip"),
         (get_pictures, "OFIA2026"),
         (get_pictures, "cursor=7"),
+        (get_pictures, "test_0000.png?"),
     ],
 )
 def test_a_silent_host_is_asked_again_and_then_given_up(hosts, monkeypatch, caplog, fetch, place):
@@ -292,16 +295,77 @@ def test_a_silent_host_is_asked_again_and_then_given_up(hosts, monkeypatch, capl
     assert "Timeout). Trying again" in caplog.text
 
 
-def test_a_large_archive_is_continued_by_the_next_run(hosts):
-    large = PICTURES | {"test_0000.png": random.Random(0).randbytes(24 * 2**20)}
-    hosts.commit({"images.zip": zipped(large)})
-    hosts.faults["images.zip?"] = ["cut", *[503] * 3]
+@pytest.mark.parametrize("then", [None, "no range"])
+def test_a_file_is_continued_by_the_next_run(hosts, then):
+    archive = zipped(PICTURES)
+    hosts.commit({"images.zip": archive})
+    hosts.faults["images.zip?"] = ["cut", *[503] * 3, then]
     refusal(get_pictures)
     assert not files_in("data")
     hosts.sent.clear()
     get_pictures()
-    assert hosts.sent == [("images.zip", 10 * 2**20)]
-    assert missions_pictures() == large
+    assert hosts.sent == [("images.zip", 0 if then else len(archive) // 2)]
+    assert missions_pictures() == PICTURES
+
+
+def test_a_connection_may_break_often_if_the_file_keeps_growing(hosts):
+    hosts.commit({"images.zip": zipped(PICTURES)})
+    hosts.faults["images.zip?"] = ["cut"] * 8
+    get_pictures()
+    assert missions_pictures() == PICTURES
+
+
+def test_a_folder_that_version_0_3_left_is_taken_up_whole(hosts):
+    revision = hosts.commit({"c.png": b"begun, and ended"})
+    hosts.commit({"c.png": b"a later revision"})
+    listed = {
+        "a.png": [5, "a76d47342eafd220a8cb892febf264f57819c2e9", None],
+        "b.zip": [116, "da40b1b7f37393d496eb6c9bc0b84b205603ac19", None],
+        "c.png": [16, "d5bfdd85bb990e04b6d273bb4f7cf397ffaed4f4", None],
+    }
+    tables, pictures = {"train.csv": TABLES["train.csv"]}, {"a.png": b"a", "b.zip/b.png": b"b"}
+
+    def receipt(name):
+        return {name: ["1-2-3", hashlib.sha256((tables | pictures)[name]).hexdigest()]}
+
+    records = {
+        "kaggle/.download/revision.json": 1,
+        "kaggle/.download/dfd8de0f303a003c32d16836764f6d13.receipt": receipt("train.csv"),
+        "hub/.download/revision.json": {"revision": revision, "files": listed},
+        "hub/.download/eb8e53d3ba212f84dce41d1eff2662b3.receipt": receipt("a.png"),
+        "hub/.download/d0cf514ab5f66b2317c6cc5668b99a24.receipt": receipt("b.zip/b.png"),
+    }
+    data = inside("kaggle", tables) | inside("hub", pictures)
+    left = data | {name: json.dumps(record).encode() for name, record in records.items()}
+    left["hub/.download/1b1c2ffdee20fcc8e8050698f92a82b9.part"] = b"begun"
+    for name, content in left.items():
+        Path("data", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("data", name).write_bytes(content)
+
+    assert get_tables()["content"] == "8883aa592ec37c8fa74a5349bb2fc577"
+    with open_store("data/hub") as store:
+        hugging_face.Repository("OlympiadesIA/OFIA2026", store, "").fetch(list(listed))
+    assert hosts.sent == [("c.png", len(b"begun"))]
+    assert files_in("data") == data | {"hub/c.png": b"begun, and ended"}
+
+
+@pytest.mark.parametrize("has_token", [True, False], ids=["token", "kaggle.json"])
+def test_kaggle_is_asked_just_as_its_own_client_asks(hosts, monkeypatch, tmp_path, has_token):
+    if not has_token:
+        monkeypatch.delenv("KAGGLE_API_TOKEN")
+        (tmp_path / "home").mkdir()
+        (tmp_path / "home/kaggle.json").write_text(json.dumps({"username": "a", "key": TOKEN}))
+    hosts.publish("competitions/static", TABLES)
+    get_tables()
+    fetch_from_kaggle("competitions/static", "data/competition")
+    ours, hosts.posted = hosts.posted, []
+
+    monkeypatch.setattr(kaggle_http_client, "get_endpoint", lambda _: hosts.address)
+    monkeypatch.setattr("kagglehub.clients.get_user_agent", str)  # It inspects the call stack.
+    kagglehub.dataset_download("an/archive", output_dir="theirs/1")
+    kagglehub.competition_download("static", output_dir="theirs/2")
+    assert ours == hosts.posted
+    assert len(ours) == 3
 
 
 @pytest.mark.parametrize(

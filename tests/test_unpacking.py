@@ -1,4 +1,4 @@
-"""Archives that must not be trusted."""
+"""Tests that no archive can write outside its folder, or more than its limit."""
 
 import gzip
 import stat
@@ -69,6 +69,13 @@ def test_links_in_a_zip_are_left_out(tmp_path):
     assert written(tmp_path) == ["a/b/c/inside/up/x.png"]
 
 
+def test_a_tar_is_read_whatever_its_name_says_of_its_compression(tmp_path):
+    files = {"x.png": bytes(10**6)}
+    for name, content in [("a.tar", tarred(files)), ("a.tgz", gzip.decompress(tarred(files)))]:
+        (tmp_path / name).mkdir()
+        assert unpack(tmp_path / name, name, content)["x.png"].read_bytes() == files["x.png"]
+
+
 def zip_declaring(size):
     """Its last file holds 1 MB, whatever the directory says."""
     content = bytearray(zipped({"first.png": b"a", "last.png": bytes(10**6)}))
@@ -121,7 +128,7 @@ def test_too_many_files_are_refused(tmp_path, monkeypatch, name):
         ("a.tar", b"<html>", "a.tar cannot be unpacked"),
         ("a.parquet", b"<html>", "a.parquet cannot be unpacked"),
         ("a.tgz", tarred({"x.png": b"a", "./x.png": b"b"}), "holds 'x.png' twice"),
-        ("a.tgz", tarred({"x" * 10**5: b"a"}), "has a header of 0.1 MB"),
+        ("a.tgz", tarred({"x" * 10**6: b"a"}), "has a header of 1.0 MB"),
         ("a.parquet", pd.DataFrame({"image": [b"a"]}).to_parquet(), "gives each picture a name"),
         ("a.parquet", pd.DataFrame({"a": [b"a"], "b": [b"b"]}).to_parquet(), "could each hold"),
     ],

@@ -1,8 +1,10 @@
 """A zip is read in place. Nothing is unpacked to disk, so no entry can land anywhere."""
 
 import lzma
+import stat
 import zipfile
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -13,7 +15,7 @@ LARGEST_UNPACKED = 200 * 10**9
 NAME_IS_UTF_8 = 0x800
 IS_ENCRYPTED = 0x1
 READABLE_METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA}
-DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+ZIP_ERRORS = (EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
 class Archive:
@@ -21,16 +23,14 @@ class Archive:
         self.path = path
         try:
             self._zip = zipfile.ZipFile(path)
-        except (*DAMAGE, UnicodeError) as error:
+        except (*ZIP_ERRORS, OSError, UnicodeError) as error:
             raise UserError(
                 f"{path} is neither a folder nor a whole zip ({error}). "
                 "Give the folder that holds the data, or copy the zip again."
             ) from error
         self.members: dict[str, zipfile.ZipInfo] = {}
-        for member in self._zip.infolist():
-            name = name_of(member).lstrip("/")
-            if not name or name.endswith("/"):
-                continue
+        for stored_name, member in zip_files(self._zip):
+            name = stored_name.lstrip("/")
             is_data = name.lower().endswith(PICTURE_SUFFIXES + TABLE_SUFFIXES)
             if is_data or not PurePosixPath(name).suffix:
                 _refuse_locked(member, path)
@@ -52,7 +52,7 @@ class Archive:
             with self._zip.open(member) as stream:
                 # Without a size, a damaged entry could unpack to far more than it declares.
                 return stream.read(member.file_size)
-        except (*DAMAGE, KeyError) as error:
+        except (*ZIP_ERRORS, OSError, KeyError) as error:
             raise unreadable(self.path / name, error) from error
 
 
@@ -76,9 +76,12 @@ def unreadable(path: Path, error: Exception) -> UserError:
     return UserError(f"{path} cannot be read ({error}). Copy it again.")
 
 
-def name_of(member: zipfile.ZipInfo) -> str:
-    name = member.filename
-    if not member.flag_bits & NAME_IS_UTF_8:
-        with suppress(UnicodeError):  # macOS writes UTF-8 without saying so.
-            name = name.encode("cp437").decode("utf-8")
-    return name.replace("\\", "/")
+def zip_files(archive: zipfile.ZipFile) -> Iterator[tuple[str, zipfile.ZipInfo]]:
+    """Yields the name and the entry of each plain file, leaving out folders and links."""
+    for member in archive.infolist():
+        name = member.filename.replace("\\", "/")
+        if not member.flag_bits & NAME_IS_UTF_8:
+            with suppress(UnicodeError):  # macOS writes UTF-8 without saying so.
+                name = name.encode("cp437").decode("utf-8")
+        if name and not name.endswith("/") and not stat.S_ISLNK(member.external_attr >> 16):
+            yield name, member

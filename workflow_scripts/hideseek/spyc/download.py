@@ -1,4 +1,4 @@
-"""Fetching the Spy-C pictures that a run will read, from a repository of unknown layout."""
+"""Fetches the Spy-C pictures that a run will read, from a repository of unknown layout."""
 
 import logging
 from collections import defaultdict
@@ -30,9 +30,10 @@ class Needs(NamedTuple):
 def fetch_pictures(
     folder: str, needs: Needs, recognise: Callable[[Sequence[str]], PictureFiles]
 ) -> dict[str, Any]:
-    """Says what was fetched. `recognise` sorts out file names as the index will.
+    """Fetches the pictures and returns a record of them.
 
-    The data is the folder's parent, which holds the tables and the sprites too.
+    `recognise` sorts out file names as the index will. The data is the folder's parent, which
+    holds the tables and the sprites too.
     """
     with open_store(folder) as store:
         repository = Repository(SPYC_ON_HUGGING_FACE, store, SPYC_BY_HAND)
@@ -47,7 +48,7 @@ def fetch_pictures(
                 if all(recognise(sorted(names)).pictures.values()):
                     break
             repository.fetch(archives)
-            names += [inside + name for archive in archives for name in store.files(archive)]
+            names += [inside + name for archive in archives for name in store.checksums(archive)]
 
         found = recognise(sorted(names))
         if not any(found.pictures.values()):
@@ -61,16 +62,12 @@ def fetch_pictures(
         repository.fetch([path for name, path in loose.items() if name in needed])
         if left := (loose.keys() & found.pictures.values()) - needed:
             log.info("This trial does without %d pictures, so they may be missing.", len(left))
-        return {
-            "host": repository.host.name,
-            "name": repository.name,
-            "revision": repository.revision,
-            "files": len(needed & {name for name in names if name.startswith(inside)}),
-        }
+        fetched = needed & {name for name in names if name.startswith(inside)}
+        return repository.host.record(repository.revision, len(fetched))
 
 
 def _likeliest_first(paths: Iterable[str]) -> list[list[str]]:
-    """The archives, in sets that may each hold every picture.
+    """Groups the archives into sets that may each hold every picture.
 
     Those named 'train' come last but are not ruled out: it is Hugging Face's name for a lone split.
     """

@@ -1,4 +1,4 @@
-"""Where data comes from."""
+"""Names the official data sets, and tells a Kaggle handle from a path."""
 
 import re
 from pathlib import Path
@@ -14,7 +14,7 @@ PAGE = re.compile(r"(?:https?:/+)?(?:www\.)?kaggle\.com/(?:datasets/)?(.*)")
 
 
 def kaggle_handle(location: str | None) -> str | None:
-    """The handle that a setting gives, alone or in its page's address. None for a path."""
+    """Returns the handle in a setting or in a page's address, and None for a path."""
     if location is None:
         return None
     if page := PAGE.fullmatch(location):
@@ -27,5 +27,4 @@ def kaggle_handle(location: str | None) -> str | None:
 
 
 def folder_name(handle: str) -> str:
-    """No handle has a full stop, so no two share a folder."""
-    return handle.replace("/", ".")
+    return handle.replace("/", ".")  # No handle has a full stop, so no two share a folder.

@@ -1,4 +1,4 @@
-"""Pictures inside a parquet file, as Hugging Face stores them: their bytes, and often a path."""
+"""Reads pictures from a parquet file, where Hugging Face stores their bytes and often a path."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,8 +14,8 @@ NAMING_WORDS = ("filename", "file", "fichier", "path", "id", "name", "nom", "mis
 SUFFIXES = {b"\xff\xd8": ".jpg", b"RI": ".webp"}  # By a file's first bytes.
 
 
-def embedded_pictures(file: Path, most_rows: int) -> Iterator[tuple[str, bytes]]:
-    """Each picture's file name and content. A table without pictures yields nothing."""
+def embedded_pictures(file: Path, max_rows: int) -> Iterator[tuple[str, bytes]]:
+    """Yields each picture's file name and content. A table without pictures yields nothing."""
     with pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False) as table:
         # Flattened, an image column gives `image.bytes` and `image.path`.
         columns = table.schema_arrow.empty_table().flatten().schema
@@ -24,18 +24,18 @@ def embedded_pictures(file: Path, most_rows: int) -> Iterator[tuple[str, bytes]]
             return
         if len(binary) > 1:
             raise ValueError(f"{' and '.join(binary)} could each hold the pictures")
-        if table.metadata.num_rows > most_rows:
-            raise ValueError(f"it holds over the limit of {most_rows:,} files")
+        if table.metadata.num_rows > max_rows:
+            raise ValueError(f"it holds over the limit of {max_rows:,} files")
         names = iter(_names(table, columns, binary[0]))
         for batch in table.iter_batches(ROWS_AT_ONCE, columns=binary, use_threads=False):
             for content in pa.table(batch).flatten()[binary[0]].to_pylist():
                 name = next(names)
                 if content:
-                    yield _with_ending(name, content), content
+                    yield _with_suffix(name, content), content
 
 
 def _names(table: pq.ParquetFile, columns: pa.Schema, content: str) -> list[str]:
-    """The order of the rows is never taken for the missions' order."""
+    """Names the pictures by a column, since the rows need not be in the missions' order."""
     own_path = content.removesuffix("bytes") + "path"
     others = [
         field.name
@@ -52,7 +52,7 @@ def _names(table: pq.ParquetFile, columns: pa.Schema, content: str) -> list[str]
     raise ValueError(f"none of its columns gives each picture a name ({', '.join(columns.names)})")
 
 
-def _with_ending(name: str, content: bytes) -> str:
+def _with_suffix(name: str, content: bytes) -> str:
     if name.lower().endswith(PICTURE_SUFFIXES):
         return name
     return name + SUFFIXES.get(content[:2], ".png")

@@ -1,32 +1,23 @@
-"""The pictures of a Hugging Face data set, at the revision that was first seen."""
+"""Downloads files of a Hugging Face data set, at the revision that was first seen."""
 
 import hashlib
 import logging
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from huggingface_hub import HfApi, RepoFile, hf_hub_url
-from huggingface_hub.file_download import http_get
-from huggingface_hub.utils import build_hf_headers, disable_progress_bars, paginate
+import huggingface_hub as hub
+from huggingface_hub.utils import build_hf_headers, httpx
+from kagglehub.exceptions import DataCorruptionError
 from tqdm import tqdm
-from tqdm.utils import CallbackIOWrapper
 
-from hideseek.io.downloads.retry import SECONDS_TO_ANSWER, Host, WrongBytes, with_retries
+from hideseek.errors import UserError
+from hideseek.io.downloads.retry import SECONDS_TO_ANSWER, Host, with_retries
 from hideseek.io.downloads.store import DownloadStore, inner_path, require_space, size_text
 from hideseek.io.downloads.unpacking import archive_kind, unpack
 from hideseek.io.names import PICTURE_SUFFIXES
 
 log = logging.getLogger(__name__)
-
-SECONDS_BETWEEN_REPORTS = 2
-
-
-class Listed(NamedTuple):
-    size: int
-    git_id: str
-    sha256: str | None  # Only large files have one.
 
 
 class Repository:
@@ -39,81 +30,70 @@ class Repository:
         )
         self.name, self.store = name, store
         self.host = Host("Hugging Face", name, access, otherwise)
+        hooks = {"request": [self._before_request]}
+        hub.set_client_factory(partial(httpx.Client, event_hooks=hooks, follow_redirects=True))
         pin = store.pinned(partial(with_retries, self.host, self._look_up))
         self.revision: str = pin["revision"]
-        self.files = {path: Listed(*listed) for path, listed in pin["files"].items()}
+        # Each path has its size, its git id and, if the file is large, its SHA-256.
+        self.files: dict[str, tuple[int, str, str | None]] = pin["files"]
 
     def fetch(self, paths: Sequence[str]) -> None:
-        """An archive's pictures go in a folder of its name, and the archive is not kept."""
-        missing = [path for path in paths if not self.store.has(path)]
-        if not missing:
+        """Fetches those that are missing. An archive becomes a folder with its pictures."""
+        sizes = {path: self.files[path][0] for path in paths if not self.store.has(path)}
+        if not sizes:
             return
-        total = sum(self.files[path].size for path in missing)
-        arrived = sum(map(self.store.arrived, missing))
+        total, arrived = sum(sizes.values()), sum(map(self.store.arrived, sizes))
         # While an archive is unpacked, its pictures are there twice.
-        twice = max((self.files[path].size for path in missing if archive_kind(path)), default=0)
+        twice = max((size for path, size in sizes.items() if archive_kind(path)), default=0)
         require_space(self.store.folder, total - arrived + twice)
-        what = f"{len(missing)} files of {self.name}, {size_text(total)}"
+        what = f"{len(sizes)} files of {self.name}, {size_text(total)}"
         log.info("Fetching %s, from Hugging Face into %s", what, self.store.folder)
-        disable_progress_bars()  # The client would draw one for each file.
-        with tqdm(
-            total=total,
-            initial=arrived,
-            unit="B",
-            unit_scale=True,
-            mininterval=SECONDS_BETWEEN_REPORTS,
-        ) as progress:
-            for path in missing:
-                with_retries(self.host, partial(self._download, path, progress))
-                self._shelve(path)
+        with tqdm(total=total, initial=arrived, unit="B", unit_scale=True, mininterval=2) as bar:
+            for path in sizes:
+                download = partial(self._download, path, bar)
+                with_retries(self.host, download, partial(self.store.arrived, path))
+                draft = self.store.draft(path)
+                if archive_kind(path):
+                    files = unpack(draft, path, self.store.scratch(), PICTURE_SUFFIXES)
+                    self.store.put(path, {f"{path}/{name}": file for name, file in files.items()})
+                    draft.unlink()
+                else:
+                    self.store.put(path, {path: draft})
+
+    def _before_request(self, request: httpx.Request) -> None:
+        if hub.is_offline_mode():
+            raise UserError(f"Cannot fetch {self.name}: HF_HUB_OFFLINE is set. Unset it.")
+        # Some of the client's calls take no timeout.
+        request.extensions["timeout"] = httpx.Timeout(SECONDS_TO_ANSWER).as_dict()
 
     def _look_up(self) -> dict[str, Any]:
-        api = HfApi()
-        revision = api.dataset_info(self.name, timeout=SECONDS_TO_ANSWER).sha
-        # The request that `list_repo_tree` makes, which takes no timeout.
-        tree = paginate(
-            f"{api.endpoint}/api/datasets/{self.name}/tree/{revision}",
-            params={"recursive": True},
-            headers=build_hf_headers(),
-            timeout=SECONDS_TO_ANSWER,
-        )
+        api = hub.HfApi()
+        revision = api.dataset_info(self.name).sha
+        tree = api.list_repo_tree(self.name, recursive=True, revision=revision, repo_type="dataset")
         files = {
-            inner_path(file.path, self.name): Listed(
-                file.size, file.blob_id, file.lfs.sha256 if file.lfs else None
-            )
-            for file in (RepoFile(**entry) for entry in tree if entry["type"] == "file")
+            inner_path(f.path, self.name): (f.size, f.blob_id, f.lfs and f.lfs.sha256)
+            for f in tree
+            if isinstance(f, hub.RepoFile)
         }
         return {"revision": revision, "files": files}
 
-    def _download(self, path: str, progress: tqdm) -> None:
-        draft, arrived = self.store.draft(path), self.store.arrived(path)
-        with draft.open("ab") as file:
-            if arrived < self.files[path].size:
-                # `hf_hub_download` would start afresh, and one archive may hold all the gigabytes.
-                http_get(
-                    hf_hub_url(self.name, path, repo_type="dataset", revision=self.revision),
-                    CallbackIOWrapper(progress.update, file, "write"),
-                    resume_size=arrived,
-                    headers=build_hf_headers(),
-                    displayed_filename=path,
-                )
-        if not _is_as_listed(draft, self.files[path]):
-            progress.update(-self.store.arrived(path))
-            draft.unlink()
-            raise WrongBytes(path)
-
-    def _shelve(self, path: str) -> None:
-        draft = self.store.draft(path)
-        if archive_kind(path):
-            pictures = unpack(draft, path, self.store.scratch(), PICTURE_SUFFIXES)
-            self.store.put(path, {f"{path}/{name}": file for name, file in pictures.items()})
-            draft.unlink()
-        else:
-            self.store.put(path, {path: draft})
-
-
-def _is_as_listed(file: Path, listed: Listed) -> bool:
-    as_git_does = partial(hashlib.sha1, b"blob %d\0" % listed.size)
-    with file.open("rb") as content:
-        checksum = hashlib.file_digest(content, "sha256" if listed.sha256 else as_git_does)
-    return checksum.hexdigest() == (listed.sha256 or listed.git_id)
+    def _download(self, path: str, bar: tqdm) -> None:
+        """Continues the draft, where `hf_hub_download` would start all its gigabytes afresh."""
+        size, git_id, sha256 = self.files[path]
+        url = hub.hf_hub_url(self.name, path, repo_type="dataset", revision=self.revision)
+        with self.store.draft(path).open("a+b") as draft:
+            if (start := draft.tell()) < size:
+                headers = build_hf_headers() | ({"Range": f"bytes={start}-"} if start else {})
+                with hub.get_session().stream("GET", url, headers=headers) as response:
+                    if response.raise_for_status().status_code != httpx.codes.PARTIAL_CONTENT:
+                        bar.update(-start)
+                        draft.truncate(0)
+                    for chunk in response.iter_bytes():
+                        bar.update(draft.write(chunk))
+            draft.seek(0)
+            as_git_does = partial(hashlib.sha1, b"blob %d\0" % size)
+            checksum = hashlib.file_digest(draft, "sha256" if sha256 else as_git_does)
+            if checksum.hexdigest() != (sha256 or git_id):
+                bar.update(-draft.tell())
+                draft.truncate(0)
+                raise DataCorruptionError

@@ -1,4 +1,4 @@
-"""A download folder. Files enter it once they are verified, and a receipt then vouches for them."""
+"""Keeps a download folder, which files enter once they are verified, each with a receipt."""
 
 import hashlib
 import logging
@@ -28,7 +28,7 @@ class DownloadStore:
         self.hidden = folder / ".download"  # Readers of the data pass over it.
 
     def pinned(self, look_up: Callable[[], Any]) -> Any:
-        """The host's revision. From the first byte on it stays, so that no run mixes two.
+        """Returns the host's revision, which stays from the first byte on: no run mixes two.
 
         Until then it is asked for anew: a host may hide checksums from those it does not let in.
         """
@@ -41,7 +41,7 @@ class DownloadStore:
         return read_json(pin)
 
     def has(self, part: str) -> bool:
-        """Whether all its files are as they arrived. Only those that look touched are read."""
+        """Tells whether the part's files are as they arrived. It reads those that look touched."""
         try:
             receipt = read_json(self._receipt(part))
         except (FileNotFoundError, ValueError):
@@ -53,28 +53,24 @@ class DownloadStore:
                 return False
         return True
 
-    def files(self, part: str) -> list[str]:
-        return sorted(read_json(self._receipt(part)))
-
-    def content_digest(self, part: str) -> str:
-        receipt = read_json(self._receipt(part))
-        return digest({name: checksum for name, (_, checksum) in receipt.items()})
+    def checksums(self, part: str) -> dict[str, str]:
+        return {name: checksum for name, (_, checksum) in read_json(self._receipt(part)).items()}
 
     def draft(self, part: str) -> Path:
-        """Where it arrives. What an interruption leaves there is continued."""
+        """Returns the file in which the part arrives. The next run continues what is there."""
         return self.hidden / f"{digest(part)}.part"
 
     def arrived(self, part: str) -> int:
         return self.draft(part).stat().st_size if self.draft(part).exists() else 0
 
     def scratch(self) -> Path:
-        """An empty folder to unpack in."""
+        """Returns an empty folder to unpack in."""
         folder = self.hidden / "unpacking"
         shutil.rmtree(folder, ignore_errors=True)
         return folder
 
     def put(self, part: str, drafts: Mapping[str, Path]) -> None:
-        """Moves each draft to its name."""
+        """Moves each draft to its name, and writes the part's receipt."""
         receipt = {}
         for name, draft in drafts.items():
             file = self.folder / name
@@ -89,7 +85,7 @@ class DownloadStore:
 
 @contextmanager
 def open_store(folder: str) -> Iterator[DownloadStore]:
-    """Another run that downloads into the same folder waits for this one."""
+    """Locks the folder, so that another run that downloads into it waits for this one."""
     store = DownloadStore(Path(folder))
     try:
         store.hidden.mkdir(parents=True, exist_ok=True)
@@ -114,7 +110,7 @@ def require_space(folder: Path, needed: int) -> None:
 
 
 def inner_path(name: str, origin: str) -> str:
-    """A name that a host or an archive gives, if it stays inside the folder that it is put in."""
+    """Tidies a name that a host or an archive gives, and refuses one that leaves its folder."""
     path = PurePosixPath(name.replace("\\", "/"))
     if path.is_absolute() or ".." in path.parts:
         raise UserError(

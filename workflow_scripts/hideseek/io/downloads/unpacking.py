@@ -1,21 +1,19 @@
-"""Taking files out of a zip, a tar or a parquet file: within limits, and into one folder only."""
+"""Takes files out of a zip, a tar or a parquet file, within limits and into one folder only."""
 
 import io
-import lzma
 import shutil
-import stat
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path, PurePosixPath
+from types import SimpleNamespace
 from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 
 from hideseek.errors import UserError
-from hideseek.io.archives import name_of
+from hideseek.io.archives import ZIP_ERRORS, zip_files
 from hideseek.io.downloads.embedded import embedded_pictures
 from hideseek.io.downloads.store import inner_path, require_space, size_text
 
@@ -23,36 +21,38 @@ from hideseek.io.downloads.store import inner_path, require_space, size_text
 MAX_GROWTH = 10
 SPARE_BYTES = 10**9
 MAX_ENTRIES = 200_000
-LONGEST_TAR_HEADER = 2**16
+MAX_TAR_READ = 2**19
 BY_HAND = "If you trust it, download and unpack it yourself, and give that folder as the data."
 
 
 class Entry(NamedTuple):
     name: str
     size: int
-    open: Callable[[], IO[bytes] | Any] | None  # None for folders, links and devices.
+    open: Callable[[], Any] | None  # It is None for a tar's folders, links and devices.
 
 
 def _zip_entries(archive: Path) -> Iterator[Entry]:
     with zipfile.ZipFile(archive) as opened:
-        for member in opened.infolist():
-            is_file = not (member.is_dir() or stat.S_ISLNK(member.external_attr >> 16))
+        for name, member in zip_files(opened):
             # zipfile yields no more bytes than a member declares.
-            opener = partial(opened.open, member) if is_file else None
-            yield Entry(name_of(member), member.file_size, opener)
+            yield Entry(name, member.file_size, partial(opened.open, member))
 
 
-class _TarMember(tarfile.TarInfo):
-    """tarfile reads a long name or an extended header into memory, whatever its size."""
+class _BoundedTar(tarfile.TarFile):
+    """Refuses an oversized name or extended header, which tarfile would read into memory."""
 
-    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
-        if not self.isfile() and self.size > LONGEST_TAR_HEADER:
-            raise ValueError(f"it has a header of {size_text(self.size)}")
-        return super()._proc_member(archive)  # type: ignore[misc]
+    def __init__(self, name: None, mode: Any, stream: IO[bytes]) -> None:
+        def read(size: int) -> bytes:
+            if size > MAX_TAR_READ:
+                raise ValueError(f"it has a header of {size_text(size)}")
+            return stream.read(size)
+
+        same = {method: getattr(stream, method) for method in ("seek", "seekable", "tell", "close")}
+        super().__init__(name, mode, SimpleNamespace(read=read, **same))
 
 
 def _tar_entries(archive: Path) -> Iterator[Entry]:
-    with tarfile.open(archive, tarinfo=_TarMember) as opened:
+    with archive.open("rb") as file, _BoundedTar.open(fileobj=file) as opened:
         for member in opened:
             opener = partial(opened.extractfile, member) if member.isfile() else None
             yield Entry(member.name, member.size, opener)
@@ -71,11 +71,11 @@ READERS = {
 
 
 def archive_kind(name: str) -> str | None:
-    return next((ending for ending in READERS if name.lower().endswith(ending)), None)
+    return next((suffix for suffix in READERS if name.lower().endswith(suffix)), None)
 
 
 def unpack(archive: Path, name: str, folder: Path, suffixes: tuple[str, ...]) -> dict[str, Path]:
-    """Writes its plain files with those suffixes, and gives their places by their names."""
+    """Writes the archive's plain files with those suffixes, and returns their paths by name."""
     entries = READERS[archive_kind(name) or ""]
     files = {}
     try:
@@ -88,20 +88,10 @@ def unpack(archive: Path, name: str, folder: Path, suffixes: tuple[str, ...]) ->
                 files[path] = folder / path
                 files[path].parent.mkdir(parents=True, exist_ok=True)
                 with entry.open() as content, files[path].open("xb") as file:
-                    shutil.copyfileobj(content, file)
+                    shutil.copyfileobj(content, file, MAX_TAR_READ // 2)
     except (FileExistsError, NotADirectoryError):
         raise UserError(f"{name} holds '{path}' twice. {BY_HAND}") from None
-    # zipfile raises RuntimeError for passwords and for compression methods that it lacks.
-    except (
-        zipfile.BadZipFile,
-        tarfile.TarError,
-        pa.ArrowException,
-        zlib.error,
-        lzma.LZMAError,
-        EOFError,
-        RuntimeError,
-        ValueError,
-    ) as error:
+    except (*ZIP_ERRORS, tarfile.TarError, pa.ArrowException, ValueError) as error:
         raise UserError(f"{name} cannot be unpacked: {error}. {BY_HAND}") from None
     return files
 
