@@ -8,10 +8,11 @@ INSTALLED := .venv/.installed
 
 setup: $(INSTALLED)
 
+# TORCH=cpu or TORCH=cuda chooses the build of torch, in an existing installation too.
+.PHONY: $(if $(TORCH),$(INSTALLED))
+
 $(INSTALLED): envs/requirements.lock pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "hideseek needs Python 3.11 or newer. Try: make setup PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --requirement envs/requirements.lock --editable .
+	@$(PYTHON) envs/install.py "$(TORCH)"
 	touch $@
 
 demo: setup

@@ -13,8 +13,10 @@ install() {
 }
 
 # Which build of torch fits, and the GPU libraries that come with it, depend on the machine.
+# On macOS, pip takes the newest OpenCV that has a wheel, since the latest leaves out older systems.
 pins() {
-    "$scratch/bin/pip" freeze --exclude-editable | sed 's/+.*//' | grep -Ev '^(nvidia|cuda|triton)'
+    "$scratch/bin/pip" freeze --exclude-editable | sed 's/+.*//' | grep -Ev '^(nvidia|cuda|triton)' |
+        sed '/^opencv/s/$/; sys_platform != "darwin"/'
 }
 
 install .
