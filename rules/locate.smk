@@ -14,14 +14,10 @@ with reading_settings():
 
 LOCATE_PLAN = plan_search(settings.pictures, cast, settings.shards, settings.teaching_scenes)
 LOCATE_SCOPE = "locate" if settings.every == 1 else f"locate/partial_every_{settings.every}"
-# The check needs many figures that the scout's teachers can confirm.
-LOCATE_PRECISION = (
-    "fp32" if settings.precision == "auto" and not LOCATE_PLAN.may_scout else settings.precision
-)
 LOCATE_PARAMS = {
-    "folder": settings.pictures,
+    "data": settings.pictures,
     "pictures": fingerprint(settings.pictures, PICTURE_SUFFIXES),
-    "toolkit": {
+    "search": {
         "cast": cast.model_dump(),
         "distractors": descriptions.harmless(settings.distractors, cast),
         **settings.pick("prompt", "boxes", "cache"),
@@ -74,51 +70,35 @@ use rule prepare_model as locate_model with:
         texts=lambda wildcards: LOCATE_TEXTS[wildcards.role],
 
 
-rule locate_precision:
+use rule spyc_precision as locate_precision with:
     input:
         **LOCATE_FILES,
     output:
         f"{WORK}/locate/precisions.json",
     log:
         f"{LOGS}/locate_precision.log",
-    conda:
-        ENVIRONMENT
-    threads: SAMPLE_THREADS
-    resources:
-        **GPUS,
     params:
         **LOCATE_PARAMS,
-        precision=LOCATE_PRECISION,
-        device=settings.device,
-        gpu_torch=GPU_TORCH,
-    script:
-        "../workflow_scripts/locate/locate_precision.py"
 
 
-rule locate_teach:
+use rule spyc_teach as locate_teach with:
     input:
         **LOCATE_FILES,
         precisions=rules.locate_precision.output[0],
         backbone=LOCATE_CARD.format(role="backbone"),
     output:
-        f"{WORK}/locate/lesson.npz",
+        scout=f"{WORK}/locate/scout.npz",
+        sprites=f"{WORK}/locate/sprites.parquet",
+        validation=f"{WORK}/locate/scout.csv",
     log:
         f"{LOGS}/locate_teach.log",
-    conda:
-        ENVIRONMENT
-    threads: SAMPLE_THREADS
-    resources:
-        **GPUS,
     params:
         **LOCATE_PARAMS,
-        scenes=settings.teaching_scenes,
-    script:
-        "../workflow_scripts/locate/locate_teach.py"
 
 
 LOCATE_SCOUT_FILES = {
     "backbone": LOCATE_CARD.format(role="backbone"),
-    "lesson": rules.locate_teach.output[0],
+    "scout": rules.locate_teach.output.scout,
 }
 
 

@@ -25,8 +25,8 @@ rule spyc_report:
         score=rules.spyc_score.output[0] if settings.spyc_truth else [],
         by_eye=rules.spyc_correct.output.by_eye if HAS_VERDICTS else [],
         estimate=rules.spyc_choose.output.estimate if IS_BEST else [],
-        scout=rules.spyc_teach.output.trials if IS_BEST else [],
-        lesson=rules.spyc_teach.output.lesson if IS_BEST else [],
+        scout=rules.spyc_teach.output.validation if IS_BEST else [],
+        lesson=rules.spyc_teach.output.scout if IS_BEST else [],
     output:
         report(f"{RESULTS}/{SCOPE}/report.html", category="Where Is Spy-C?"),
     log:

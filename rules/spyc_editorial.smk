@@ -3,7 +3,7 @@
 
 rule spyc_search:
     input:
-        **TOOLKIT_FILES,
+        **MODEL_FILES,
         scenes=rules.spyc_scenes.output[0],
         precisions=rules.spyc_precision.output[0],
     output:
@@ -18,10 +18,10 @@ rule spyc_search:
     params:
         data=SPYC_DATA,
         shards=settings.shards,
-        toolkit=TOOLKIT_SETTINGS,
+        search=SEARCH_SETTINGS,
         code=SPYC_CODE,
     script:
-        "../workflow_scripts/spyc/spyc_search.py"
+        "../workflow_scripts/spyc/spyc_search_editorial.py"
 
 
 rule spyc_choose:
@@ -38,4 +38,4 @@ rule spyc_choose:
     params:
         code=SPYC_CODE,
     script:
-        "../workflow_scripts/spyc/spyc_choose.py"
+        "../workflow_scripts/spyc/spyc_choose_editorial.py"

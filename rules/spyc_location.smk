@@ -20,13 +20,13 @@ ALL_SHARDS_FILES = {
     name: expand(file, shard=range(settings.shards)) for name, file in SHARD_FILES.items()
 }
 
-TOOLKIT_FILES = {
+MODEL_FILES = {
     "detector": MODEL_CARD.format(role="detector"),
     "classifier": MODEL_CARD.format(role="classifier"),
     "queries": PROMPTS.format(role="detector"),
     "prompts": PROMPTS.format(role="classifier"),
 }
-TOOLKIT_SETTINGS = {
+SEARCH_SETTINGS = {
     "cast": agents.model_dump(),
     **settings.pick("prompt", "distractors", "boxes", "cache"),
 }
@@ -34,8 +34,8 @@ TOOLKIT_SETTINGS = {
 
 rule spyc_precision:
     input:
-        **TOOLKIT_FILES,
-        mission_index=rules.spyc_index.output[0],
+        **MODEL_FILES,
+        picture_index=rules.spyc_index.output[0],
     output:
         f"{WORK}/spyc/precisions.json",
     log:
@@ -51,10 +51,10 @@ rule spyc_precision:
         precision=settings.precision,
         device=settings.device,
         gpu_torch=GPU_TORCH,
-        toolkit=TOOLKIT_SETTINGS,
+        search=SEARCH_SETTINGS,
         code=SPYC_CODE,
     script:
-        "../workflow_scripts/spyc/spyc_precision.py"
+        "../workflow_scripts/search/check_precision.py"
 
 
 rule spyc_scenes:
@@ -74,3 +74,35 @@ rule spyc_scenes:
         code=SPYC_CODE,
     script:
         "../workflow_scripts/spyc/spyc_scenes.py"
+
+
+BEST_CODE = library_digest()
+SCOUT_FILES = MODEL_FILES | {
+    "backbone": MODEL_CARD.format(role="backbone"),
+    "precisions": rules.spyc_precision.output[0],
+    "picture_index": rules.spyc_index.output[0],
+}
+
+
+rule spyc_teach:
+    input:
+        **SCOUT_FILES,
+    output:
+        scout=f"{WORK}/spyc/scout.npz",
+        sprites=f"{WORK}/spyc/sprites.parquet",
+        validation=f"{RESULTS}/spyc/best/scout.csv",
+    log:
+        f"{LOGS}/spyc_teach.log",
+    conda:
+        ENVIRONMENT
+    threads: SAMPLE_THREADS
+    resources:
+        **GPUS,
+    params:
+        data=SPYC_DATA,
+        pictures=SPYC_PICTURES,
+        scenes=settings.teaching_scenes,
+        search=SEARCH_SETTINGS,
+        code=BEST_CODE,
+    script:
+        "../workflow_scripts/search/teach_scout.py"

@@ -38,12 +38,14 @@ def test_a_gpu_is_used_unasked_where_it_is_ours(
 ):
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
+    monkeypatch.setattr("hideseek.models.devices.PROBE", "pass")  # As if torch could use it.
     assert expects_gpu(device, precision) == expected
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a torch that cannot use a GPU")
-def test_a_gpu_that_torch_cannot_use_is_explained(driver, caplog, monkeypatch):
+def test_a_gpu_that_torch_cannot_use_is_explained_and_not_planned_for(driver, caplog, monkeypatch):
     monkeypatch.setattr(logging.getLogger("hideseek"), "propagate", True)  # A job turns it off.
+    assert not expects_gpu("auto", "auto")
     assert choose_device("auto", "auto") == "cpu"
     assert "Install the build" in caplog.text
     with pytest.raises(UserError, match="Install the build"):

@@ -50,11 +50,11 @@ def test_overlap_is_intersection_over_union():
 @given(seeds)
 def test_suppression_drops_exactly_the_boxes_that_a_better_kept_one_repeats(seed):
     boxes, scores = random_boxes(seed, 100, 100), np.random.default_rng(seed).random(30)
-    kept = geometry.nms(boxes, scores, overlap=0.3, keep=30)
+    kept = geometry.nms(boxes, scores, max_iou=0.3, keep=30)
     for position, box in enumerate(boxes):
         better = kept[scores[kept] > scores[position]]
         assert (position in kept) == (geometry.iou(box, boxes[better]) <= 0.3).all()
-    assert (geometry.nms(boxes, scores, overlap=0.3, keep=3) == kept[:3]).all()
+    assert (geometry.nms(boxes, scores, max_iou=0.3, keep=3) == kept[:3]).all()
 
 
 @pytest.mark.parametrize(("cores", "threads"), [(1, 1), (2, 1), (6, 1), (8, 2), (16, 4), (200, 8)])

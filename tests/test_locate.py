@@ -23,9 +23,9 @@ from hideseek.locate.itemising import itemised
 from hideseek.locate.judging import PRESENT, Judge, best_sightings
 from hideseek.locate.planning import plan_search
 from hideseek.locate.survey import Surveyor
+from hideseek.models.prompts import Prompts
 from hideseek.search import geometry
 from hideseek.search.cast import AGENTS, Cast, read_cast
-from hideseek.search.prompts import Prompts
 from running import DEFAULTS
 
 PAINTS = {"red": (220, 30, 30), "blue": (30, 60, 220), "green": (30, 160, 60)}

@@ -1,6 +1,11 @@
 """Each adapter, converted and run our way, against transformers' own pre- and post-processing."""
 
+import logging
+import os
 import shutil
+import socket
+import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -9,18 +14,20 @@ import numpy as np
 import pytest
 import torch
 import transformers as hf
-from PIL import Image
+from PIL import Image, ImageOps
 from safetensors.torch import load_file, save_file
+from scipy.special import expit
 
 from hideseek.errors import UserError
 from hideseek.models.converting import convert
+from hideseek.models.cpu import cpu_engine
 from hideseek.models.gpu import gpu_engine
 from hideseek.models.loading import weights_digest
 from hideseek.models.pretrained import FAMILIES, load_pretrained
 from hideseek.models.resnet import convert_backbone
-from hideseek.models.runtime import Classifier, Detector, cpu_engine
+from hideseek.models.runtime import Classifier, Detector
 
-TEXTS = ["a fox", "a rabbit wearing red sneakers", "a barrel", "an animal"]
+TEXTS = ["a fox", "a red rabbit", "a barrel", "an animal"]
 SHAPES = [(96, 96), (200, 200), (240, 120), (96, 192), (40, 80)]
 
 
@@ -52,18 +59,19 @@ def test_detector_agrees_with_transformers(tiny_model, kind, shape):
     [expected] = processor.post_process_object_detection(outputs, -1, target_sizes=[shape])
 
     queries = load_pretrained(folder, "detector").embed_texts(TEXTS)
-    [(boxes, scores)] = Detector(converted(folder, "detector"), "fp32", 1).detect([pixels], queries)
+    [(boxes, logits)] = Detector(converted(folder, "detector"), "fp32", 1).detect([pixels], queries)
 
     assert expected["scores"].std() > 0.03
     assert np.abs(boxes - expected["boxes"].numpy()).mean() < 0.002 * max(shape)
-    assert np.abs(scores - expected["scores"].numpy()).mean() < 0.008
+    assert np.abs(expit(logits.max(axis=1)) - expected["scores"].numpy()).mean() < 0.008
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("kind", ["clip", "siglip"])
-def test_classifier_agrees_with_transformers(tiny_model, kind, shape):
+def test_classifier_agrees_with_transformers_on_the_whole_picture_padded(tiny_model, kind, shape):
     folder, pixels = tiny_model(kind), smooth_picture(*shape)
-    _, expected = reference_outputs(folder, kind, pixels)
+    square = ImageOps.pad(Image.fromarray(pixels), [max(shape)] * 2, color="white")
+    _, expected = reference_outputs(folder, kind, np.asarray(square))
 
     prompts = load_pretrained(folder, "classifier").embed_texts(TEXTS)
     [embedding] = Classifier(converted(folder, "classifier"), "fp32", 1).embed([pixels])
@@ -107,6 +115,40 @@ def test_the_gpu_path_agrees_with_the_cpus_whatever_shares_a_batch(tiny_model, k
     assert np.linalg.norm(flat(full) - expected) < 0.01 * spread
     assert 0 < np.linalg.norm(flat(half) - flat(full)) < 0.05 * spread
     assert (flat(half, pictures[4:5]) == flat(half)[4]).all()
+
+
+def test_a_query_past_the_token_limit_is_asked_in_parts(tiny_model, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("hideseek"), "propagate", True)  # A job turns it off.
+    caplog.set_level("INFO")
+    texts = ["a fox in a red hat and boots", "a fox in a red hat and gloves", "a fox in a red hat"]
+    boots, gloves, start, end = load_pretrained(tiny_model("owlvit"), "detector").embed_texts(
+        [*texts, "and boots"]
+    )
+    assert boots == pytest.approx((start + end) / np.linalg.norm(start + end), abs=1e-5)
+    assert np.linalg.norm(boots - gloves) > 0.01
+    assert "a fox in a red hat | and boots" in caplog.text
+
+
+def test_the_gpu_path_loads_a_fetched_model_without_asking_the_hub(tiny_model, tmp_path):
+    revision, cards = "a" * 40, []
+    for kind, role in [("clip", "classifier"), ("owlv2", "detector"), ("resnet", "backbone")]:
+        shutil.copytree(tiny_model(kind), tmp_path / f"models--some--{kind}/snapshots/{revision}")
+        cards.append({"name": f"some/{kind}", "role": role, "revision": revision})
+    code = f"""
+from hideseek.models.cards import ModelCard
+from hideseek.models.gpu import gpu_engine
+for card in {cards}:
+    gpu_engine(ModelCard(key="", folder=".", **card), "fp32", "cpu")
+"""
+    with socket.create_server(("127.0.0.1", 0)) as silent_hub:
+        address = f"http://127.0.0.1:{silent_hub.getsockname()[1]}"
+        variables = {"HF_HUB_CACHE": str(tmp_path), "HF_ENDPOINT": address, "HF_HUB_OFFLINE": "0"}
+        subprocess.run(
+            [sys.executable, "-c", code], env=os.environ | variables, check=True, timeout=120
+        )
+        silent_hub.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            silent_hub.accept()
 
 
 def test_the_backbone_in_int8_is_close_to_fp32(tiny_model):

@@ -18,6 +18,7 @@ from hideseek.locate.descriptions import Description
 from hideseek.locate.judging import PRESENT, Judge, best_sightings
 from hideseek.locate.searching import look_with_scout
 from hideseek.models.cards import ModelCard
+from hideseek.models.prompts import Prompts
 from hideseek.models.resnet import convert_backbone
 from hideseek.models.runtime import Classifier, Detector
 from hideseek.scout.confirming import fit_thresholds
@@ -30,10 +31,9 @@ from hideseek.scout.sizes import SizeLaw
 from hideseek.scout.sprites import cut_sprites
 from hideseek.scout.teaching import SCENES_IN_A_ROUND
 from hideseek.search import geometry
-from hideseek.search.precision import Precisions
-from hideseek.search.prompts import Prompts
-from hideseek.search.toolkit import Toolkit
-from hideseek.spyc.fusion.cascade import Inquiry
+from hideseek.search.prompts import CastScorer
+from hideseek.search.zero_shot import ZeroShotModels
+from hideseek.spyc.fusion.cascade import Cascade
 
 COLOURS = {"red": (230, 20, 20), "blue": (20, 20, 230)}
 SIDE, SIZE, SCENES = 400, 40, 48
@@ -46,7 +46,7 @@ def detect_by_colour(self, tiles, _):
     for colour in COLOURS.values():
         left, top, width, height = cv2.boundingRect(cv2.inRange(pixels, colour, colour))
         boxes.append((left, top, left + width, top + height))
-    return [(np.array(boxes, float), np.linspace(0.1, 0.9, len(boxes)))]
+    return [(np.array(boxes, float), np.linspace(0.1, 0.9, len(boxes))[:, None])]
 
 
 def embed_by_colour(self, crops):
@@ -58,9 +58,9 @@ def embed_by_colour(self, crops):
 def inquire(world, number, table, is_surveyed=False, **changes):
     """The sightings, and the tiles and crops that they took."""
     finder, lesson, pictures, _ = world
-    models = finder.teachers.detector, finder.teachers.classifier
+    models = finder.models.detector, finder.models.classifier
     before = np.array([model.passes for model in models])
-    inquiry = Inquiry(finder, replace(lesson, **changes), pictures[number], np.array(table))
+    inquiry = Cascade(finder, replace(lesson, **changes), pictures[number], np.array(table))
     return inquiry.run(is_surveyed), *([model.passes for model in models] - before)
 
 
@@ -88,8 +88,9 @@ def world(tmp_path_factory, tiny_model):
     plain = [[25, 0, -5], [0, 25, -5]]
     prompts = Prompts(list("rbRB?"), np.array([*plain, *plain, [0, 0, 0]]))
     garments = {name: prompts.only([name[0]]) for name in COLOURS}
-    toolkit = Toolkit(card, card, prompts, prompts, garments, 6, folder / "cache", threads=1)
-    finder = Finder(toolkit, Precisions("fp32", "fp32"), convert_backbone(tiny_model("resnet")))
+    runtimes = Detector(card, "fp32", 1), Classifier(card, "fp32", 1)
+    models = ZeroShotModels(*runtimes, prompts, CastScorer(prompts, garments), 6)
+    finder = Finder(models, convert_backbone(tiny_model("resnet")), folder / "cache")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Detector, "detect", detect_by_colour)
         patch.setattr(Classifier, "embed", embed_by_colour)
@@ -135,42 +136,43 @@ def test_the_detector_looks_closer_only_where_no_find_explains_the_table(world):
 def test_an_undressed_twin_calls_the_detector_if_the_scout_often_misses(
     world, monkeypatch, missed, tiles
 ):
-    monkeypatch.setattr(Toolkit, "worn", lambda *_: np.array([-2.0]))
+    monkeypatch.setattr(CastScorer, "attribute_logits", lambda *_: np.array([-2.0]))
     outfits = dict.fromkeys(COLOURS, np.array([[0], [1]]))
     trials = np.array([(0, SIDE, BY_SCOUT)] * 24 + [(0, SIDE, BY_CLOSER_LOOK)] * missed)
     assert inquire(world, 45, [1, 0], outfits=outfits, trials=trials)[1] == tiles
 
 
 def test_teaching_stops_once_the_scout_is_seldom_wrong(world):
-    heads = list(world[0].toolkit.cache.glob("lessons/*/after*"))
+    heads = list(world[0].cache.glob("lessons/*/after*"))
     assert 1 <= len(heads) < (40 - HELD_OUT) / SCENES_IN_A_ROUND
 
 
 def test_a_run_that_died_in_the_scouts_test_does_not_teach_again(world):
     finder, lesson, pictures, _ = world
-    next(finder.toolkit.cache.glob("lessons/*/tested.npz")).unlink()
+    next(finder.cache.glob("lessons/*/tested.npz")).unlink()
     before = finder.backbone.passes
     resumed = learn(finder, pictures[:40], sprites=[])
     assert finder.backbone.passes == before
-    assert (resumed.scout_key, resumed.trials.tolist()) == (
-        lesson.scout_key,
-        lesson.trials.tolist(),
-    )
+    assert resumed.trials.tolist() == lesson.trials.tolist()
 
 
 def test_other_prompts_are_taught_anew(world, monkeypatch):
     finder, _, pictures, _ = world
     monkeypatch.setattr("hideseek.scout.schooling.MIN_TO_TEACH_WITH", 999)  # Which ends it soon.
     assert learn(finder, pictures[:40], sprites=[]).head
-    prompts = finder.toolkit.prompts._replace(texts=list("rbRB!"))
-    monkeypatch.setattr(finder, "toolkit", replace(finder.toolkit, prompts=prompts))
+    prompts = finder.models.scorer.classes._replace(texts=list("rbRB!"))
+    monkeypatch.setattr(
+        finder,
+        "models",
+        replace(finder.models, scorer=replace(finder.models.scorer, classes=prompts)),
+    )
     assert not learn(finder, pictures[:40], sprites=[]).head
 
 
 def test_locate_finds_each_character_with_the_scout_and_notices_an_absent_one(world):
     finder, lesson, pictures, centres = world
     judges = {
-        name: Judge(Description(name[0], name[0], ["?"], []), finder.toolkit.prompts)
+        name: Judge(Description(name[0], name[0], ["?"], []), finder.models.scorer.classes)
         for name in COLOURS
     }
     found = look_with_scout(finder, lesson, judges, pictures[-1])
@@ -189,9 +191,9 @@ def test_a_bad_scout_is_rejected_and_the_detector_searches_every_scene(world):
     assert len(bad.trials) == 2 * HELD_OUT
     assert not bad.is_trusted
 
-    tiles = finder.teachers.detector.passes
+    tiles = finder.models.detector.passes
     finder.look_at(pictures[35], bad)
-    assert finder.teachers.detector.passes == tiles + 1
+    assert finder.models.detector.passes == tiles + 1
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ def test_a_killed_lesson_resumes_to_the_same_answers_on_other_cores(solved):
     votes = solved.folder / "results/spyc/best/votes.csv"
     expected = solved.submission.read_bytes(), votes.read_bytes()
     solved.forget("lessons", "crops", "scans")
-    (solved.folder / "results/work/spyc/lesson.npz").unlink()
+    (solved.folder / "results/work/spyc/scout.npz").unlink()
     solved.submission.unlink()
     shutil.rmtree(solved.folder / "results/work/spyc/best")
 

@@ -74,17 +74,13 @@ def test_a_trial_without_answers_is_reviewed_corrected_and_reported(solved):
     assert (trial / "corrected_partial_answers.csv.outdated").exists()
 
 
-def test_a_trial_is_marked_and_the_precision_is_checked_once(solved):
+def test_a_trial_is_marked_and_the_precision_is_checked(solved):
     whole = solved.submission.read_bytes()
-    assert "Checking precisions" in solved.run(precision="auto", every=4)
+    assert "the detector is off by" in solved.run(precision="auto", every=4)
     trial = read_csv(solved.folder / "results/spyc/partial_every_4/partial_answers.csv")
     assert trial["id"].tolist() == ["test_0000", "test_0004"]
     # Another precision has put the whole run's answers out of date.
     assert solved.submission.with_suffix(".csv.outdated").read_bytes() == whole
-
-    Image.new("RGB", (9, 9)).save(solved.picture(0))
-    assert "Checking precisions" not in solved.run(precision="auto", every=4)
-    assert solved.passes() == (1, BOXES)
 
 
 def test_replacing_one_picture_redoes_that_one(solved):

@@ -16,8 +16,8 @@ from hideseek.io.digests import digest_bytes
 from hideseek.models.cards import ModelCard
 from hideseek.models.exporting import convert_once
 from hideseek.models.loading import load_weights, loading
+from hideseek.models.prompts import read_prompts
 from hideseek.scout.lesson import Lesson
-from hideseek.search.prompts import read_prompts
 
 
 class MakesAFile:

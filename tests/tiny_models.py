@@ -13,6 +13,7 @@ TOWER = {
     "num_hidden_layers": 2,
     "num_attention_heads": 2,
 }
+TOKENS = {"owlv2": 16, "owlvit": 16, "clip": 77, "siglip": 64}  # As in the real models.
 SIDE = 96
 SQUARE = {"height": SIDE, "width": SIDE}
 VISION = TOWER | {"image_size": SIDE, "patch_size": 16}
@@ -49,7 +50,7 @@ def save_tiny_model(kind, folder, seed=0):
         hf.ResNetForImageClassification(config).save_pretrained(folder)
         return str(folder)
     tokenizer = sentencepiece_tokenizer(folder) if kind == "siglip" else letter_tokenizer()
-    text = TOWER | {"vocab_size": len(tokenizer), "max_position_embeddings": 64}
+    text = TOWER | {"vocab_size": len(tokenizer), "max_position_embeddings": TOKENS[kind]}
     text |= {
         f"{name}_token_id": getattr(tokenizer, f"{name}_token_id") for name in ("bos", "eos", "pad")
     }

@@ -11,6 +11,6 @@ from hideseek.search.cast import Cast
 snakemake: Snakemake
 
 with job(snakemake.log[0]):
-    source, settings = Source(snakemake.params.folder, "pictures"), snakemake.params.toolkit
+    source, settings = Source(snakemake.params.data, "pictures"), snakemake.params.search
     index = index_pictures(source, Cast(**settings["cast"]), Path(settings["cache"]))
     write_json(index, snakemake.output[0])

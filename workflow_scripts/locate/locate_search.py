@@ -9,10 +9,10 @@ snakemake: Snakemake
 with job(snakemake.log[0]):
     every, shards = snakemake.params.every, snakemake.params.shards
     sightings = search_shard(
-        source=Source(snakemake.params.folder, "pictures"),
+        source=Source(snakemake.params.data, "pictures"),
         files=dict(snakemake.input.items()),
         threads=snakemake.threads,
-        settings=snakemake.params.toolkit,
+        settings=snakemake.params.search,
         shard=slice(int(snakemake.wildcards.shard) * every, None, shards * every),
     )
     sightings.to_parquet(snakemake.output[0])

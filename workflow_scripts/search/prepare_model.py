@@ -2,8 +2,8 @@ from snakemake.iocontainers import Snakemake
 
 from hideseek.io.files import write_json
 from hideseek.models.preparing import prepare_model
+from hideseek.models.prompts import write_prompts
 from hideseek.running.jobs import job
-from hideseek.search.prompts import write_prompts
 
 snakemake: Snakemake
 

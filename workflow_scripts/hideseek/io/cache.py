@@ -13,7 +13,7 @@ Arrays = dict[str, np.ndarray]
 
 
 class Cache:
-    """One stage's arrays by key, in a folder named after all else that they depend on."""
+    """Keeps one stage's arrays by key, in a folder named after all else that they depend on."""
 
     def __init__(self, root: Path, stage: str, *depends_on: object) -> None:
         self.folder = root / stage / digest(*depends_on)
@@ -29,7 +29,7 @@ class Cache:
         return arrays
 
     def read(self, key: str) -> Arrays | None:
-        """None for a missing entry, and for a damaged one."""
+        """Returns None for a missing entry, and for a damaged one."""
         try:
             stored = self._path(key).read_bytes()
         except FileNotFoundError:

@@ -17,7 +17,7 @@ SECONDS_BETWEEN_REPORTS = 20
 
 
 def threads_per_shard(cores: int, shards: int) -> int:
-    """The fewest threads with which the shards run in full waves, so that no core waits."""
+    """Returns the fewest threads with which the shards run in full waves, so that no core waits."""
     choices = range(1, min(cores, MAX_THREADS) + 1)
     return next((threads for threads in choices if shards % (cores // threads) == 0), choices[-1])
 
@@ -25,7 +25,7 @@ def threads_per_shard(cores: int, shards: int) -> int:
 def in_parallel(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
-    """In order. With one thread nothing is done ahead, so the caller may stop at no cost."""
+    """Yields the results in order. With one thread, nothing is done ahead of the caller."""
     with ThreadPoolExecutor(threads) as pool:
         yield from (pool.map if threads > 1 else map)(work, items)
 

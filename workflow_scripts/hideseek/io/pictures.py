@@ -4,7 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
@@ -20,8 +22,29 @@ class UnreadableError(UserError):
     """It spoils one picture, so the work on the others goes on."""
 
 
+class PictureLike(Protocol):
+    @property
+    def pixels(self) -> np.ndarray:
+        """Returns RGB bytes, row by row."""
+
+    @property
+    def key(self) -> str:
+        """Returns a digest of the content, under which results are cached."""
+
+
+@dataclass
+class PictureInMemory:
+    pixels: np.ndarray
+
+    @cached_property
+    def key(self) -> str:
+        return digest_bytes(str(self.pixels.shape).encode() + self.pixels.tobytes())
+
+
 @dataclass
 class Picture:
+    """Stands for a picture's file, and decodes it when its pixels are first needed."""
+
     source: Source
     file: str
     digest: str | None  # None if the file could not be read.
@@ -57,7 +80,7 @@ class Picture:
 def readable(
     pictures: Iterable[Picture], work: Callable[[Picture], Result], threads: int = 1
 ) -> Iterator[Result]:
-    """The results for the pictures that can be read. The search proper names the others."""
+    """Yields the results for the pictures that can be read. The search proper names the others."""
 
     def attempt(picture: Picture) -> list[Result]:
         try:
@@ -72,7 +95,7 @@ def readable(
 
 
 def sizes_in_turn(pictures: Iterable[Picture]) -> list[Picture]:
-    """One of each size, then another of each, and so on: so the first few cover all sizes."""
+    """Orders pictures so that the sizes take turns, and the first few cover them all."""
     counts: Counter[int] = Counter()
     turns = []
     for picture, size in readable(pictures, lambda one: (one, one.open_with(measure))):

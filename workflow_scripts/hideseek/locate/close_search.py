@@ -17,12 +17,13 @@ from hideseek.locate.shortlist import Figures, standardised
 from hideseek.locate.survey import Surveyor
 from hideseek.locate.views import alone, upper_part
 from hideseek.models import runtime
+from hideseek.models.prompts import Prompts
 from hideseek.scout.sample import Sprites
 from hideseek.scout.sprites import cut_sprites
 from hideseek.search import geometry
+from hideseek.search.caching import CachedEmbedder
 from hideseek.search.cast import Cast
-from hideseek.search.crops import Crops
-from hideseek.search.prompts import Prompts
+from hideseek.search.crops import CropEmbedder
 
 # A character's shortlist has a box for so many squares that are as tall as a figure, within limits.
 SQUARES_PER_CROP = 5
@@ -59,8 +60,8 @@ class CloseSearch:
         cache: Path,
     ) -> None:
         self._surveyor, self._cast, self._queries, self._judges = surveyor, cast, queries, judges
-        self._wholes = Crops(classifier, cache, alone)
-        self._upper_parts = Crops(classifier, cache, upper_part)
+        self._wholes = CachedEmbedder(CropEmbedder(classifier, alone), cache)
+        self._upper_parts = CachedEmbedder(CropEmbedder(classifier, upper_part), cache)
         code = code_digest(geometry, pixels, runtime, survey)
         self._surveys = Cache(cache, "surveys", code, surveyor.key, queries.texts)
         self._looks = {

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.special import expit, log_expit, log_softmax, logsumexp
 
 from hideseek.locate.descriptions import Description
+from hideseek.models.prompts import Prompts
 from hideseek.search import geometry
-from hideseek.search.prompts import Prompts
 
 SIGHTINGS = 3
 SAME_PLACE = 0.1

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -14,14 +15,13 @@ from hideseek.locate.close_search import CloseSearch
 from hideseek.locate.descriptions import describe
 from hideseek.locate.judging import Judge, Judged, best_sightings
 from hideseek.locate.survey import Surveyor
-from hideseek.models.runtime import Classifier, Runtime
+from hideseek.models.prompts import read_prompts
+from hideseek.models.runtime import Runtime
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import Lesson
 from hideseek.scout.sample import sample_sprites
 from hideseek.search.cast import Cast
-from hideseek.search.precision import Precisions
-from hideseek.search.prompts import read_prompts
-from hideseek.search.toolkit import Toolkit
+from hideseek.search.zero_shot import ZeroShotModels
 
 log = logging.getLogger(__name__)
 
@@ -37,24 +37,21 @@ def search_shard(
     cast, prompts = Cast(**settings["cast"]), read_prompts(files["prompts"])
     described = describe(cast, settings["prompt"], settings["distractors"])
     judges = {name: Judge(description, prompts) for name, description in described.items()}
-    lesson = Lesson.read(files["lesson"]) if "lesson" in files else None
+    lesson = Lesson.read(files["scout"]) if "scout" in files else None
     detector: Runtime
     look_at: Callable[[Picture], dict[str, Judged]]
     # With no table to call for closer looks, the scout must do well by itself.
     if lesson and lesson.passes_clearly:
         finder = Finder.load(files, threads, settings)
-        detector, classifier = finder.teachers.detector, finder.teachers.classifier
+        detector, classifier = finder.models.detector, finder.models.classifier
         look_at = partial(look_with_scout, finder, lesson, judges)
     else:
-        toolkit = Toolkit.load(files, threads, settings)
-        threads, precisions = toolkit.threads, Precisions(**read_json(files["precisions"]))
-        detector = Surveyor(toolkit.detector, precisions.detector, threads, precisions.device)
-        classifier = Classifier(
-            toolkit.classifier, precisions.classifier, threads, precisions.device
-        )
-        sprites = sample_sprites(source, index["sprites"], toolkit)
+        models, cache = ZeroShotModels.load(files, threads, settings), Path(settings["cache"])
+        like, classifier = models.detector, models.classifier
+        detector = Surveyor(like.card, like.precision, like.threads, like.device)
+        sprites = sample_sprites(source, index["sprites"], list(cast.characters), cache)
         queries = read_prompts(files["queries"])
-        search = CloseSearch(detector, classifier, cast, queries, judges, sprites, toolkit.cache)
+        search = CloseSearch(detector, classifier, cast, queries, judges, sprites, cache)
         look_at = search.look_at
 
     rows = []
@@ -70,5 +67,5 @@ def look_with_scout(
     finder: Finder, lesson: Lesson, judges: Mapping[str, Judge], picture: Picture
 ) -> dict[str, Judged]:
     found = finder.look_at(picture, lesson)
-    boxes, views = found["boxes"], found["embeddings"][None]
+    boxes, views = found.boxes, found.embeddings[None]
     return {name: judge.judge(boxes, views) for name, judge in judges.items()}

@@ -1,17 +1,27 @@
 """What a run needs to know about a converted model, without importing torch."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
+import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from hideseek.io.files import read_json
 
 SIZES = "sizes.json"
 
-Fit = Literal["stretch", "pad", "centre"]
+Fit = Literal["stretch", "pad"]  # How a detector makes a tile square.
 Device = Literal["cpu", "cuda"]
 Precision = Literal["fp32", "fp16", "int8"]
+# An engine takes pictures of one size and any other inputs, and gives each picture's outputs.
+Engine = Callable[..., list[list[np.ndarray]]]
+
+
+class Precisions(NamedTuple):
+    detector: Precision
+    classifier: Precision
+    device: Device = "cpu"
 
 
 class ModelCard(BaseModel):
@@ -27,7 +37,7 @@ class ModelCard(BaseModel):
         return self.folder / f"{precision}.onnx"
 
     def is_converted(self) -> bool:
-        """With every file as long as when it was written."""
+        """Tells whether every file of the conversion is as long as when it was written."""
         try:
             return read_json(self.folder / SIZES).items() <= graph_sizes(self.folder).items()
         except (OSError, ValueError):

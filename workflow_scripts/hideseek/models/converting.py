@@ -17,7 +17,7 @@ from hideseek.models.pretrained import Pretrained
 
 
 def convert(model: Pretrained) -> ModelCard:
-    """The export rebuilds the model's vision half, so `model` is of no use afterwards."""
+    """Converts the model once. That rebuilds its vision half, so it is of no use afterwards."""
     code = code_digest(pretrained, quantising, sys.modules[__name__])
     key = digest(weights_digest(model), model.model.config.vision_config.to_json_string(), code)
     card = ModelCard(
@@ -54,7 +54,7 @@ def _fused_attention(
     scaling: float,
     **_: Any,
 ) -> tuple[torch.Tensor, None]:
-    """ONNX Runtime's own operator, which never holds a whole attention matrix in memory."""
+    """Stands for ONNX Runtime's own operator, which never holds a whole attention matrix."""
     batch, heads, length, width = query.shape
     attended = torch.onnx.ops.symbolic(
         "com.microsoft::MultiHeadAttention",

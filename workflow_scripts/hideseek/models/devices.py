@@ -1,44 +1,69 @@
-"""Whether the models run on the CPU or on a GPU."""
+"""Choosing whether the models run on the CPU or on a GPU."""
 
 import logging
 import os
 import shutil
 import subprocess
+import sys
 
 from hideseek.errors import UserError
 from hideseek.models.cards import Device
 
 log = logging.getLogger(__name__)
 
+# is_available() is true even of a GPU that torch's build has no kernels for.
+PROBE = """
+import torch
+try:
+    torch.ones(1, device="cuda").sum().item()
+except (AssertionError, RuntimeError) as error:  # A build without CUDA raises the first.
+    raise SystemExit(f"torch {torch.__version__}: {str(error).strip().splitlines()[0]}")
+"""
+
 
 def expects_gpu(device: str, precision: str) -> bool:
-    """Quick, for the Snakefile: it asks the driver, and not torch."""
-    if device != "auto" or precision == "fp16":
-        return device != "cpu"
+    """Tells whether jobs should be planned for a GPU.
+
+    One that is asked for is taken on trust, since a cluster's submitting host may have none.
+    """
+    if _is_demanded(device, precision):
+        return True
+    return _is_offered(device, precision) and not _gpu_problem()
+
+
+def choose_device(device: str, precision: str) -> Device:
+    """Returns the device that works on this machine, and says why if that is not the GPU."""
+    is_demanded = _is_demanded(device, precision)
+    if not (is_demanded or _is_offered(device, precision)):
+        return "cpu"
+    if problem := _gpu_problem():
+        message = (
+            f"The GPU cannot be used ({problem}).\nInstall the build that suits your driver "
+            "(pytorch.org/get-started/locally), or set device=cpu."
+        )
+        if is_demanded:
+            raise UserError(message)
+        log.warning("%s Going on with the CPU.", message)
+        return "cpu"
+    return "cuda"
+
+
+def _is_demanded(device: str, precision: str) -> bool:
+    return device == "cuda" or precision == "fp16"
+
+
+def _is_offered(device: str, precision: str) -> bool:
+    """Asks the driver, which is quick."""
     # In a SLURM job, only a GPU that was allocated is ours.
     visible = os.environ.get("CUDA_VISIBLE_DEVICES", "" if "SLURM_JOB_ID" in os.environ else "0")
-    if precision == "int8" or visible in ("", "-1") or not shutil.which("nvidia-smi"):
+    if device == "cpu" or precision == "int8" or visible in ("", "-1"):
+        return False
+    if not shutil.which("nvidia-smi"):
         return False
     return subprocess.run(["nvidia-smi", "-L"], capture_output=True).stdout.startswith(b"GPU")
 
 
-def choose_device(device: str, precision: str) -> Device:
-    if not expects_gpu(device, precision):
-        return "cpu"
-    import torch
-
-    try:
-        # is_available() is true even of a GPU that this build has no kernels for.
-        torch.ones(1, device="cuda").sum().item()
-    # A build without CUDA raises the first.
-    except (AssertionError, RuntimeError) as error:
-        message = (
-            f"torch {torch.__version__} cannot use a GPU here: {str(error).strip().splitlines()[0]}"
-            "\nInstall the build that suits your driver (pytorch.org/get-started/locally), "
-            "or set device=cpu."
-        )
-        if device == "cuda" or precision == "fp16":
-            raise UserError(message) from error
-        log.warning("%s Going on with the CPU.", message)
-        return "cpu"
-    return "cuda"
+def _gpu_problem() -> str | None:
+    """Tries torch in another process, so that this one holds none of the GPU's memory."""
+    probe = subprocess.run([sys.executable, "-c", PROBE], capture_output=True, text=True)
+    return (probe.stderr.strip() or "torch crashed").splitlines()[-1] if probe.returncode else None

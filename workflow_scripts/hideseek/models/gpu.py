@@ -6,10 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from hideseek.models.cards import ModelCard, Precision
+from hideseek.models.cards import Engine, ModelCard, Precision
 from hideseek.models.pretrained import load_pretrained
 from hideseek.models.resnet import load_stages
-from hideseek.models.runtime import Engine
 
 # Batches are padded to these sizes. Kernels are chosen by size, and round differently, so a crop's
 # embedding would otherwise depend on its company. A large scene has nine tiles.
@@ -20,11 +19,13 @@ TURN = threading.Lock()
 
 def gpu_engine(card: ModelCard, precision: Precision, device: str) -> Engine:
     with TURN:  # transformers cannot load two models at once.
-        # The very weights that the prompts were encoded for. Once fetched, they need no network.
+        # These are the very weights that the prompts were encoded for. A compute node may have no
+        # network, and transformers would ask the hub even for a cached revision.
+        fetched = {"revision": card.revision, "local_files_only": True}
         if card.role == "backbone":
-            model = load_stages(card.name, revision=card.revision)
+            model = load_stages(card.name, **fetched)
         else:
-            model = load_pretrained(card.name, card.role, revision=card.revision)
+            model = load_pretrained(card.name, card.role, **fetched)
             del model.towers.text_model
         model.to(device)
     size = BATCH[card.role]

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def loading(
-    name: str, role: str, model_types: Collection[str], **hub_options: str
+    name: str, role: str, model_types: Collection[str], **hub_options: object
 ) -> Iterator[str]:
     """Yields the model's type, and explains a failure to fetch or read any of its parts."""
     transformers.logging.set_verbosity_error()
@@ -42,7 +42,7 @@ def loading(
         ) from error
 
 
-def load_weights(model_class: str, name: str, **hub_options: str) -> Any:
+def load_weights(model_class: str, name: str, **hub_options: object) -> Any:
     model, report = getattr(transformers, model_class).from_pretrained(
         name, dtype=torch.float32, output_loading_info=True, **hub_options
     )
@@ -53,7 +53,7 @@ def load_weights(model_class: str, name: str, **hub_options: str) -> Any:
 
 
 def weights_digest(model: torch.nn.Module) -> str:
-    """The same for the same model, whether it comes from the hub or from a folder."""
+    """Returns the same digest for the same model, from the hub or from a folder."""
     hashed = hashlib.sha256()
     for tensor in model.state_dict().values():
         hashed.update(tensor.contiguous().numpy())

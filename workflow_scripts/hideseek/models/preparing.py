@@ -1,4 +1,4 @@
-"""A model made ready for a run: fetched, converted, and with its prompts encoded."""
+"""Making a model ready for a run: fetching it, converting it, and encoding its prompts."""
 
 from pathlib import Path
 
@@ -8,13 +8,13 @@ from platformdirs import user_cache_path
 from hideseek.io.cache import Arrays, Cache
 from hideseek.io.digests import digest
 from hideseek.models.cards import ModelCard
-from hideseek.search.prompts import Prompts
+from hideseek.models.prompts import Prompts
 
 
 def prepare_model(
     name: str, role: str, texts: list[str], local_files: str | None, code: str
 ) -> tuple[ModelCard, Prompts]:
-    """Remembered for all of the user's runs, since loading a model takes seconds."""
+    """The result is remembered for all of the user's runs, since loading a model takes seconds."""
     name = str(Path(name).resolve()) if local_files else name
     memory = Cache(user_cache_path("hideseek"), "prompts", code)
     key = digest(name, role, texts, local_files)

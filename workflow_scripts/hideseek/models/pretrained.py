@@ -1,14 +1,18 @@
 """Pretrained models as transformers has them, behind one small adapter for each role."""
 
+import logging
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
 import transformers
+from torch.nn.functional import normalize
 
 from hideseek.models.cards import Fit
 from hideseek.models.loading import load_weights, loading
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -16,14 +20,14 @@ class Family:
     role: str
     model_class: str
     processor_class: str
-    fit: Fit
+    fit: Fit = "stretch"
 
 
 FAMILIES = {
     "owlv2": Family("detector", "Owlv2ForObjectDetection", "Owlv2ImageProcessorPil", "pad"),
-    "owlvit": Family("detector", "OwlViTForObjectDetection", "OwlViTImageProcessorPil", "stretch"),
-    "clip": Family("classifier", "CLIPModel", "CLIPImageProcessorPil", "centre"),
-    "siglip": Family("classifier", "SiglipModel", "SiglipImageProcessorPil", "stretch"),
+    "owlvit": Family("detector", "OwlViTForObjectDetection", "OwlViTImageProcessorPil"),
+    "clip": Family("classifier", "CLIPModel", "CLIPImageProcessorPil"),
+    "siglip": Family("classifier", "SiglipModel", "SiglipImageProcessorPil"),
 }
 
 
@@ -39,7 +43,7 @@ class Pretrained(torch.nn.Module):
 
     @property
     def towers(self) -> Any:
-        """The part with the text and the vision model. A detector has its heads around it."""
+        """Returns the text and the vision model, without the heads that a detector adds."""
         return getattr(self.model, self.model.config.model_type, self.model)
 
     def normalise(self, pixels: torch.Tensor) -> torch.Tensor:
@@ -48,20 +52,41 @@ class Pretrained(torch.nn.Module):
     def example_inputs(self, pixels: np.ndarray) -> dict[str, torch.Tensor]:
         return {"pixels": torch.from_numpy(pixels[None])}
 
+    @property
+    def max_tokens(self) -> int:
+        return self.model.config.text_config.max_position_embeddings
+
     @torch.no_grad()
     def embed_texts(self, texts: list[str]) -> np.ndarray:
-        """Padded to the full length: SigLIP was trained so, and the others do not mind."""
-        length = self.model.config.text_config.max_position_embeddings
+        """Returns a unit vector for each text. One that is too long gets the mean of its parts'."""
+        parts = [self._parts_that_fit(text) for text in texts]
         tokens = self.tokenizer(
-            texts, padding="max_length", max_length=length, truncation=True, return_tensors="pt"
+            [part for own in parts for part in own],
+            padding="max_length",  # SigLIP was trained so, and the others do not mind.
+            max_length=self.max_tokens,
+            truncation=True,
+            return_tensors="pt",
         )
-        embeddings = self.towers.get_text_features(**tokens).pooler_output
-        return torch.nn.functional.normalize(embeddings, dim=-1).numpy()
+        embeddings = normalize(self.towers.get_text_features(**tokens).pooler_output)
+        sums = [own.sum(dim=0) for own in embeddings.split([len(own) for own in parts])]
+        return normalize(torch.stack(sums)).numpy()
+
+    def _parts_that_fit(self, text: str) -> list[str]:
+        parts = text.split()[:1] or [text]
+        for word in text.split()[1:]:
+            if len(self.tokenizer(f"{parts[-1]} {word}").input_ids) <= self.max_tokens:
+                parts[-1] += f" {word}"
+            else:
+                parts.append(word)
+        if len(parts) > 1:
+            limit = f"The {self.family.role} reads {self.max_tokens} tokens at a time"
+            log.info("%s, so it is asked in parts: %s", limit, " | ".join(parts))
+        return parts
 
 
 class Detector(Pretrained):
     def forward(self, pixels: torch.Tensor, queries: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        """For each patch, a logit for each query and a box: centre and size, from 0 to 1."""
+        """Returns each patch's logits, and its box as a centre and a size from 0 to 1."""
         grid = self.model.image_embedder(self.normalise(pixels))[0]
         patches = grid.flatten(1, 2)
         logits = self.model.class_predictor(patches, queries[None])[0]
@@ -78,11 +103,11 @@ class Classifier(Pretrained):
         return (embeddings / embeddings.norm(dim=1, keepdim=True),)
 
     def embed_texts(self, texts: list[str]) -> np.ndarray:
-        """Scaled, so that the product with a crop's embedding is the model's logit."""
+        """Scales the embeddings, so that a product with a crop's is the model's logit."""
         return super().embed_texts(texts) * self.model.logit_scale.exp().item()
 
 
-def load_pretrained(name: str, role: str, **hub_options: str) -> Pretrained:
+def load_pretrained(name: str, role: str, **hub_options: object) -> Pretrained:
     kinds = [kind for kind in FAMILIES if FAMILIES[kind].role == role]
     with loading(name, role, kinds, **hub_options) as kind:
         family = FAMILIES[kind]

@@ -19,7 +19,7 @@ from hideseek.models.pretrained import Pretrained
 FP32_LAYER = "layers.0.mlp.fc2"
 ROTATED_BLOCK = 32
 # Not 127: without VNNI, the fast instructions add two products in 16 bits, which would overflow.
-LARGEST_WEIGHT = 80
+MAX_WEIGHT = 80
 SHAPES_IN_PATTERNS = (6, 30, 150, 400)
 
 
@@ -32,7 +32,7 @@ class Int8Linear(torch.nn.Module):
         block = math.gcd(linear.in_features, ROTATED_BLOCK)
         self.rotation = torch.nn.Buffer(torch.tensor(hadamard(block) / math.sqrt(block)).float())
         weight = self._rotate(linear.weight * smoothing)
-        step = weight.abs().amax(dim=1).clamp(min=1e-12) / LARGEST_WEIGHT
+        step = weight.abs().amax(dim=1).clamp(min=1e-12) / MAX_WEIGHT
         self.damping = torch.nn.Buffer(1 / smoothing)
         self.weight = torch.nn.Buffer((weight.T / step).round().to(torch.int8).contiguous())
         self.step = torch.nn.Buffer(step)
@@ -52,7 +52,7 @@ class Int8Linear(torch.nn.Module):
 
 
 def measure_input_peaks(model: Pretrained) -> dict[str, torch.Tensor]:
-    """The largest value in each input channel of the layers to quantise.
+    """Returns the largest value in each input channel of the layers to quantise.
 
     Which channels are large depends on the model and hardly on the picture. So drawn patterns
     serve, and one converted model is right for every data set.

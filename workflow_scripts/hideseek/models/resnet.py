@@ -1,4 +1,4 @@
-"""The scout's eyes: the first three stages of a pretrained ResNet, and their conversion."""
+"""The scout's backbone: the first three stages of a pretrained ResNet, and their conversion."""
 
 import logging
 import sys
@@ -26,7 +26,7 @@ class Stages(torch.nn.Module):
         self.stem, self.stages = resnet.embedder, resnet.encoder.stages[:3]
 
     def forward(self, pixels: torch.Tensor) -> list[torch.Tensor]:
-        """From RGB bytes to each stage's features, with one cell for each 16 px."""
+        """Turns RGB bytes into each stage's features, with one cell for each 16 px."""
         values = self.stem((pixels.permute(0, 3, 1, 2).float() - MEAN) / SPREAD)
         pooled = []
         for stage, pooling in zip(self.stages, (4, 2, 1), strict=True):
@@ -35,7 +35,7 @@ class Stages(torch.nn.Module):
         return pooled
 
 
-def load_stages(name: str, **hub_options: str) -> Stages:
+def load_stages(name: str, **hub_options: object) -> Stages:
     with loading(name, "backbone", ["resnet"], **hub_options):
         return Stages(load_weights("ResNetModel", name, **hub_options)).eval().requires_grad_(False)
 

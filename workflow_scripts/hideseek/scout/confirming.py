@@ -26,7 +26,7 @@ def fit_thresholds(scenes: Iterable[tuple[np.ndarray, np.ndarray]]) -> Threshold
             score
             for boxes, odds in scenes
             for column in odds.T
-            for score in column[geometry.nms(boxes, column, overlap=0, keep=2)]
+            for score in column[geometry.nms(boxes, column, max_iou=0, keep=2)]
         ]
     )
     if len(scores) < 2:

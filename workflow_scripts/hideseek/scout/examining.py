@@ -43,14 +43,14 @@ def _test(finder: Finder, lesson: Lesson, pictures: Sequence[Picture]) -> Lesson
 
 
 def _trials(finder: Finder, lesson: Lesson, picture: Picture) -> list[Trial]:
-    taught, own_boxes = finder.teachers.look_at(picture), finder.survey(picture, lesson)["boxes"]
-    odds = finder.toolkit.odds(taught["embeddings"])
-    own_odds = finder.toolkit.odds(finder.teachers.embed(picture, own_boxes))
+    taught = finder.ask_teachers(picture)
+    own = finder.teachers.classify(picture, finder.survey(picture, lesson))
+    odds, own_boxes, own_odds = taught.scores, own.boxes, own.scores
     trials = []
-    for character, best in confirmed(taught["boxes"], odds, lesson.thresholds.confirm):
-        animal = taught["boxes"][best], odds[best, character]
+    for character, best in confirmed(taught.boxes, odds, lesson.thresholds.confirm):
+        animal = taught.boxes[best], odds[best, character]
         outcome = _outcome(*animal, own_boxes, own_odds[:, character], lesson.thresholds)
-        trials.append((character, taught["size"].max(), outcome))
+        trials.append((character, taught.picture_size.max(), outcome))
     return trials
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from hideseek.io.cache import Arrays
-from hideseek.io.digests import digest_bytes
 from hideseek.scout.confirming import Thresholds
 from hideseek.scout.outfits import Scales
 from hideseek.scout.scanning import ONE_ZOOM
@@ -65,10 +64,6 @@ class Lesson:
     @property
     def passes_clearly(self) -> bool:
         return self.is_trusted and self.miss_rate <= FEW_MISSES
-
-    @cached_property
-    def scout_key(self) -> str:
-        return digest_bytes(b"".join(part.tobytes() for part in [*self.sizes, *self.head.values()]))
 
     def to_arrays(self) -> Arrays:
         arrays = {

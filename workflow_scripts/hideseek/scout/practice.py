@@ -1,8 +1,9 @@
 """One scene that the scout learns from: what is in it, as far as the teachers can tell."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit
 
 from hideseek.io.cache import Arrays
 from hideseek.io.pictures import Picture
@@ -12,6 +13,7 @@ from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import Lesson
 from hideseek.scout.windows import BACKGROUND, Mark
 from hideseek.search import geometry
+from hideseek.search.detections import Detections
 
 GUESSES = 8
 # Of the scout's unchecked peaks, the first few may be animals. The next are taken for mistakes.
@@ -27,11 +29,11 @@ class Practice:
     is_rejected: np.ndarray
     marks: list[Mark]  # Confirmed animals and clear mistakes. What lies between teaches nothing.
     errors: int  # Animals that the scout doubted, and mistakes that it believed in.
-    found: Arrays  # As `Search.look_at` gives it.
+    found: Detections
 
     def presumed_mistakes(self, head: Arrays) -> list[Mark]:
         """Hard examples that cost no crop: a scene has few animals, and most are already known."""
-        boxes = scanning.peaks(head, self.features).best(PEAKS).boxes
+        boxes = scanning.peaks(head, self.features).with_nms(scanning.SAME_PLACE_IOU, PEAKS).boxes
         inside = geometry.contains(self.boxes[:, None], geometry.centres(boxes))
         is_mistake = ~inside[~self.is_rejected].any(axis=0)
         is_mistake[np.flatnonzero(~inside.any(axis=0))[:DOUBTFUL_PEAKS]] = False
@@ -45,14 +47,14 @@ def practise(finder: Finder, lesson: Lesson, head: Arrays | None, picture: Pictu
     scene = scanning.scaled(picture.pixels, scale)
     features = finder.backbone.features(scene)
     if head:
-        boxes, chances = scanning.peaks(head, features).best(GUESSES)
-        boxes = geometry.clip(boxes / scale, *size)
+        guesses = scanning.peaks(head, features).with_nms(scanning.SAME_PLACE_IOU, GUESSES)
+        boxes, chances = geometry.clip(guesses.boxes / scale, *size), expit(guesses.scores)
+        found = finder.teachers.classify(picture, replace(guesses, picture_size=size, boxes=boxes))
     else:
-        boxes = finder.teachers.look_at(picture)["boxes"]
-        chances = np.zeros((len(boxes), len(finder.toolkit.characters)))
-    found = {"size": size, "boxes": boxes, "embeddings": finder.teachers.embed(picture, boxes)}
+        found = finder.ask_teachers(picture)
+        chances = np.zeros_like(found.scores)
 
-    boxes, odds = boxes * scale, finder.toolkit.odds(found["embeddings"])
+    boxes, odds = found.boxes * scale, found.scores
     animals = confirmed(boxes, odds, lesson.thresholds.confirm)
     is_rejected = odds.max(axis=1) < lesson.thresholds.reject
     marks = [Mark(boxes[best], character, is_measured=not head) for character, best in animals]

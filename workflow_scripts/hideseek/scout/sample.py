@@ -2,19 +2,21 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from hideseek.io.pictures import Picture, pictures_of
 from hideseek.io.sources import Source
-from hideseek.search.toolkit import Toolkit
 
 MAX_SPRITES = 20  # Of each character.
 
 Sprites = Sequence[tuple[Picture, int]]  # Each with its character's number.
 
 
-def sample_sprites(source: Source, characters: Mapping[str, str], toolkit: Toolkit) -> Sprites:
+def sample_sprites(
+    source: Source, characters: Mapping[str, str], cast: list[str], cache: Path
+) -> Sprites:
     """`characters` has each sprite's, by its file."""
-    pictures = pictures_of(source, characters, toolkit.cache)
+    pictures = pictures_of(source, characters, cache)
     # By content, so that renaming the sprites changes nothing.
     pictures.sort(key=lambda one: (one.digest or "", characters[one.file], one.file))
     counts: Counter[str] = Counter()
@@ -23,5 +25,5 @@ def sample_sprites(source: Source, characters: Mapping[str, str], toolkit: Toolk
         name = characters[picture.file]
         counts[name] += 1
         if counts[name] <= MAX_SPRITES:
-            sprites.append((picture, toolkit.characters.index(name)))
+            sprites.append((picture, cast.index(name)))
     return sprites

@@ -1,38 +1,29 @@
 """The taught scout, and its pass over a whole scene."""
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from dataclasses import dataclass, replace
+from functools import cache
 
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.special import logit
 
 from hideseek.io.cache import Arrays
+from hideseek.io.digests import digest, digest_bytes, digest_with_imports
+from hideseek.io.pictures import PictureLike
 from hideseek.io.pixels import resize
 from hideseek.scout.backbone import STRIDE, WINDOW, Backbone, cell_centres
 from hideseek.scout.sizes import SizeLaw
 from hideseek.search import geometry
+from hideseek.search.detections import Detections
 
 # Scenes are scaled until a typical animal is this large: one window. At 60, small ones are missed.
 ANIMAL_SIZE = 80
 LARGEST_SIDE = 2304  # Of a square with a scaled scene's area. It bounds time and memory.
 ONE_ZOOM, ALL_ZOOMS = (1.0,), (0.62, 1.0, 1.6)
-SAME_PLACE = 0.25
-
-
-class Proposals(NamedTuple):
-    boxes: np.ndarray
-    chances: np.ndarray  # The scout's own, for each box and character.
-
-    @classmethod
-    def join(cls, parts: list[Self]) -> Self:
-        return cls(*(np.vstack(column) for column in zip(*parts, strict=True)))
-
-    def best(self, count: int) -> "Proposals":
-        """The distinct boxes likeliest to hold a character, best first."""
-        kept = geometry.nms(self.boxes, self.chances.sum(axis=1), SAME_PLACE, count)
-        return Proposals(self.boxes[kept], self.chances[kept])
+SAME_PLACE_IOU = 0.25
+PROPOSALS = 10
 
 
 def working_scale(sizes: SizeLaw, width: int, height: int, zoom: float = 1) -> float:
@@ -53,15 +44,29 @@ class Scout:
     backbone: Backbone
     head: Arrays
     sizes: SizeLaw
+    zoom: float
 
-    def propose(self, pixels: np.ndarray, zoom: float, count: int) -> Proposals:
-        height, width = pixels.shape[:2]
-        scale = working_scale(self.sizes, width, height, zoom)
-        boxes, chances = peaks(self.head, self.backbone.features(scaled(pixels, scale)))
-        return Proposals(geometry.clip(boxes / scale, width, height), chances).best(count)
+    @property
+    def key(self) -> str:
+        weights = digest_bytes(
+            b"".join(part.tobytes() for part in [*self.sizes, *self.head.values()])
+        )
+        return digest(_code(), self.backbone.key, weights, self.zoom)
+
+    def propose(self, picture: PictureLike) -> Detections:
+        size = np.array(picture.pixels.shape[1::-1])
+        scale = working_scale(self.sizes, *size, self.zoom)
+        found = peaks(self.head, self.backbone.features(scaled(picture.pixels, scale)))
+        found = replace(found, picture_size=size, boxes=geometry.clip(found.boxes / scale, *size))
+        return found.with_nms(SAME_PLACE_IOU, PROPOSALS)
 
 
-def peaks(head: Arrays, features: np.ndarray) -> Proposals:
+@cache
+def _code() -> str:
+    return digest_with_imports(__file__)
+
+
+def peaks(head: Arrays, features: np.ndarray) -> Detections:
     """A square box wherever a character is likelier than in the cells around."""
     outputs = _run_head(head, features).astype(float)
     logits, shapes = outputs[..., :-3], outputs[..., -3:]
@@ -71,7 +76,9 @@ def peaks(head: Arrays, features: np.ndarray) -> Proposals:
     shape = shapes[rows, columns].clip(-2, 2)
     centres = cell_centres(np.column_stack([columns, rows])) + STRIDE * shape[:, :2]
     half = ANIMAL_SIZE / 2 * np.exp(shape[:, 2:] / 4)
-    return Proposals(np.hstack([centres - half, centres + half]), chances[rows, columns])
+    boxes, size = np.hstack([centres - half, centres + half]), STRIDE * np.array(scores.shape[::-1])
+    logits = logit(chances[rows, columns].clip(1e-12, 1 - 1e-12))
+    return Detections.proposed("scout", size, boxes, scores[rows, columns], logits)
 
 
 def _run_head(head: Arrays, features: np.ndarray) -> np.ndarray:

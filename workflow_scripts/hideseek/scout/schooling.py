@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from hideseek.io.cache import Arrays, Cache
+from hideseek.io.cache import Cache
 from hideseek.io.digests import digest_with_imports
 from hideseek.io.pictures import Picture, readable, sizes_in_turn
 from hideseek.scout import MIN_FOR_A_TEST
@@ -22,29 +22,29 @@ from hideseek.scout.sightings import sightings, sprite_outfits
 from hideseek.scout.sizes import SizeLaw
 from hideseek.scout.sprites import cut_sprites
 from hideseek.search import geometry
-from hideseek.search.precision import MAX_PICTURES
+from hideseek.search.detections import Detections
 
 log = logging.getLogger(__name__)
 
-# The detector starts the scout off on the sample's first scenes, like the precision check, whose
-# work it reuses. The next ones are held out to test the scout, which practises on all the others.
-FIRST = MAX_PICTURES
+# The detector starts the scout off on the sample's first scenes.
+# The next ones are held out to test the scout, which practises on all the others.
+FIRST = 12
 HELD_OUT = 20
 MIN_SEARCHED = 5
 ENOUGH_WITH_SPRITES, ENOUGH_WITHOUT = 15, 30  # Animals.
 MIN_TO_TEACH_WITH = 5
 
-Finds = list[tuple[Picture, Arrays]]  # What the teachers found, with each crop's `odds`.
+Finds = list[tuple[Picture, Detections]]
 
 
 def learn(finder: Finder, sample: Sequence[Picture], sprites: Sprites) -> Lesson:
     lessons = Cache(
-        finder.toolkit.cache,
+        finder.cache,
         "lessons",
         digest_with_imports(__file__),
         finder.key,
-        finder.toolkit.prompts.texts,
-        [(name, prompts.texts) for name, prompts in finder.toolkit.garments.items()],
+        finder.models.scorer.classes.texts,
+        [(name, prompts.texts) for name, prompts in finder.models.scorer.garments.items()],
         [picture.digest for picture in sample],
         [(picture.digest, character) for picture, character in sprites],
     )
@@ -81,16 +81,18 @@ def _teach(
 
     teacher = Teacher(finder, lesson, heads)
     head = teacher.teach(searched, others, cut_sprites(sprites))
-    seen = pd.concat(sightings(found, lesson, finder.toolkit) for found in teacher.judged.values())
+    seen = pd.concat(
+        sightings(found, lesson, finder.models.scorer) for found in teacher.judged.values()
+    )
     outfits = fit_scales(seen, sprite_outfits(finder, sprites))
-    checked = {digest: found["boxes"] for digest, found in teacher.judged.items()}
+    checked = {digest: found.boxes for digest, found in teacher.judged.items()}
     return replace(lesson, head=head, outfits=outfits, checked=checked)
 
 
 def _ask_the_teachers(finder: Finder, pictures: Sequence[Picture], enough: int) -> Finds:
     finds: Finds = []
-    for picture, found in readable(pictures, lambda one: (one, finder.teachers.look_at(one))):
-        finds.append((picture, found | {"odds": finder.toolkit.odds(found["embeddings"])}))
+    for picture, found in readable(pictures, lambda one: (one, finder.ask_teachers(one))):
+        finds.append((picture, found))
         animals = len(_confirm(finds)[1])
         log.info("Asking the detector: %d animals in %d scenes", animals, len(finds))
         if len(finds) >= MIN_SEARCHED and animals >= enough:
@@ -100,9 +102,9 @@ def _ask_the_teachers(finder: Finder, pictures: Sequence[Picture], enough: int) 
 
 def _confirm(finds: Finds) -> tuple[Thresholds, list[tuple[np.ndarray, float]]]:
     """The thresholds, and for each animal that they confirm, its picture's size and its own."""
-    thresholds = fit_thresholds((found["boxes"], found["odds"]) for _, found in finds)
+    thresholds = fit_thresholds((found.boxes, found.scores) for _, found in finds)
     return thresholds, [
-        (found["size"], max(1, geometry.sizes(found["boxes"][best]).max()))
+        (found.picture_size, max(1, geometry.sizes(found.boxes[best]).max()))
         for _, found in finds
-        for _, best in confirmed(found["boxes"], found["odds"], thresholds.confirm)
+        for _, best in confirmed(found.boxes, found.scores, thresholds.confirm)
     ]

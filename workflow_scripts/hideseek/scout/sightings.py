@@ -6,33 +6,33 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from hideseek.io.cache import Arrays
 from hideseek.io.pictures import Picture, UnreadableError
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import Lesson
 from hideseek.search import geometry
-from hideseek.search.toolkit import Toolkit
+from hideseek.search.detections import Detections
+from hideseek.search.prompts import CastScorer
 
 MAX_OF_A_CHARACTER = 3
 SAME_ANIMAL = 0.05
 LARGEST_FIGURE = 1.6  # Of the typical size. A larger box holds more than the animal.
 
 
-def sightings(found: Arrays, lesson: Lesson, toolkit: Toolkit) -> pd.DataFrame:
+def sightings(found: Detections, lesson: Lesson, scorer: CastScorer) -> pd.DataFrame:
     """Each character's best crop however poor, and its plausible others.
 
     `worn` has, for each thing that the character wears, how much better the prompt fits with it
     than without.
     """
-    boxes, embeddings = found["boxes"], found["embeddings"]
+    boxes, embeddings = found.boxes, found.embeddings
     confirm, reject = lesson.thresholds
-    largest = LARGEST_FIGURE * lesson.sizes.typical(*found["size"]) if lesson.head else np.inf
+    largest = LARGEST_FIGURE * lesson.sizes.typical(*found.picture_size) if lesson.head else np.inf
     rows = []
-    for character, odds in zip(toolkit.characters, toolkit.odds(embeddings).T, strict=True):
+    for character, odds in zip(scorer.characters, found.scores.T, strict=True):
         ranked = geometry.nms(boxes, odds, SAME_ANIMAL, MAX_OF_A_CHARACTER)
         for best in [ranked[0], *(other for other in ranked[1:] if odds[other] > reject)]:
             whole = _whole_figure(boxes, best, odds >= confirm, largest)
-            worn = toolkit.worn(character, embeddings[whole])
+            worn = scorer.attribute_logits(character, embeddings[whole])
             rows.append(
                 (character, *boxes[whole], sureness(odds[best], lesson), worn, embeddings[whole])
             )
@@ -51,11 +51,11 @@ def sprite_outfits(finder: Finder, sprites: Iterable[tuple[Picture, int]]) -> pd
     """`worn` for the sprites, which wear nothing."""
     rows = []
     for sprite, number in sprites:
-        character = finder.toolkit.characters[number]
+        character = finder.models.scorer.characters[number]
         with suppress(UnreadableError):  # Teaching has said which are unreadable.
             whole = np.array([[0.0, 0, *sprite.pixels.shape[1::-1]]])
-            [embedding] = finder.teachers.embed(sprite, whole)
-            rows.append((character, finder.toolkit.worn(character, embedding)))
+            [embedding] = finder.teachers.embedder.embed(sprite, whole)
+            rows.append((character, finder.models.scorer.attribute_logits(character, embedding)))
         sprite.release()
     return pd.DataFrame(rows, columns=["character", "worn"])
 

@@ -20,6 +20,7 @@ from hideseek.scout.pasting import PER_CANVAS, Cutout, cut_out, paste_all
 from hideseek.scout.practice import Practice, practise
 from hideseek.scout.training import train_head
 from hideseek.scout.windows import BACKGROUND, Windows, cut_windows
+from hideseek.search.detections import Detections
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +36,9 @@ FIRST_STEPS, LATER_STEPS = 400, 250
 class Teacher:
     def __init__(self, finder: Finder, lesson: Lesson, heads: Cache) -> None:
         self._finder, self._lesson, self._heads = finder, lesson, heads
-        self.judged: dict[str, Arrays] = {}  # What was last found in each picture, by its digest.
+        self.judged: dict[
+            str, Detections
+        ] = {}  # What was last found in each picture, by its digest.
         self._recent: deque[Practice] = deque(maxlen=2 * SCENES_IN_A_ROUND)
         self._lots: list[Windows] = []
         self._random = np.random.default_rng(0)
@@ -68,7 +71,7 @@ class Teacher:
         """Adds examples from these scenes, both in place and pasted."""
         work, threads = (
             partial(practise, self._finder, self._lesson, head),
-            self._finder.toolkit.threads,
+            self._finder.backbone.threads,
         )
         practices, cutouts = [*readable(pictures, work, threads)], [*sprites]
         for one in practices:
@@ -97,6 +100,6 @@ class Teacher:
             for practice in self._recent:
                 marks = practice.presumed_mistakes(head)
                 self._lots.append(cut_windows(practice.features, marks, 0, self._random))
-        characters = len(self._finder.toolkit.characters)
+        characters = len(self._finder.models.scorer.characters)
         steps = LATER_STEPS if head else FIRST_STEPS
         return self._heads.get(name, lambda: train_head(self._lots, characters, head, steps))

@@ -57,7 +57,7 @@ class Cast(BaseModel):
         return None
 
     def characters_in(self, text: str) -> list[str]:
-        """Those named anywhere in a file's or folder's name, in the singular or the plural."""
+        """Returns those named anywhere in a file's or folder's name, singular or plural."""
         parts = words(text)
         runs = {"".join(parts[i:j]) for j in range(len(parts) + 1) for i in range(j)}
         runs |= {run.removesuffix(ending) for run in runs for ending in ("s", "es")}

@@ -8,7 +8,7 @@ BOX = ["left", "top", "right", "bottom"]
 
 
 def tile_boxes(width: int, height: int, side: int, overlap: int) -> np.ndarray:
-    """Evenly spread tiles that cover a picture and stay inside it."""
+    """Returns evenly spread tiles that cover a picture and stay inside it."""
 
     def starts(length: int) -> np.ndarray:
         count = max(1, math.ceil((length - overlap) / (side - overlap)))
@@ -36,7 +36,7 @@ def clip(boxes: np.ndarray, width: int, height: int) -> np.ndarray:
 
 
 def iou(box: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Intersection over union."""
+    """Returns the intersection over union of one box with each of the others."""
     common = np.minimum(box[2:], others[:, 2:]) - np.maximum(box[:2], others[:, :2])
     shared = common.clip(min=0).prod(axis=1)
     return shared / (sizes(box).prod() + sizes(others).prod(axis=1) - shared).clip(min=1e-9)
@@ -46,19 +46,19 @@ def contains(boxes: np.ndarray, points: np.ndarray) -> np.ndarray:
     return np.asarray(((boxes[..., :2] <= points) & (points <= boxes[..., 2:])).all(axis=-1))
 
 
-def nms(boxes: np.ndarray, scores: np.ndarray, overlap: float, keep: int) -> np.ndarray:
-    """Non-maximum suppression: the positions of the best boxes that no better box repeats."""
+def nms(boxes: np.ndarray, scores: np.ndarray, max_iou: float, keep: int) -> np.ndarray:
+    """Returns the positions of the best boxes that no better box repeats, best first."""
     remaining = np.argsort(-scores, kind="stable")
     kept: list[int] = []
     while len(remaining) and len(kept) < keep:
         best, remaining = remaining[0], remaining[1:]
         kept.append(best)
-        remaining = remaining[iou(boxes[best], boxes[remaining]) <= overlap]
+        remaining = remaining[iou(boxes[best], boxes[remaining]) <= max_iou]
     return np.array(kept, dtype=int)
 
 
 def crop_boxes(boxes: np.ndarray, margin: float, width: int, height: int) -> np.ndarray:
-    """Whole-pixel squares around boxes, moved inside the picture and cut only if they must be."""
+    """Returns whole-pixel squares around boxes, moved inside the picture or else cut to it."""
     side = np.ceil(sizes(boxes).max(axis=1, keepdims=True) * (1 + 2 * margin)).clip(min=1)
     extent = np.minimum(side, [width, height])
     corner = (centres(boxes) - extent / 2).round().clip(0, [width, height] - extent)
@@ -71,5 +71,5 @@ def cut(pixels: np.ndarray, box: np.ndarray) -> np.ndarray:
 
 
 def nominal_side(side: float) -> int:
-    """A picture's size rounded to a power of two, for grouping."""
+    """Returns a picture's size rounded to a power of two, for grouping."""
     return 2 ** round(math.log2(side))

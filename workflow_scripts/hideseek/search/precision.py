@@ -1,136 +1,82 @@
-"""Choosing the fastest precision that finds what fp32 finds, on the user's own pictures."""
+"""Choosing the fastest precision whose outputs match fp32's, on the user's own pictures."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
-from hideseek.io.pictures import Picture, readable
-from hideseek.models.cards import Device, Precision
+from hideseek.io.cache import Arrays, Cache
+from hideseek.io.digests import digest, digest_with_imports
+from hideseek.io.pictures import PictureInMemory, PictureLike, UnreadableError
+from hideseek.models.cards import Device, Precision, Precisions
 from hideseek.search import geometry
-from hideseek.search.search import Search
+from hideseek.search.crops import CropEmbedder
+from hideseek.search.tiling import MERGE_IOU, detect_in_tiles
+from hideseek.search.zero_shot import ZeroShotModels
 
 log = logging.getLogger(__name__)
 
-CONFIRMED = 0.8  # fp32 confirms an animal where the classifier is this sure of its species.
-FOUND = 0.5
-SHARE_TO_FIND = 0.95
-ENOUGH_ANIMALS = 30
-ENOUGH_TO_PASS = 15
-MIN_ANIMALS = 5  # Fewer say nothing either way, so fp32 stays.
-MAX_PICTURES = 12
-SAME_BOX = 0.5
-RUNNERS_UP = 2
-
-
-class Precisions(NamedTuple):
-    detector: Precision
-    classifier: Precision
-    device: Device = "cpu"
-
-
-class Sightings(NamedTuple):
-    boxes: np.ndarray
-    chances: np.ndarray  # For each box and character.
-
-
-class Verdict(NamedTuple):
-    precisions: Precisions
-    found: int
-    confirmed: int
-    pictures: int
-
-
-Animals = list[tuple[int, np.ndarray]]  # Each one's character and box.
-# Given precisions, it loads the models.
-Searcher = Callable[[Precisions], Search]
-# From embeddings to each character's chance.
-Chances = Callable[[np.ndarray], np.ndarray]
+PICTURES = 2
+MAX_PICTURES = 12  # To find that many readable ones among.
+MIN_TILE_SIDE = 1024  # The middle of each picture is compared: half its side, or this much.
+CROPS = 5  # Of each picture.
+# Rounding may move the outputs by this share of what tells patches, or crops, apart. OWL-ViT and
+# SigLIP move by about half as much. Without our remedies they move by more, and lose figures.
+MAX_ERROR = 0.25
 
 
 def choose_precisions(
-    searcher: Searcher, chances: Chances, pictures: Sequence[Picture], device: Device
-) -> Verdict:
+    models: ZeroShotModels, pictures: Sequence[PictureLike], device: Device, cache: Path
+) -> Precisions:
+    """Takes int8, or fp16 on a GPU, for each model that passes on the first readable pictures."""
     low: Precision = "int8" if device == "cpu" else "fp16"
-    full, fastest = Precisions("fp32", "fp32", device), Precisions(low, low, device)
-    fastest_first = [
-        fastest,
-        fastest._replace(classifier="fp32"),
-        fastest._replace(detector="fp32"),
-    ]
-    reference = _confirmed_by_fp32(searcher(full), searcher(fastest), chances, pictures)
-    confirmed = sum(len(animals) for _, animals in reference)
-    if confirmed >= MIN_ANIMALS:
-        for precisions in fastest_first:
-            search, found = searcher(precisions), 0
-            for picture, animals in reference:
-                found += count_found(animals, _look_at(picture, search, chances))
-                picture.release()
-            log.info(
-                "Detector in %s, classifier in %s: found %d of %d",
-                *precisions[:2],
-                found,
-                confirmed,
-            )
-            if _passes(found, confirmed):
-                return Verdict(precisions, found, confirmed, len(reference))
-    return Verdict(full, confirmed, confirmed, len(reference))
+    fast, full = (models.at(Precisions(one, one, device)) for one in (low, "fp32"))
+    code = digest_with_imports(__file__)
+    memory = Cache(
+        cache, "precision", code, fast.detector.key, fast.classifier.key, models.queries.texts
+    )
 
+    def errors_in(picture: PictureLike) -> list[float]:
+        try:
+            errors = memory.get(digest(picture.key), lambda: _compare(fast, full, picture))
+        except UnreadableError:  # The search names it.
+            return []
+        return errors["errors"].tolist()
 
-def confirmed_animals(sightings: Sightings) -> Animals:
-    """Boxes around the same animal count once."""
-    animals = []
-    for character, chances in enumerate(sightings.chances.T):
-        kept = geometry.nms(sightings.boxes, chances, overlap=0, keep=len(chances))
-        animals += [(character, sightings.boxes[i]) for i in kept if chances[i] >= CONFIRMED]
-    return animals
-
-
-def count_found(animals: Iterable[tuple[int, np.ndarray]], sightings: Sightings) -> int:
-    found = 0
-    for character, box in animals:
-        boxes = sightings.boxes[sightings.chances[:, character] >= FOUND]
-        found += bool(geometry.contains(box, geometry.centres(boxes)).any())
-    return found
-
-
-def _passes(found: int, confirmed: int) -> bool:
-    """To the nearest animal: with a few dozen, an exact share would be false precision."""
-    return found >= round(SHARE_TO_FIND * confirmed)
-
-
-def _worth_confirming(boxes: np.ndarray, rough: Sightings) -> np.ndarray:
-    """Of fp32's boxes, those that the rough search lacks, and those that it ranks highest for a
-    character, however low it scores them. This spares fp32 most of the crops."""
-    overlaps = np.array([geometry.iou(box, rough.boxes) for box in boxes])
-    highest = np.argsort(-rough.chances, axis=0, kind="stable")[:RUNNERS_UP]
-    is_worth_it = (overlaps.max(axis=1) < SAME_BOX) | np.isin(overlaps.argmax(axis=1), highest)
-    is_worth_it[0] = True  # So that there is always one.
-    return boxes[is_worth_it]
-
-
-def _look_at(picture: Picture, search: Search, chances: Chances) -> Sightings:
-    found = search.look_at(picture)
-    return Sightings(found["boxes"], chances(found["embeddings"]))
-
-
-def _confirmed_by_fp32(
-    full: Search, fastest: Search, chances: Chances, pictures: Sequence[Picture]
-) -> list[tuple[Picture, Animals]]:
-    def confirm(picture: Picture) -> tuple[Picture, Animals, int]:
-        rough = _look_at(picture, fastest, chances)
-        boxes = _worth_confirming(full.propose(picture)["boxes"][: full.box_count], rough)
-        animals = confirmed_animals(Sightings(boxes, chances(full.embed(picture, boxes))))
-        return picture, animals, count_found(animals, rough)
-
-    reference, confirmed, found = [], 0, 0
-    for picture, animals, newly_found in readable(pictures, confirm):
-        reference.append((picture, animals))
-        confirmed, found = confirmed + len(animals), found + newly_found
-        log.info("Checking precisions: fp32 confirms %d in %d pictures", confirmed, len(reference))
-        if confirmed >= (ENOUGH_TO_PASS if _passes(found, confirmed) else ENOUGH_ANIMALS):
-            break
+    measured = list(islice(filter(None, map(errors_in, pictures)), PICTURES))
+    if not measured:
+        return Precisions("fp32", "fp32", device)
+    detector, classifier = np.mean(measured, axis=0)
+    log.info(
+        "In %s, the detector is off by %.2f and the classifier by %.2f.", low, detector, classifier
+    )
+    fast.log_passes()
     full.log_passes()
-    fastest.log_passes()
-    return reference
+    return Precisions(
+        low if detector <= MAX_ERROR else "fp32", low if classifier <= MAX_ERROR else "fp32", device
+    )
+
+
+def relative_error(rounded: np.ndarray, exact: np.ndarray) -> float:
+    """Compares with the spread between rows, since their large common part would flatter."""
+    spread = np.linalg.norm(exact - exact.mean(axis=0))
+    return float(np.linalg.norm(rounded - exact) / max(spread, 1e-9))
+
+
+def _compare(fast: ZeroShotModels, full: ZeroShotModels, picture: PictureLike) -> Arrays:
+    size = np.array(picture.pixels.shape[1::-1])
+    side = max(MIN_TILE_SIDE, size.max() // 2)
+    middle = np.hstack([size - side, size + side])[None] // 2
+    tile = geometry.clip(middle, *size)
+    rough, exact = (
+        detect_in_tiles(one.detector, one.queries, picture.pixels, tile) for one in (fast, full)
+    )
+    boxes, loaded = exact.with_nms(MERGE_IOU, CROPS).boxes, PictureInMemory(picture.pixels)
+    embeddings = [CropEmbedder(one.classifier).embed(loaded, boxes) for one in (fast, full)]
+    return {
+        "errors": np.array(
+            [relative_error(rough.scores, exact.scores), relative_error(*embeddings)]
+        )
+    }

@@ -13,7 +13,7 @@ SPRITE_WORDS = {"sprite", "sprites"}
 def find_sprites(
     files: Sequence[str], cast: Cast, chosen: Sequence[str] = ()
 ) -> dict[str, str | None]:
-    """Each sprite's character, by its file's or nearest folder's name; None if neither tells.
+    """Returns each sprite's character, from its file's or nearest folder's name, or None.
 
     The sprites are the files that the user has `chosen`, or else those that are named like one.
     """

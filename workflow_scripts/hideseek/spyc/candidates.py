@@ -3,11 +3,13 @@
 import logging
 import time
 from collections.abc import Callable
-from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
+from hideseek.io.cache import Cache
 from hideseek.io.parallel import Progress, in_parallel
 from hideseek.io.pictures import Picture, UnreadableError
 from hideseek.io.sources import Source
@@ -15,9 +17,8 @@ from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import Lesson
 from hideseek.scout.sightings import sightings
 from hideseek.search.geometry import BOX
-from hideseek.search.search import Search
-from hideseek.search.toolkit import Toolkit
-from hideseek.spyc.fusion.cascade import Inquiry
+from hideseek.search.zero_shot import ZeroShotModels
+from hideseek.spyc.fusion.cascade import Cascade
 from hideseek.spyc.scenes import Scene
 
 log = logging.getLogger(__name__)
@@ -31,18 +32,27 @@ Searched = tuple[pd.DataFrame, list[str]]
 
 
 def search_with_detector(
-    source: Source, scenes: list[Scene], shard: slice, toolkit: Toolkit, search: Search
+    source: Source, scenes: list[Scene], shard: slice, models: ZeroShotModels, cache: Path
 ) -> Searched:
     """A row for each box and character."""
 
-    def rows(_: str, picture: Picture) -> tuple[pd.DataFrame, np.ndarray]:
-        found = search.look_at(picture)
-        boxes = pd.DataFrame(found["boxes"], columns=BOX)
-        chances = zip(toolkit.characters, toolkit.chances(found["embeddings"]).T, strict=True)
-        each = [boxes.assign(character=character, chance=chance) for character, chance in chances]
-        return pd.concat(each), found["size"]
+    pipeline = models.pipeline(cache)
 
-    return _search(source, scenes, shard, rows, search.is_done, toolkit.threads)
+    def rows(_: str, picture: Picture) -> tuple[pd.DataFrame, np.ndarray]:
+        found = pipeline.run(picture, models.boxes)
+        boxes = pd.DataFrame(found.boxes, columns=BOX)
+        chances = zip(models.scorer.characters, expit(found.scores).T, strict=True)
+        each = [boxes.assign(character=character, chance=chance) for character, chance in chances]
+        return pd.concat(each), found.picture_size
+
+    return _search(
+        source,
+        scenes,
+        shard,
+        rows,
+        Cache(cache, "crops", pipeline.embedder.key),
+        models.detector.threads,
+    )
 
 
 def search_with_scout(
@@ -54,7 +64,7 @@ def search_with_scout(
     table: pd.DataFrame,
 ) -> Searched:
     """A row for each sighting and each glimpse. `table` has each character's chance by mission."""
-    table = table.reindex(columns=finder.toolkit.characters, fill_value=0)
+    table = table.reindex(columns=finder.models.scorer.characters, fill_value=0)
     chances = dict(zip(table.index, table.to_numpy(), strict=True))
     # Teaching has already classified most animals in its scenes.
     cheapest = sorted(scenes, key=lambda scene: scene.digest not in lesson.checked)
@@ -63,13 +73,15 @@ def search_with_scout(
     def rows(mission: str, picture: Picture) -> tuple[pd.DataFrame, np.ndarray]:
         if not lesson.is_trusted:
             found = finder.look_at(picture, lesson)
-            return sightings(found, lesson, finder.toolkit).assign(is_surveyed=True), found["size"]
-        inquiry = Inquiry(finder, lesson, picture, chances[mission])
+            return sightings(found, lesson, finder.models.scorer).assign(
+                is_surveyed=True
+            ), found.picture_size
+        cascade = Cascade(finder, lesson, picture, chances[mission])
         is_surveyed = mission in surveyed
-        return inquiry.run(is_surveyed).assign(is_surveyed=is_surveyed), inquiry.size
+        return cascade.run(is_surveyed).assign(is_surveyed=is_surveyed), cascade.size
 
-    is_done = partial(finder.is_done, lesson=lesson)
-    return _search(source, scenes, shard, rows, is_done, finder.toolkit.threads)
+    done = Cache(finder.cache, "crops", finder.teachers.embedder.key)
+    return _search(source, scenes, shard, rows, done, finder.backbone.threads)
 
 
 def _search(
@@ -77,7 +89,7 @@ def _search(
     scenes: list[Scene],
     shard: slice,
     rows_and_size: Callable[[str, Picture], tuple[pd.DataFrame, np.ndarray]],
-    is_done: Callable[[str], bool],
+    done: Cache,
     threads: int,
 ) -> Searched:
     def search(scene: Scene) -> pd.DataFrame | str:
@@ -92,7 +104,7 @@ def _search(
         return rows.assign(mission=scene.mission, width=size[0], height=size[1])
 
     digests = [scene.digest for scene in scenes if scene.digest]
-    progress = Progress(len(scenes), lambda: sum(map(is_done, digests)))
+    progress = Progress(len(scenes), lambda: sum(digest in done for digest in digests))
     candidates, problems = [], []
     for result in in_parallel(search, scenes[shard], threads):
         if isinstance(result, str):

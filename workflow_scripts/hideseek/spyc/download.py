@@ -81,6 +81,6 @@ def _likeliest_first(paths: Iterable[str]) -> list[list[str]]:
 def _needed(found: PictureFiles, needs: Needs) -> set[str]:
     by_mission = list(found.pictures.values())
     searched = filter(None, by_mission[:: needs.every])
-    checked = list(filter(None, by_mission))[:MAX_PICTURES] if needs.checks_precision else []
+    checked = found.scenes[:MAX_PICTURES] if needs.checks_precision else []
     sprites = [file for file, character in found.sprites.items() if character]
     return {*searched, *checked, *found.scenes[: needs.teaching_scenes], *sprites}

@@ -1,27 +1,27 @@
-import pandas as pd
+from pathlib import Path
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.files import read_json, write_json
 from hideseek.io.sources import Source
 from hideseek.running.jobs import job
-from hideseek.scout.finding import Finder
-from hideseek.scout.lesson import Lesson
-from hideseek.spyc.candidates import search_with_scout
+from hideseek.search.zero_shot import ZeroShotModels
+from hideseek.spyc.candidates import search_with_detector
 from hideseek.spyc.scenes import Scene
 
 snakemake: Snakemake
 
 with job(snakemake.log[0]):
-    finder = Finder.load(snakemake.input, snakemake.threads, snakemake.params.toolkit)
-    characters = read_json(snakemake.input.mission_index)["characters"]
-    candidates, problems = search_with_scout(
+    models = ZeroShotModels.load(
+        dict(snakemake.input.items()), snakemake.threads, snakemake.params.search
+    )
+    candidates, problems = search_with_detector(
         source=Source(snakemake.params.data, "spyc_data"),
         scenes=[Scene(*scene) for scene in read_json(snakemake.input.scenes)],
         shard=slice(int(snakemake.wildcards.shard), None, snakemake.params.shards),
-        finder=finder,
-        lesson=Lesson.read(snakemake.input.lesson),
-        table=pd.read_parquet(snakemake.input.probabilities).rename(columns=characters),
+        models=models,
+        cache=Path(snakemake.params.search["cache"]),
     )
     candidates.to_parquet(snakemake.output.candidates)
     write_json(problems, snakemake.output.problems)
-    finder.log_passes()
+    models.log_passes()

@@ -14,14 +14,15 @@ from hideseek.scout.sightings import sprite_outfits
 snakemake: Snakemake
 
 with job(snakemake.log[0]) as log:
-    finder = Finder.load(snakemake.input, snakemake.threads, snakemake.params.toolkit)
-    source = Source(snakemake.params.data, "spyc_data")
-    index = read_json(snakemake.input.mission_index)
-    scenes = pictures_of(source, index["scenes"][: snakemake.params.scenes], finder.toolkit.cache)
-    sprites = sample_sprites(source, index["sprites"], finder.toolkit)
+    files, params = dict(snakemake.input.items()), snakemake.params
+    finder = Finder.load(files, snakemake.threads, params.search)
+    source, index = Source(params.data, "data"), read_json(files["picture_index"])
+    characters = finder.models.scorer.characters
+    scenes = pictures_of(source, index["scenes"][: params.scenes], finder.cache)
+    sprites = sample_sprites(source, index["sprites"], characters, finder.cache)
     lesson = learn(finder, scenes, sprites)
-    lesson.write(snakemake.output.lesson)
+    lesson.write(snakemake.output.scout)
     sprite_outfits(finder, sprites).to_parquet(snakemake.output.sprites)
-    write_table(scout_report(lesson, finder.toolkit.characters), snakemake.output.trials)
+    write_table(scout_report(lesson, characters), snakemake.output.validation)
     log.info(verdict(lesson))
     finder.log_passes()

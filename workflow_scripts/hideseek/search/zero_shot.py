@@ -1,0 +1,68 @@
+"""The pretrained detector and classifier, set up to search for one cast."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from hideseek.io.files import read_json
+from hideseek.io.parallel import MAX_THREADS
+from hideseek.models.cards import Precisions, read_card
+from hideseek.models.prompts import Prompts, read_prompts
+from hideseek.models.runtime import Classifier, Detector
+from hideseek.search.caching import CachedEmbedder, CachedProposer
+from hideseek.search.cast import Cast
+from hideseek.search.crops import CropEmbedder
+from hideseek.search.pipeline import Pipeline
+from hideseek.search.prompts import CastScorer, detector_texts
+from hideseek.search.tiling import TiledDetector
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class ZeroShotModels:
+    detector: Detector
+    classifier: Classifier
+    queries: Prompts
+    scorer: CastScorer
+    boxes: int  # How many of the detector's boxes are classified in each picture.
+
+    @classmethod
+    def load(cls, files: Mapping[str, str], threads: int, settings: Mapping[str, Any]) -> Self:
+        """Loads a job's input files. The models are in fp32 unless precisions are among them."""
+        cast, threads = Cast(**settings["cast"]), min(threads, MAX_THREADS)
+        encoded = read_prompts(files["prompts"])
+        models = cls(
+            detector=Detector(read_card(files["detector"]), "fp32", threads),
+            classifier=Classifier(read_card(files["classifier"]), "fp32", threads),
+            queries=read_prompts(files["queries"]).only(detector_texts(cast)),
+            scorer=CastScorer.of(cast, settings["prompt"], settings["distractors"], encoded),
+            boxes=settings["boxes"],
+        )
+        chosen = files.get("precisions")
+        return models.at(Precisions(**read_json(chosen))) if chosen else models
+
+    def at(self, precisions: Precisions) -> Self:
+        """Returns the same models in other precisions."""
+        threads, device = self.detector.threads, precisions.device
+        return replace(
+            self,
+            detector=Detector(self.detector.card, precisions.detector, threads, device),
+            classifier=Classifier(self.classifier.card, precisions.classifier, threads, device),
+        )
+
+    def pipeline(self, cache: Path | None = None) -> Pipeline:
+        """Returns the editorial's search, which keeps its work in the folder `cache`, if any."""
+        proposer = TiledDetector(self.detector, self.queries, self.boxes)
+        embedder = CropEmbedder(self.classifier)
+        if cache is None:
+            return Pipeline([proposer], embedder, self.scorer)
+        cached = CachedProposer(proposer, cache, "boxes")
+        return Pipeline([cached], CachedEmbedder(embedder, cache), self.scorer)
+
+    def log_passes(self) -> None:
+        passes = self.detector.passes, self.classifier.passes
+        precisions = self.detector.precision, self.classifier.precision
+        log.debug("Model passes: %d tiles, %d crops, in %s and %s", *passes, *precisions)
