@@ -111,7 +111,7 @@ def measure(method: Method, missions: Missions, truth: pd.Series) -> dict[str, A
 def on_folder(data: Path, truth_file: Path) -> Iterator[dict[str, Any]]:
     settings = validate_config({**DEFAULTS, "spyc_data": str(data)})
     missions = read_missions(settings.pick(*TABLE_SETTINGS))
-    truth = read_truth(str(truth_file), ["agent"], missions.test.index.tolist()).cells["agent"]
+    truth = read_truth(str(truth_file), ["agent"], [missions.test.index.tolist()]).cells["agent"]
     for method in (editorial, best):
         yield {"table": "given", **measure(method, missions, truth)}
 

@@ -11,6 +11,7 @@ dependencies:
       - argparse-dataclass==2.0.0
       - attrs==26.1.0
       - certifi==2026.10.19.post1
+      - chardet==7.8.0
       - charset-normalizer==3.5.3
       - click==8.5.1
       - cloudpickle==3.1.3
@@ -25,6 +26,8 @@ dependencies:
       - fastjsonschema==2.22.3
       - filelock==4.7.0
       - flatbuffers==26.12.11
+      - flexcache==0.3
+      - flexparser==0.4
       - fonttools==4.69.1
       - fsspec==2026.9.0
       - gitdb==4.0.12
@@ -67,6 +70,7 @@ dependencies:
       - packaging==25.0
       - pandas==3.1.2
       - pillow==13.0.0
+      - Pint==0.25.3
       - platformdirs==4.16.0
       - protobuf==7.37.1
       - psutil==7.2.2

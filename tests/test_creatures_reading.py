@@ -178,7 +178,7 @@ def test_the_label_column_may_be_named_for_the_sample_alone(data):
     edit(data / "sample_submission.csv", lambda t: t[["id"]].assign(Usage="Public", Guess=""))
     with pytest.raises(UserError, match="creatures_label_column"):
         index_of(data)
-    assert index_of(data, creatures_label_column="Guess")["form"]["label_place"] == 2
+    assert index_of(data, creatures_label_column="Guess")["form"]["places"]["label"] == 2
 
 
 def test_the_generator_overwrites_nothing(data):
@@ -220,11 +220,11 @@ def relabel(label):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda data: (data / "test/test_00003.png").unlink(), "no PNG.*test_00003.png"),
+        (lambda data: (data / "test/test_00003.png").unlink(), "no image: test_00003.png"),
         (lambda data: (data / "train/train_00001.png").write_text("x"), "train_00001.png is not"),
         (lambda data: Image.new("L", (300, 32)).save(data / "train/train_00002.png"), "300×32"),
         (lambda data: shutil.copytree(data / "test", data / "test copy"), "more than one image"),
-        (lambda data: shutil.rmtree(data / "test"), "no PNG, JPEG or WebP test images"),
+        (lambda data: shutil.rmtree(data / "test"), "no test images"),
         (lambda data: edit(data / "train.csv", lambda t: t.assign(label="a")), "only the label"),
         (lambda data: edit(data / "train.csv", lambda t: t.iloc[[0] * 1001]), "limit of 1000"),
         (lambda data: edit(data / "test.csv", lambda t: t.iloc[[0, 0]]), "used twice"),

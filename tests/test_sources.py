@@ -129,15 +129,14 @@ UNDER_A_CAP = """
 import resource, sys, psutil, pyarrow.parquet
 from hideseek.errors import UserError
 from hideseek.io.pixels import decode
-from hideseek.datasets.roles import configured_table
-from hideseek.io.sources import Source
+from hideseek.datasets.dataset import Dataset
 
 cap = psutil.Process().memory_info().vms + 100 * 2**20
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 for location, name in zip(sys.argv[1::2], sys.argv[2::2]):
     try:
-        source = Source(location, "data")
-        decode(source.read(name), name) if ".png" in name else configured_table(source, name, "")
+        dataset = Dataset("any", {"any_data": location})
+        decode(dataset.source.read(name), name) if ".png" in name else dataset.read(name)
     except UserError as refusal:
         print(refusal)
 """

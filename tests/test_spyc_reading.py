@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from hideseek.datasets.form import fill_form
 from hideseek.errors import UserError
 from hideseek.generate.missions import Geometry, draw_missions
 from hideseek.search.cast import AGENTS, read_cast
-from hideseek.spyc.form import fill_form
 from hideseek.spyc.index import build_index
 from hideseek.spyc.missions import ID, LABEL, read_missions
 from hideseek.spyc.table.polar import find_spiral
@@ -147,8 +147,8 @@ def test_an_ambiguity_names_the_key_that_settles_it(tmp_path, tables, key, value
         ({"train.csv": TRAIN.assign(agent=["NA", *TRAIN["agent"][1:]])}, "no label for.* 100"),
         ({"train.csv": TRAIN.replace("fox", "wolf")}, "labels wolf are none of.*spyc_cast"),
         ({"test.csv": TEST.assign(id=[15, 16, 16, 17])}, "test.csv: an id is used twice: 16"),
-        ({"test.csv": TEST.assign(id=[1, 2, 3, 4])}, "No PNG, JPEG or WebP picture"),
-        ({"sample_submission.csv": SAMPLE[:3]}, "do not list the same ids.*18"),
+        ({"test.csv": TEST.assign(id=[1, 2, 3, 4])}, "No picture in"),
+        ({"sample_submission.csv": SAMPLE.replace(18, 19)}, "do not list the same ids.*19"),
     ],
 )
 def test_mistakes_are_named(tmp_path, tables, message):
@@ -180,7 +180,7 @@ def test_two_pictures_for_one_mission(tmp_path):
 
 @pytest.mark.parametrize("name", ["images/train_{}.png", "train/{}.png"])
 def test_training_pictures_never_stand_in(tmp_path, name):
-    with pytest.raises(UserError, match="No PNG, JPEG or WebP picture"):
+    with pytest.raises(UserError, match="No picture in"):
         index_of(lay_out(tmp_path, PLAIN, [name.format(number) for number in range(15, 19)]))
 
 

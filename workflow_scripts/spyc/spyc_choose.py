@@ -1,11 +1,11 @@
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
+from hideseek.datasets.form import fill_form
 from hideseek.io.files import read_json
 from hideseek.io.tables import write_table
 from hideseek.running.jobs import job
 from hideseek.spyc.choice import require_all_pictures
-from hideseek.spyc.form import fill_form
 from hideseek.spyc.fusion.decision import decide, describe
 
 snakemake: Snakemake

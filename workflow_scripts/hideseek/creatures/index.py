@@ -1,27 +1,24 @@
-"""The images, their labels and the submission's form, checked before any slow work."""
+"""The images, their labels and the submission's form are checked before any slow work."""
 
 import logging
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any, TypedDict
 
-from hideseek.creatures.form import Form, read_form
 from hideseek.creatures.images import read_all
-from hideseek.creatures.layout import (
-    find_tables,
-    id_column,
-    image_column,
-    images_of,
-    label_column,
-    match_images,
-)
-from hideseek.datasets.roles import findings
+from hideseek.creatures.layout import find_tables, images_of, match_images
+from hideseek.datasets.columns import find_id_column, find_picture_column, label_candidates
+from hideseek.datasets.dataset import Dataset
+from hideseek.datasets.form import MAX_EXAMPLE_ROWS, Form, find_sample, read_form
+from hideseek.datasets.labels import label_key, read_labels
+from hideseek.datasets.pictures import folders_of
+from hideseek.datasets.roles import FILE_WORDS, findings, is_named
+from hideseek.datasets.rows import find_items, keys_of
 from hideseek.errors import UserError, listing
-from hideseek.io.names import PICTURE_SUFFIXES, fold, key_order, unique_id_keys, usual_spellings
+from hideseek.io.names import PICTURE_SUFFIXES, id_keys, key_order, unique_id_keys
 from hideseek.io.pictures import content_digests
 from hideseek.io.sources import Source
-from hideseek.io.tables import Table, refuse_formulas
+from hideseek.io.tables import Table
 
 log = logging.getLogger(__name__)
 
@@ -40,25 +37,25 @@ class Index(TypedDict):
     labels: list[int]  # Each training image's place in `classes`.
     test: Images  # In the order of the form's rows.
     form: Form
+    namings: list[list[str]]  # The test ids, then the images' names, both in the same order.
 
 
 def build_index(given: Mapping[str, Any], cache: Path) -> Index:
-    source = Source(given["creatures_data"], "creatures_data")
-    train, test = find_tables(source, given)
-    train_ids, labels = _training_rows(train, given)
-    classes = sorted(set(labels), key=lambda label: key_order(label_key(label)))
-    candidates = images_of(source, "train", given["creatures_train_images"])
-    train_files = match_images(train_ids, candidates, "train", source)
+    dataset = Dataset("creatures", given)
+    source, (train, test) = dataset.source, find_tables(dataset)
+    train_names, labels = _training_rows(dataset, train)
+    classes = sorted(set(labels), key=lambda label: (key_order(label_key(label)), label))
+    train_candidates = images_of(dataset, "train")
+    train_files = match_images(dataset, "train", train_names, train_candidates)
 
-    candidates = images_of(source, "test", given["creatures_test_images"])
-    candidates = sorted(set(candidates) - set(train_files))
+    candidates = sorted(set(images_of(dataset, "test")) - set(train_files))
     if not candidates:
         raise UserError(
-            f"{source.location} has no PNG, JPEG or WebP test images. Put them in a folder named "
-            "test, or name their folder with --config creatures_test_images=…" + source.left_out()
+            f"{source.location} has no test images. Put them in a folder named test, or name "
+            f"their folder with --config creatures_test_images=…{source.left_out(train_files)}"
         )
-    form = read_form(source, train, test, _ids_like(train_ids, candidates), given)
-    test_files = match_images(form["images"], candidates, "test", source)
+    form, namings = _test_form(dataset, train, test, _ids_like(train_names, candidates))
+    test_files = match_images(dataset, "test", namings[1], candidates)
 
     digests = _digests(source, [*train_files, *test_files], cache)
     examples = sorted(
@@ -66,13 +63,14 @@ def build_index(given: Mapping[str, Any], cache: Path) -> Index:
         for file, label in zip(train_files, labels, strict=True)
     )
     found = {
-        "training images": f"{len(labels)} in {_folders(train_files)}, labelled by {train.file}",
+        "training images": f"{len(labels)} in {folders_of(train_files)}, labelled by {train.file}",
         "classes": listing(classes),
-        "test images": f"{len(test_files)} in {_folders(test_files)}",
+        "test images": f"{len(test_files)} in {folders_of(test_files)}",
+        "NO label for": listing(sorted(set(train_candidates) - {*train_files, *candidates})),
         "NO id or answer for": listing(sorted(set(candidates) - set(test_files))),
         "sample submission": form["file"] or "none",
     }
-    log.info(findings(found))
+    log.info(findings(found) + source.left_out([*train_files, *test_files]))
     index = Index(
         data=str(source.location),
         classes=classes,
@@ -80,45 +78,69 @@ def build_index(given: Mapping[str, Any], cache: Path) -> Index:
         labels=[label for _, label, _ in examples],
         test=_images(test_files, digests),
         form=form,
+        namings=namings,
     )
     read_all(index["data"], **index["train"])
     return index
 
 
-def label_key(label: str) -> str:
-    """Spreadsheets turn the label 3 into 3.0."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", fold(label))
-
-
-def _training_rows(train: Table, given: Mapping[str, Any]) -> tuple[list[str], list[str]]:
-    column = id_column(train, given["creatures_id_column"])
-    images = image_column(train, column, given["creatures_id_column"])
-    ids = train.cells[images].tolist()
-    label = label_column(train, [column, images], given["creatures_label_column"])
-    labels = train.cells[label].tolist()
-    if len(ids) > MAX_TRAINING_IMAGES:
+def _training_rows(dataset: Dataset, train: Table) -> tuple[list[str], list[str]]:
+    """Returns the images' names and their labels."""
+    if len(train.cells) > MAX_TRAINING_IMAGES:
         raise UserError(
-            f"{train.file} lists {len(ids)} training images, over the limit of "
+            f"{train.file} lists {len(train.cells)} training images, over the limit of "
             f"{MAX_TRAINING_IMAGES}. Keep a few of each drawing."
         )
-    unique_id_keys(ids, train.file)
-    unique_id_keys(train.cells[column].tolist(), train.file)
-    unlabelled = [text for text, label in zip(ids, labels, strict=True) if not label]
-    if unlabelled:
-        raise UserError(f"{train.file} has no label for {listing(unlabelled)}. Fill them in.")
-    refuse_formulas(labels, train.file)
-    spellings: dict[str, str] = {}
-    for label in sorted(usual_spellings(labels), key=key_order):
-        spellings.setdefault(label_key(label), label)
-    if len(spellings) < 2:
-        raise UserError(f"{train.file} has only the label {labels[0]}. Add other classes' images.")
-    return ids, [spellings[label_key(label)] for label in labels]
+    naming = _naming_columns(dataset, train)
+    column = dataset.given_column("label_column", train, obvious_width=2) or dataset.choose(
+        "label_column",
+        f"the label column of {train.file}",
+        label_candidates(train, naming, usual="label"),
+    )
+    names = train.cells[naming[1]].tolist()
+    return names, read_labels(train.cells[column].set_axis(names), train.file)
+
+
+def _naming_columns(dataset: Dataset, table: Table, ids: str | None = None) -> list[str]:
+    """Finds the column of ids and that of the images' names, which are usually the same."""
+    ids = ids or find_id_column(
+        dataset, [table], "id".__eq__, lambda column: is_named(column, FILE_WORDS)
+    )
+    columns = [ids, find_picture_column(dataset, table, ids, "id_column")]
+    for column in columns:
+        keys_of(table, column)
+    return columns
+
+
+def _test_form(
+    dataset: Dataset, train: Table, test: Table | None, image_ids: list[str]
+) -> tuple[Form, list[list[str]]]:
+    """The test items are the test table's, or else the sample's, or else all the images."""
+    namings = [image_ids, image_ids]
+    if test is not None:
+        namings = [test.cells[column].tolist() for column in _naming_columns(dataset, test)]
+    sample = find_sample(dataset, namings, [table.file for table in (train, test) if table])
+    if test is None and sample is not None:
+        ids, _, items = find_items(sample, namings)
+        if not _is_excerpt(items, len(image_ids)):
+            namings = [sample.cells[c].tolist() for c in _naming_columns(dataset, sample, ids)]
+    keys = unique_id_keys(namings[0], str(dataset.source.location))
+    form = read_form(dataset, sample, namings, ["label"])
+    item_of = {key: item for item, key in enumerate(keys)}
+    return form, [[names[item_of[key]] for key in form["keys"]] for names in namings]
+
+
+def _is_excerpt(items: Sequence[int | None], images: int) -> bool:
+    """Tells a sample that shows a few rows from one that picks which images to answer."""
+    is_start = list(items) == list(range(len(items))) and len(items) < images / 2
+    return is_start or len(items) <= min(MAX_EXAMPLE_ROWS, images / 4)
 
 
 def _ids_like(train_ids: Sequence[str], files: Sequence[str]) -> list[str]:
-    """For images that no table lists: their names, with an ending if training ids have one."""
-    with_endings = train_ids[0].lower().endswith(PICTURE_SUFFIXES)
-    return [path.name if with_endings else path.stem for path in map(PurePosixPath, files)]
+    """Names the images in their numbers' order, with a suffix if the training ids have one."""
+    has_suffix = train_ids[0].lower().endswith(PICTURE_SUFFIXES)
+    ids = [path.name if has_suffix else path.stem for path in map(PurePosixPath, files)]
+    return [name for _, name in sorted(zip(map(key_order, id_keys(ids)), ids, strict=True))]
 
 
 def _digests(source: Source, files: Sequence[str], cache: Path) -> dict[str, str]:
@@ -131,7 +153,3 @@ def _digests(source: Source, files: Sequence[str], cache: Path) -> dict[str, str
 
 def _images(files: list[str], digests: Mapping[str, str]) -> Images:
     return Images(files=files, digests=[digests[file] for file in files])
-
-
-def _folders(files: Sequence[str]) -> str:
-    return listing(sorted({f"{file.rpartition('/')[0]}/" for file in files}))

@@ -1,32 +1,26 @@
-"""Accuracy, which is the official micro-F1 here, and which classes are taken for which."""
+"""Answers are scored by accuracy, which equals the official micro-F1 here."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from hideseek.creatures.index import Index, label_key
-from hideseek.creatures.layout import image_column, likeness
-from hideseek.datasets.scoring import answers_for, read_answers, share
+from hideseek.creatures.index import Index
+from hideseek.datasets.labels import match_labels
+from hideseek.datasets.scoring import read_truth, share
 from hideseek.errors import UserError, listing
-from hideseek.io.names import id_keys
 
 
 def true_classes(truth_file: str, index: Index) -> np.ndarray:
-    truth, form = read_answers(truth_file), index["form"]
-    # Where ids are row numbers beside file names, the answers may go by either.
-    column = image_column(truth, "id", None)
-    listed = truth.cells.get(column, [])
-    ids = max(form["table_ids"], form["images"], key=lambda names: likeness(names, listed))
-    labels = answers_for(id_keys(ids), truth, column, ["label"]).cells["label"]
-    numbers = {label_key(label): number for number, label in enumerate(index["classes"])}
-    unknown = sorted({f"'{label}'" for label in labels if label_key(label) not in numbers})
+    labels = read_truth(truth_file, ["label"], index["namings"]).cells["label"]
+    classes = match_labels(labels, index["classes"])
+    unknown = sorted({f"'{label}'" for label in labels if label not in classes})
     if unknown:
         raise UserError(
             f"{truth_file} has labels that no training image has: {listing(unknown)}. "
             f"Use these: {listing(index['classes'])}."
         )
-    return np.array([numbers[label_key(label)] for label in labels])
+    return np.array([index["classes"].index(classes[label]) for label in labels])
 
 
 def score_answers(answers: np.ndarray, truth: np.ndarray, classes: Sequence[str]) -> pd.DataFrame:

@@ -1,1 +1,1 @@
-"""Which file and column of a data set is which, its ids, and the form of its submission."""
+"""The one reader of data sets: which file and column is which, and the form of the submission."""

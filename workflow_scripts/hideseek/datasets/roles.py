@@ -1,15 +1,9 @@
-"""Which of a data set's tables is which, as far as their names and the settings tell."""
+"""The names of files and columns hint at their roles."""
 
-import logging
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from hideseek.errors import UserError, listing
-from hideseek.io.names import TABLE_SUFFIXES, fold, words
-from hideseek.io.sources import Source
-from hideseek.io.tables import MAX_TABLE_BYTES, Table, read_table
-
-log = logging.getLogger(__name__)
+from hideseek.io.names import words
 
 TRAIN_WORDS = {"train", "training", "xtrain", "ytrain", "entrainement", "apprentissage"}
 TEST_WORDS = {"test", "tests", "testing", "xtest", "ytest", "eval", "evaluation"}
@@ -17,14 +11,21 @@ EXAMPLE_WORDS = {"sample", "example", "exemple", "template", "modele", "samplesu
 SAMPLE_WORDS = EXAMPLE_WORDS | {"submission", "soumission"}
 ANSWER_WORDS = {"y", "ytrain", "ytest", "label", "labels", "etiquettes", "target", "cible"}
 ANSWER_WORDS |= {"truth", "solution", "solutions", "answers", "reponses"}
+LABEL_WORDS = ANSWER_WORDS | {"etiquette", "class", "classe", "category"}
+LABEL_WORDS |= {"agent", "animal", "shape", "creature"}
+ID_WORDS = {"id", "identifiant", "identifier"}
+FILE_WORDS = {"file", "filename", "fichier", "image", "img", "picture", "scene", "path", "filepath"}
+
+Preference = Callable[[str], object]
 
 
-def is_named(file: str, hints: set[str]) -> bool:
-    return not hints.isdisjoint(words(PurePosixPath(file).stem))
+def is_named(name: str, hints: set[str]) -> bool:
+    """Tells whether a column's name, or a file's without its folders, has one of the words."""
+    return not hints.isdisjoint(words(PurePosixPath(name).name))
 
 
 def split_of(file: str) -> str | None:
-    """'train' or 'test', from the file's name or else from the nearest folder that tells."""
+    """Returns 'train' or 'test', from the file's name or else the nearest folder that tells."""
     for part in reversed(PurePosixPath(file).parts):
         found = set(words(part))
         if bool(found & TRAIN_WORDS) != bool(found & TEST_WORDS):
@@ -32,43 +33,13 @@ def split_of(file: str) -> str | None:
     return None
 
 
-def the_one(candidates: Sequence[str], what: str, setting: str) -> str:
-    if len(candidates) == 1:
-        return candidates[0]
-    problem = f"it could be {listing(candidates)}" if candidates else "nothing fits"
-    raise UserError(f"Cannot tell which is {what}: {problem}. Set it with --config {setting}=…")
+def prefer(candidates: Sequence[str], *preferences: Preference) -> list[str]:
+    """Narrows the candidates by each preference in turn, skipping any that none of them meets."""
+    for fits in preferences:
+        candidates = [candidate for candidate in candidates if fits(candidate)] or candidates
+    return list(candidates)
 
 
 def findings(by_role: Mapping[str, str]) -> str:
-    """What was inferred, laid out for the user to check."""
+    """Lays out what was inferred, for the user to check."""
     return "\n".join(f"  {role:<20} {finding}" for role, finding in by_role.items() if finding)
-
-
-def prefer(candidates: Sequence[str], fits: Callable[[str], bool]) -> list[str]:
-    """Those that fit, or all if none does."""
-    return [candidate for candidate in candidates if fits(candidate)] or list(candidates)
-
-
-def configured_table(source: Source, name: str | None, setting: str) -> Table | None:
-    """The table that a setting names. Wrapping folders may be left out of the name."""
-    if name is None:
-        return None
-    files = source.names(TABLE_SUFFIXES)
-    matches = [file for file in files if fold(f"/{file}").endswith(fold(f"/{PurePosixPath(name)}"))]
-    if not matches:
-        raise UserError(f"{setting}: '{name}' is none of the data's tables: {listing(files)}.")
-    file = the_one(prefer(matches, name.__eq__), f"meant by '{name}'", setting)
-    return read_table(source.read(file, MAX_TABLE_BYTES), file)
-
-
-def readable_tables(source: Source, is_needed: Callable[[str], bool]) -> dict[str, Table]:
-    """A stray broken file is passed over, unless its name says that it is needed."""
-    tables = {}
-    for file in source.names(TABLE_SUFFIXES):
-        try:
-            tables[file] = read_table(source.read(file, MAX_TABLE_BYTES), file)
-        except UserError as error:
-            if is_needed(file):
-                raise
-            log.info("Passed over: %s", error)
-    return tables

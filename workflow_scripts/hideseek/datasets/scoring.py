@@ -1,45 +1,55 @@
-"""Reading answers, and shares with their uncertainty."""
+"""Answers are read, and shares of right ones are given with their uncertainty."""
 
 import logging
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import NormalDist
 
+import numpy as np
 import pandas as pd
 
+from hideseek.datasets.form import field_columns
+from hideseek.datasets.rows import Namings, find_items, keys_of
 from hideseek.errors import UserError, listing
-from hideseek.io.names import unique_id_keys
 from hideseek.io.sources import read_file
 from hideseek.io.tables import MAX_TABLE_BYTES, Table, read_table, write_table
 
 log = logging.getLogger(__name__)
 
 
-def read_truth(path: str, columns: Sequence[str], keys: Sequence[str]) -> Table:
-    return answers_for(keys, read_answers(path), "id", columns)
-
-
-def read_answers(path: str) -> Table:
-    return read_table(read_file(Path(path), MAX_TABLE_BYTES), path)
-
-
-def answers_for(keys: Sequence[str], table: Table, id_column: str, columns: Sequence[str]) -> Table:
-    """The rows for the given ids, indexed by their keys."""
-    path = table.file
-    lacking = [column for column in (id_column, *columns) if column not in table.header]
-    if lacking:
+def read_truth(path: str, fields: Sequence[str], namings: Namings) -> Table:
+    """Reads the fields of the given items, in their order and indexed by the first naming."""
+    table = read_table(read_file(Path(path), MAX_TABLE_BYTES), path, needs_header=False)
+    id_column, names, items = find_items(table, namings)
+    columns = field_columns(table, id_column, fields)
+    if columns is None:
         raise UserError(
-            f"{path} has no column {listing(lacking)}. It needs id, {listing(columns)}."
+            f"{path} has the columns {listing(table.header.values())}. "
+            f"It needs id, {listing(fields)}."
         )
-    cells = table.cells.set_axis(unique_id_keys(table.cells[id_column].tolist(), path))
-    unanswered = [key for key in keys if key not in cells.index]
-    if unanswered:
+    keys_of(table, id_column)
+    rows = {item: row for row, item in enumerate(items)}
+    if unanswered := [name for item, name in enumerate(names) if item not in rows]:
         raise UserError(f"{path} has no answer for {listing(unanswered)}. Is it for this data?")
-    return Table(path, cells.loc[list(keys)], table.header)
+    cells = table.cells[columns].iloc[[rows[item] for item in range(len(names))]]
+    header = {field: table.header[column] for field, column in zip(fields, columns, strict=True)}
+    return Table(path, cells.set_axis(list(namings[0])).set_axis(list(fields), axis=1), header)
+
+
+def warn_of_chance(accuracy: float, labels: Sequence[object] | np.ndarray | pd.Series) -> None:
+    """Speaks up if a cross-validated accuracy is within the luck of naming the commonest label."""
+    chance = pd.Series(labels).value_counts(normalize=True).max()
+    if accuracy <= chance + 2 * (chance * (1 - chance) / len(labels)) ** 0.5:
+        log.warning(
+            "\nWARNING: THE MODEL IS NO BETTER THAN CHANCE. In cross-validation on the %d training "
+            "rows it gets %.0f%% right, and always giving the commonest label gets %.0f%%. Check "
+            "that the labels belong to their rows, and that the data was read as you meant it.\n",
+            *(len(labels), 100 * accuracy, 100 * chance),
+        )
 
 
 def share(name: str, right: pd.Series, out_of: float = 1) -> dict[str, object]:
-    """The share of true values, with its 95% Wilson interval."""
+    """Gives the share of true values, with its 95% Wilson interval."""
     if right.empty:
         return {"measure": name, "count": 0}
     # Written out, since importing scipy.stats would take longer than the rest of the job.

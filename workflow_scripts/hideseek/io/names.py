@@ -1,4 +1,4 @@
-"""Comparing names and ids however people spell them."""
+"""Names and ids are compared here, however people spell them."""
 
 import re
 import unicodedata
@@ -22,24 +22,27 @@ PICTURE_FORMATS = {
 }
 PICTURE_SUFFIXES = tuple(suffix for suffixes in PICTURE_FORMATS.values() for suffix in suffixes)
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
+BLANKS = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—", "?"}
 AXES = [("x", "y"), ("lon", "lat"), ("lng", "lat"), ("longitude", "latitude")]
 
 
 def fold(text: str) -> str:
     """'Raton Laveur' and 'raton-laveur' are one name; '-1' and '1', or 'A+' and 'A-', are two."""
-    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).casefold().strip()
+    # Only Latin letters lose their accents: й is not a kind of и.
+    plain = re.sub("(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", text).casefold())
+    plain = unicodedata.normalize("NFC", plain).strip()
     plain = re.sub(r"(?<=[^\W\d])\.$", "", plain)  # A full stop after a word.
     return re.sub(r"[\s_]+|(?<=\w)-(?=\w)", "_", plain)
 
 
 def words(text: str) -> list[str]:
-    """The words and numbers of a file or column name: 'XTrain_2.csv' has x, train, 2 and csv."""
+    """Splits a name into words and numbers: 'XTrain_2.csv' has x, train, 2 and csv."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", text)
     return re.findall(r"[^\W\d_]+|\d+", fold(spaced))
 
 
 def pairs_by_name(header: Mapping[str, str]) -> list[tuple[str, str]]:
-    """Columns named alike but for the axis: radio_x and radio_y, X1 and Y1, posx and posy."""
+    """Pairs columns named alike but for the axis, such as X1 and Y1, or posx and posy."""
     by_words = {" ".join(words(spelling)): column for column, spelling in header.items()}
     pairs = []
     for name, column in by_words.items():
@@ -52,17 +55,8 @@ def pairs_by_name(header: Mapping[str, str]) -> list[tuple[str, str]]:
     return pairs
 
 
-def usual_spellings(labels: Sequence[str]) -> list[str]:
-    """Each label as its class is most often spelled."""
-    counts = Counter(labels)
-    usual: dict[str, str] = {}
-    for label in sorted(counts, key=lambda label: (-counts[label], label)):
-        usual.setdefault(fold(label), label)
-    return [usual[fold(label)] for label in labels]
-
-
 def split_id(text: str) -> tuple[str, str]:
-    """The prefix and the number of an id like 'test_0016.png'; other ids are all 'number'."""
+    """Splits an id like 'test_0016.png' into prefix and number. Other ids are all 'number'."""
     stem = fold(text)
     if stem.endswith(PICTURE_SUFFIXES):
         stem = stem.rpartition(".")[0]
@@ -72,7 +66,7 @@ def split_id(text: str) -> tuple[str, str]:
 
 
 def id_keys(ids: Iterable[str]) -> list[str]:
-    """One key for 16, 0016 and test_0016.png. Prefixes count only where they tell ids apart."""
+    """Gives 16 and test_0016.png one key. Prefixes count only where they tell ids apart."""
     parts = [split_id(text) for text in ids]
     prefixes = {prefix for prefix, _ in parts if prefix}
     return [f"{prefix}{number}" if len(prefixes) > 1 else number for prefix, number in parts]

@@ -1,65 +1,184 @@
-"""Numbers in a table's cells, with decimal points or decimal commas."""
+"""Cells are read as numbers, with decimal points or decimal commas, and with or without a unit."""
 
+import math
 import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from hideseek.errors import UserError
+from hideseek.errors import UserError, listing
+from hideseek.io.names import BLANKS
 from hideseek.io.tables import Table
+from hideseek.io.units import SIGNS, convert, plain_unit
 
-BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
-# Units, and spaces or apostrophes: between digits only those that set off thousands.
-DECORATION = re.compile(r"[€$£%]|(?<!\d)[\s'’]|[\s'’](?=\d{3}(?!\d)|\D|$)")
+QUANTITY = re.compile(
+    rf"(?P<sign>[+-]?)\s*(?P<before>[A-Z]{{0,2}}[{SIGNS}]|[A-Z]{{3}}(?=\s)|EUR|USD|GBP)?\s*"
+    r"(?P<number>[+-]?[\d.,](?:[\d.,]|[\s'’](?=\d{3}(?!\d)))*(?:[eE][+-]?\d{1,3})?)"
+    rf"(?P<thousand>\s*k(?=\s*[{SIGNS}]|$))?"
+    rf"(?P<after>\s*(?:[{SIGNS}°]|[^\W\d_])(?:[{SIGNS}/]|[^\W\d_])*(?:(?<=m)[23])?\.?)?"
+)
+NUMBER = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:[G]\d{3})+)(?:[M]\d*)?|[M]\d+)(?:[eE][+-]?\d+)?"
+WITH_MARK = {
+    mark: (re.compile(NUMBER.replace("M", mark).replace("G", group)), group)
+    for mark, group in (".,", ",.")
+}
 SMALL = 100  # Among fractions below this, 1.234 has no thousands, whatever their decimal mark.
+MIN_TO_COMPARE = 5  # Fewer numbers tell too little of their usual size.
+
+
+class NumberError(UserError):
+    """A column cannot be read as numbers. The caller may know of other things to do with it."""
+
+    def __init__(self, table: Table, column: str, problem: str) -> None:
+        self.column = table.header[column]
+        super().__init__(f"{table.file}, column '{self.column}'{problem}")
+
+
+class Reading(NamedTuple):
+    point: float  # The value if the decimal mark is a point, or NaN.
+    comma: float
+    unit: str = ""
+    is_attached: bool = False  # The unit is letters that follow without a space, as in 12kg or 3rd.
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How one table writes a column, so that another table can be read to match."""
+
+    unit: str
+    size: float  # The median size of its numbers; NaN if all are zero.
 
 
 def is_blank(cells: pd.Series) -> pd.Series:
     return cells.str.lower().isin(BLANKS)
 
 
-def is_numeric(cells: pd.Series) -> bool:
-    """Mostly numbers, so that a typing slip is reported and does not make the column text."""
-    filled = cells[~is_blank(cells)]
-    return bool((_parse(filled, ".").notna() | _parse(filled, ",").notna()).mean() > 0.5)
+def is_number(cells: pd.Series) -> pd.Series:
+    """Tells which cells read as numbers, unlike words and codes such as 3b or 2nd."""
+    readings = _readings(cells)
+    is_valid = _is_valid(readings)
+    units = readings["unit"][is_valid]
+    usual = _usual_unit(units)
+    is_code = readings["unit"].isin(
+        [unit for unit in units.unique() if unit and convert(np.ones(1), unit, usual) is None]
+    )
+    is_sign = readings["unit"].map(plain_unit).isin(list(SIGNS))
+    return is_valid & (is_sign | ~is_code)
 
 
-def read_numbers(table: Table, column: str) -> pd.Series:
-    """Blank cells become NaN."""
+def read_numbers(table: Table, column: str, like: Scale | None = None) -> pd.Series:
+    """Reads a column in its commonest unit, or on the scale given. Blank cells become NaN."""
+    numbers, units = _as_written(table, column)
+    unit = (like and like.unit) or _usual_unit(units)
+    for own in units[units != ""].unique():
+        converted = convert(numbers[units == own].to_numpy(), own, unit)
+        if converted is None:
+            problem = f": '{own}' cannot be converted to '{unit}'. Use one unit in every table."
+            raise NumberError(table, column, problem)
+        numbers[units == own] = converted
+    if not unit:
+        return numbers
+
+    # Numbers without a unit may be in any that the others have, or be the fractions that % marks.
+    is_bare = units == ""
+    marked_size = like.size if like and like.unit else _size(numbers[~is_bare])
+    bare_size = like.size if like and not like.unit else _size(numbers[is_bare])
+    factors = {1.0, *([100.0] if plain_unit(unit) == "%" else [])}
+    factors |= {one[0] for own in set(units) - {""} if (one := convert(np.ones(1), own, unit))}
+    misses = sorted((abs(math.log10(bare_size * one / marked_size)), one) for one in factors)
+    miss, factor = (0, 1) if math.isnan(bare_size * marked_size) else misses[0]
+    compared = [numbers] if like else [numbers[is_bare], numbers[~is_bare]]
+    is_far = miss > 1 and min(group.count() for group in compared) >= MIN_TO_COMPARE
+    if is_far or (len(misses) > 1 and misses[1][0] - miss < 0.5):
+        problem = (
+            f": some numbers, here or in training, are in {listing(sorted({unit, *units} - {''}))} "
+            "and the others' unit is unclear. Write the unit beside all of them, or none."
+        )
+        raise NumberError(table, column, problem)
+    if like and not like.unit:
+        return numbers.where(is_bare, (numbers / factor).round(12))
+    return numbers.where(~is_bare, (numbers * factor).round(12))
+
+
+def scale_of(table: Table, column: str) -> Scale:
+    return Scale(_usual_unit(_as_written(table, column)[1]), _size(read_numbers(table, column)))
+
+
+def _as_written(table: Table, column: str) -> tuple[pd.Series, pd.Series]:
+    """Reads each cell's number and its unit, and refuses a cell that has neither."""
     cells = table.cells[column]
-    mark = _decimal_mark(cells)
-    if mark is None and not _parse(cells, ".").equals(_parse(cells, ",")):
+    readings = _readings(cells)
+    mark = _decimal_mark(readings)
+    if mark is None and not readings["point"].equals(readings["comma"]):
         # 1,234 reads both ways, so the table's other columns have to tell.
-        mark = _decimal_mark(table.cells.stack())
+        mark = _decimal_mark_of(table)
         with_comma = cells[cells.str.contains(",")]
         if mark is None and len(with_comma):
-            raise UserError(
-                f"{table.file}, column '{table.header[column]}': the comma in "
-                f"'{with_comma.iloc[0]}' may mark decimals or thousands. Use decimal points."
-            )
-    numbers = _parse(cells, mark or ".")
-    is_grouped = numbers.abs() > _parse(cells, "." if mark == "," else ",").abs()
-    others = numbers[~is_grouped].dropna()
+            problem = f"the comma in '{with_comma.iloc[0]}' may mark decimals or thousands"
+            raise NumberError(table, column, f": {problem}. Use decimal points.")
+    own, other = ("comma", "point") if mark == "," else ("point", "comma")
+    numbers = readings[own].where(_is_valid(readings)).rename(column)
+    is_grouped = numbers.abs() > readings[other].abs()
+    alike = readings["unit"].isin(readings["unit"][is_grouped])
+    others = numbers[alike & ~is_grouped].dropna()
     is_out_of_scale = is_grouped & (others.abs().max() < SMALL and (others % 1).any())
     slips = cells[(numbers.isna() & ~is_blank(cells)) | is_out_of_scale]
     if len(slips):
         row = slips.index[0]
         place = f"id {row}" if isinstance(row, str) else f"data row {row + 1}"
-        raise UserError(
-            f"{table.file}, column '{table.header[column]}', {place}: "
-            f"'{slips.iloc[0]}' is not a number like the others. Correct it or leave it empty."
-        )
-    return numbers
+        problem = f"'{slips.iloc[0]}' is not a number like the others"
+        raise NumberError(table, column, f", {place}: {problem}. Correct it or leave it empty.")
+    return numbers, readings["unit"]
 
 
-def _decimal_mark(cells: pd.Series) -> str | None:
-    points, commas = _parse(cells, ".").count(), _parse(cells, ",").count()
+def _is_valid(readings: pd.DataFrame) -> pd.Series:
+    """Among mostly bare numbers, one trailing letter is a slip or a code rather than a unit."""
+    has_value = readings["point"].notna() | readings["comma"].notna()
+    is_mostly_bare = (readings["unit"][has_value] == "").mean() >= 0.5
+    has_letter = readings["is_attached"] & (readings["unit"].str.len() == 1)
+    return has_value & ~(has_letter & is_mostly_bare)
+
+
+def _usual_unit(units: pd.Series) -> str:
+    return str(min(units[units != ""].mode(), default=""))
+
+
+def _size(numbers: pd.Series) -> float:
+    sizes = numbers[numbers.abs() > 0].abs()
+    return float(sizes.median()) if len(sizes) else math.nan
+
+
+def _decimal_mark(readings: pd.DataFrame) -> str | None:
+    points, commas = readings["point"].count(), readings["comma"].count()
     return None if points == commas else "." if points > commas else ","
 
 
-def _parse(cells: pd.Series, mark: str) -> pd.Series:
-    group = "," if mark == "." else "."
-    bare = cells.str.replace(DECORATION, "", regex=True).str.replace("−", "-")
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+)"
-    number = rf"[+-]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d{{1,2}})?"
-    valid = bare.where(bare.str.fullmatch(number))
-    return valid.str.replace(group, "").str.replace(mark, ".").astype(float)
+@lru_cache(maxsize=2)  # Every column of a table may ask.
+def _decimal_mark_of(table: Table) -> str | None:
+    return _decimal_mark(_readings(table.cells.stack()))
+
+
+def _readings(cells: pd.Series) -> pd.DataFrame:
+    readings = pd.DataFrame(map(_read, cells.tolist()), cells.index, list(Reading._fields))
+    return readings.astype({"point": float, "comma": float, "unit": str, "is_attached": bool})
+
+
+@lru_cache(maxsize=2**16)  # A column is read several times in a row.
+def _read(cell: str) -> Reading:
+    found = QUANTITY.fullmatch(cell.replace("−", "-").lstrip("'"))
+    if not found or (found["before"] and found["after"]):
+        return Reading(math.nan, math.nan)
+    number = found["sign"] + re.sub(r"[\s'’]", "", found["number"])
+    point, comma = (
+        float(number.replace(group, "").replace(mark, ".")) * (1000 if found["thousand"] else 1)
+        if pattern.fullmatch(number)
+        else math.nan
+        for mark, (pattern, group) in WITH_MARK.items()
+    )
+    if math.isinf(point) or math.isinf(comma):
+        return Reading(math.nan, math.nan)
+    after = found["after"] or ""
+    return Reading(point, comma, found["before"] or after.strip().rstrip("."), after[:1].isalpha())

@@ -1,18 +1,43 @@
-"""Text files in the encodings that editors and spreadsheets save."""
+"""Text files are decoded from whichever encoding an editor or a spreadsheet saved them in."""
 
-import math
+import logging
 import re
 
-import charset_normalizer
+import chardet
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+from hideseek.errors import listing
+
+log = logging.getLogger(__name__)
+
 # What exports and web pages leave behind: NUL, zero-width spaces and stray byte-order marks.
 INVISIBLE = re.compile("[\x00\u200b\u2060\ufeff]")
+ERAS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
+# A lone accent or currency sign fits many encodings, of which Windows-1252 is by far the commonest.
+HEAD_START = {"cp1252": 0.02}
 
 
-def decode_text(content: bytes) -> str:
-    """Empty for a file that is not text."""
-    readings = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
-    # On short files the library's ranking can put a garbled reading above valid UTF-8.
-    best = min(readings, key=lambda one: "utf_8" not in one.could_be_from_charset, default="")
-    return INVISIBLE.sub("", str(best))
+def decode_text(content: bytes, file: str) -> str:
+    """Returns an empty string for a file that is not text."""
+    telling = _telling_part(content)
+    guesses = chardet.detect_all(
+        telling, ignore_threshold=True, encoding_era=ERAS, prefer_superset=True, compat_names=False
+    )
+    best = max(guesses, key=lambda one: one["confidence"] + HEAD_START.get(str(one["encoding"]), 0))
+    if not (encoding := best["encoding"]):
+        return ""
+    if not encoding.startswith("utf"):
+        examples = listing(telling.decode(encoding, "replace").split(), most=8)
+        log.warning(
+            "%s is not in UTF-8, and was read as %s: %s. If that is garbled, save it as UTF-8.",
+            *(file, encoding, examples),
+        )
+    return INVISIBLE.sub("", content.decode(encoding, "replace"))
+
+
+def _telling_part(content: bytes) -> bytes:
+    """Keeps the cells that are not ASCII. A table's ids and numbers would drown them out."""
+    if content.count(b"\0") > len(content) / 8:  # UTF-16 cannot be cut at single bytes.
+        return content
+    cells = dict.fromkeys(re.findall(rb"[^,;\t\r\n\0]+", b"" if content.isascii() else content))
+    telling = b" ".join(cell for cell in cells if not cell.isascii())
+    return telling and telling + b"\n"

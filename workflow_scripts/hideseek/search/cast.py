@@ -90,7 +90,7 @@ for _tag in ("bool", "int", "float", "timestamp"):
 
 def read_cast(path: Path | str) -> Cast:
     # Text copied from a web page has no-break spaces.
-    text = re.sub("[\u00a0\u202f]", " ", decode_text(Path(path).read_bytes()))
+    text = re.sub("[\u00a0\u202f]", " ", decode_text(Path(path).read_bytes(), str(path)))
     if not text.strip():
         raise UserError(f"{path} is empty or is not text. {AGENTS} is an example of a cast file.")
     try:

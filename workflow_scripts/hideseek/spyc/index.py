@@ -1,4 +1,4 @@
-"""Everything that a submission needs besides the tables, checked before any slow work."""
+"""Everything that a submission needs besides the tables is checked before any slow work."""
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,23 +7,20 @@ from typing import Any, NamedTuple, TypedDict
 
 import pandas as pd
 
+from hideseek.datasets.dataset import Dataset
+from hideseek.datasets.form import Form, find_sample, read_form
+from hideseek.datasets.pictures import folders_of, in_folder, match_pictures
 from hideseek.datasets.roles import findings, prefer, split_of
 from hideseek.errors import UserError, listing
 from hideseek.io.names import PICTURE_SUFFIXES, key_order
-from hideseek.io.sources import Source
 from hideseek.search.cast import Cast
 from hideseek.search.sprites import find_sprites
-from hideseek.spyc.form import Form, read_form
 from hideseek.spyc.missions import ID, PICTURE
-from hideseek.spyc.pictures import (
-    in_folder,
-    is_for_training,
-    match_pictures,
-    scene_files,
-)
+from hideseek.spyc.pictures import is_for_training, scene_files
 
 log = logging.getLogger(__name__)
 
+FIELDS = ("agent", "x", "y")
 INDEX_SETTINGS = (
     "spyc_data",
     "spyc_sample",
@@ -55,34 +52,35 @@ def build_index(
     cast: Cast,
     given: Mapping[str, Any],
 ) -> Index:
-    source = Source(given["spyc_data"], "spyc_data")
+    dataset, ids = Dataset("spyc", given), [test[ID].tolist()]
+    source = dataset.source
     characters = _characters(labels, cast)
-    form = read_form(source, test[ID], table_files, given)
+    form = read_form(dataset, find_sample(dataset, ids, table_files), ids, FIELDS)
 
     files = source.names(PICTURE_SUFFIXES)
     pictures, scenes, sprites = recognise_pictures(files, test, table_files[1], cast, given)
     matches = {key: file for key, file in pictures.items() if file}
     if not matches:
         raise UserError(
-            f"No PNG, JPEG or WebP picture in {source.location} is named after a test mission "
+            f"No picture in {source.location} is named after a test mission "
             f"such as '{test[PICTURE].iloc[0]}'. Put the pictures there, or set "
             "spyc_pictures or spyc_picture_column. The target spyc_identity needs no pictures."
             + source.left_out()
         )
 
     missing = test[ID].drop(list(matches))
-    folders = listing(sorted({f"{PurePosixPath(file).parent}/" for file in matches.values()}))
     with_sprites = listing(sorted({name for name in sprites.values() if name})) or "no character"
     log.info(
         findings(
             {
                 "sample submission": form["file"] or "none",
                 "columns to write": listing(form["header"]),
-                "pictures": f"{len(matches)} in {folders}",
+                "pictures": f"{len(matches)} in {folders_of(list(matches.values()))}",
                 "NO picture for": listing(missing),
                 "sprites": f"{len(sprites)} of {with_sprites}",
             }
         )
+        + source.left_out()
     )
     return Index(
         form=form,
@@ -97,7 +95,7 @@ def build_index(
 def recognise_pictures(
     files: Sequence[str], test: pd.DataFrame, test_table: str, cast: Cast, given: Mapping[str, Any]
 ) -> PictureFiles:
-    """By their names alone, so that a download can tell which of them it needs."""
+    """Goes by the files' names alone, so that a download can tell which of them it needs."""
     folder = given["spyc_sprites"]
     sprites = find_sprites(files, cast, in_folder(files, folder, "spyc_sprites") if folder else [])
     if given["spyc_pictures"] is None:
@@ -107,8 +105,9 @@ def recognise_pictures(
         files = prefer(files, lambda file: file not in sprites)
         files = [file for file in files if split_of(PurePosixPath(file).name) != "train"]
     scenes = scene_files(test[PICTURE], files)
-    matches = match_pictures(test[PICTURE].to_dict(), scenes)
-    pictures = {key: matches.get(key) for key in sorted(test.index, key=key_order)}
+    keys = sorted(test.index, key=key_order)
+    matches = match_pictures(test[PICTURE][keys].tolist(), scenes, "spyc_pictures")
+    pictures = dict(zip(keys, matches, strict=True))
     return PictureFiles(pictures, scenes, sprites)
 
 

@@ -1,26 +1,20 @@
-"""Which files hold the training missions, their labels and the test missions."""
+"""The training missions, their labels and the test missions are found among the tables."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from hideseek.datasets.columns import filled_columns, own_columns
+from hideseek.datasets.dataset import Dataset
 from hideseek.datasets.roles import (
     ANSWER_WORDS,
     SAMPLE_WORDS,
     TEST_WORDS,
     TRAIN_WORDS,
-    configured_table,
     is_named,
     prefer,
-    readable_tables,
     split_of,
-    the_one,
 )
-from hideseek.errors import UserError
-from hideseek.io.numbers import is_blank
-from hideseek.io.sources import Source
-from hideseek.io.tables import Table
-
-FILE_SETTINGS = ("spyc_train", "spyc_test", "spyc_labels")
+from hideseek.io.tables import Table, with_header
 
 
 class TableFiles(NamedTuple):
@@ -29,40 +23,26 @@ class TableFiles(NamedTuple):
     labels: Table | None  # None where the training table has them.
 
 
-def find_table_files(source: Source, given: Mapping[str, Any]) -> TableFiles:
-    train, test, labels = (configured_table(source, given[key], key) for key in FILE_SETTINGS)
-    must_guess = not (train and test)
-    tables = readable_tables(
-        source,
-        lambda file: (
-            must_guess
-            and is_named(file, TRAIN_WORDS | TEST_WORDS)
-            and not is_named(file, SAMPLE_WORDS)
-        ),
-    )
-    if not tables:
-        raise UserError(
-            f"{source.location} holds no readable CSV, TSV or parquet table. "
-            "Point spyc_data at the folder or zip with the tables." + source.left_out()
-        )
+def find_table_files(dataset: Dataset) -> TableFiles:
+    train, test, labels = map(dataset.given_table, TableFiles._fields)
+    hints = set() if train and test else TRAIN_WORDS | TEST_WORDS
+    tables = dataset.tables(lambda file: is_named(file, hints) and not is_named(file, SAMPLE_WORDS))
     tables = {file: table for file, table in tables.items() if not is_named(file, SAMPLE_WORDS)}
 
     unused = _mission_tables(tables, taken=[table.file for table in (train, test, labels) if table])
     if train is None:
-        candidates = [file for file in unused if split_of(file) != "test"] or unused
-        candidates = prefer(candidates, lambda file: split_of(file) == "train")
-        candidates = prefer(candidates, lambda file: _seems_labelled(tables[file], tables))
-        train = tables[the_one(candidates, "the training table", "spyc_train")]
+        candidates = prefer(
+            unused,
+            lambda file: split_of(file) != "test",
+            lambda file: split_of(file) == "train",
+            lambda file: _seems_labelled(tables[file], tables),
+        )
+        train = tables[dataset.choose("train", "the training table", candidates)]
     if test is None:
-        candidates = [file for file in unused if file != train.file]
-        candidates = prefer(candidates, lambda file: split_of(file) == "test")
-        test = tables[the_one(candidates, "the test table", "spyc_test")]
-    return TableFiles(train, test, labels or _label_table(tables, train, test))
-
-
-def filled_columns(table: Table) -> list[str]:
-    """A test table may have an empty column where the label would be."""
-    return [name for name, cells in table.cells.items() if not is_blank(cells).all()]
+        candidates = prefer([f for f in unused if f != train.file], lambda f: split_of(f) == "test")
+        test = tables[dataset.choose("test", "the test table", candidates)]
+    train, test = with_header(train), with_header(test)
+    return TableFiles(train, test, labels or _label_table(dataset, tables, train, test))
 
 
 def _mission_tables(tables: Mapping[str, Table], taken: list[str]) -> list[str]:
@@ -91,10 +71,12 @@ def _seems_labelled(table: Table, tables: Mapping[str, Table]) -> bool:
 
 
 def _could_label(labels: Table, missions: Table) -> bool:
-    return len(labels.header) <= 2 and len(labels.cells) == len(missions.cells)
+    return len(own_columns(labels)) <= 2 and len(labels.cells) == len(missions.cells)
 
 
-def _label_table(tables: Mapping[str, Table], train: Table, test: Table) -> Table | None:
+def _label_table(
+    dataset: Dataset, tables: Mapping[str, Table], train: Table, test: Table
+) -> Table | None:
     spare = [file for file in tables if file not in (train.file, test.file)]
     named = [f for f in spare if is_named(f, ANSWER_WORDS) and split_of(f) == "train"]
     if not named and set(filled_columns(train)) - set(filled_columns(test)):
@@ -103,4 +85,4 @@ def _label_table(tables: Mapping[str, Table], train: Table, test: Table) -> Tabl
     candidates = prefer(candidates, lambda file: split_of(file) != "test")
     if not candidates:
         return None
-    return tables[the_one(candidates, "the table of training labels", "spyc_labels")]
+    return tables[dataset.choose("labels", "the table of training labels", candidates)]

@@ -1,4 +1,4 @@
-"""The user's mission tables, in the one form that the later steps read."""
+"""The user's mission tables are put in the one form that the later steps read."""
 
 import logging
 from collections.abc import Mapping
@@ -7,20 +7,26 @@ from typing import Any
 
 import pandas as pd
 
-from hideseek.datasets.roles import findings
+from hideseek.datasets import columns
+from hideseek.datasets.dataset import Dataset
+from hideseek.datasets.features import Features, kind_of, learn_features
+from hideseek.datasets.labels import read_labels
+from hideseek.datasets.roles import findings, is_named
+from hideseek.datasets.rows import join_labels, keys_of
 from hideseek.errors import UserError, listing
-from hideseek.io.names import fold, key_order, unique_id_keys, usual_spellings
-from hideseek.io.numbers import is_blank, read_numbers
-from hideseek.io.sources import Source
+from hideseek.io.names import key_order
+from hideseek.io.numbers import NumberError, is_blank
 from hideseek.io.tables import Table, refuse_formulas
-from hideseek.spyc import columns
-from hideseek.spyc.layout import FILE_SETTINGS, TableFiles, find_table_files
+from hideseek.spyc.layout import TableFiles, find_table_files
+from hideseek.spyc.points import find_points
 
 log = logging.getLogger(__name__)
 
 TABLE_SETTINGS = (
     "spyc_data",
-    *FILE_SETTINGS,
+    "spyc_train",
+    "spyc_test",
+    "spyc_labels",
     "spyc_id_column",
     "spyc_label_column",
     "spyc_picture_column",
@@ -31,7 +37,8 @@ TABLE_SETTINGS = (
 )
 # In capitals, because the user's own columns are folded to lower case.
 ID, LABEL, PICTURE = "ID", "LABEL", "PICTURE"
-RARE = 0.05
+REMARK_WORDS = {"remark", "remarks", "remarque", "remarques", "note", "notes"}
+REMARK_WORDS |= {"comment", "comments", "commentaire", "commentaires"}
 
 
 @dataclass(frozen=True)
@@ -44,35 +51,42 @@ class Missions:
 
 
 def read_missions(given: Mapping[str, Any]) -> Missions:
-    files = find_table_files(Source(given["spyc_data"], "spyc_data"), given)
-    id_column = columns.find_id_column(files, given["spyc_id_column"])
-    label_column = columns.find_label_column(files, id_column, given)
-    picture_column = columns.find_picture_column(
-        files.test, id_column, given["spyc_picture_column"]
-    )
+    dataset = Dataset("spyc", given)
+    files = find_table_files(dataset)
+    id_column = columns.find_id_column(dataset, [files.train, files.test])
+    files.test.column_named(id_column, "spyc_id_column")
+    label_column = _label_column(dataset, files, id_column)
+    picture_column = columns.find_picture_column(dataset, files.test, id_column, "picture_column")
     taken = [id_column, label_column, picture_column]
-    features = columns.find_feature_columns(files, taken, given["spyc_ignore"])
-    numeric, categorical = columns.split_by_kind(files.train, features, given["spyc_categorical"])
-    if not numeric + categorical:
-        raise UserError(f"{files.train.file} has no column to learn from. Check spyc_train.")
+    try:
+        features = _features(files, taken, given)
+        train, test = (features.read(t).set_axis(keys_of(t, id_column)) for t in files[:2])
+    except NumberError as error:
+        raise UserError(
+            f"{error} If the column holds categories, add --config spyc_categorical="
+            f"{error.column}, or leave it out with spyc_ignore={error.column}"
+        ) from error
+    points = find_points(files.train, train[list(features.numeric)], given)
+    unseen = [
+        f"{column}={cell}"
+        for column in features.categorical
+        for cell in files.test.cells[column][test[column].isna().to_numpy()].unique()
+        if cell
+    ]
 
-    train = _features(files.train, id_column, numeric, categorical)
-    test = _features(files.test, id_column, numeric, categorical)
-    points = columns.find_points(files.train, train[numeric], given)
-    unseen = []
-    for column in categorical:
-        train[column] = train[column].astype("category")
-        # A category that training never saw counts as a gap.
-        known = test[column].where(test[column].isin(train[column].cat.categories))
-        unseen += [f"{column}={value}" for value in test[column][known.isna()].dropna().unique()]
-        test[column] = known.astype(train[column].dtype)
-    train[LABEL] = _labels(files, id_column, label_column, train.index)
-    test[ID] = files.test.cells[id_column].to_numpy()
-    test[PICTURE] = files.test.cells[picture_column].to_numpy()
+    labels_file = (files.labels or files.train).file
+    labels = (
+        join_labels(files.labels, label_column, files.train, id_column)
+        if files.labels
+        else files.train.cells[label_column]
+    )
+    every_column = {*files.train.header, *files.test.header}
+    unused = sorted(every_column - {*taken, *train})
+    train = train.assign(**{LABEL: read_labels(labels.set_axis(train.index), labels_file)})
+    names = files.test.cells[[id_column, picture_column]].set_axis([ID, PICTURE], axis="columns")
+    test = test.join(names.set_axis(test.index))
     refuse_formulas(test[ID], files.test.file)
 
-    every_column = {*files.train.header, *files.test.header}
-    labels_file = (files.labels or files.train).file
     guesses = findings(
         {
             "training table": f"{files.train.file}, {len(train)} missions",
@@ -82,9 +96,9 @@ def read_missions(given: Mapping[str, Any]) -> Missions:
             "label column": f"{label_column} in {labels_file}",
             "labels": listing(sorted(set(train[LABEL]))),
             "points": listing(f"({x}, {y})" for x, y in points),
-            "numeric": listing(numeric, most=30),
-            "categorical": listing(categorical, most=30),
-            "unused": listing(sorted(every_column - {*taken, *numeric, *categorical})),
+            "numeric": listing(features.numeric, most=30),
+            "categorical": listing(features.categorical, most=30),
+            "unused": listing(unused),
             "new in test, as gaps": listing(unseen),
         }
     )
@@ -97,48 +111,47 @@ def read_missions(given: Mapping[str, Any]) -> Missions:
     return Missions(train.loc[sorted(train.index, key=key_order), sorted(train)], test, layout)
 
 
-def _features(
-    table: Table, id_column: str, numeric: list[str], categorical: list[str]
-) -> pd.DataFrame:
-    features = {column: read_numbers(table, column) for column in numeric}
-    for column in categorical:
-        cells = table.cells[column]
-        # One gap in a column of whole numbers makes pandas write 1 as 1.0.
-        codes = cells.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
-        features[column] = codes.map(fold).where(cells != "")
-    return pd.DataFrame(features).set_axis(_keys(table, id_column))
-
-
-def _keys(table: Table, id_column: str) -> list[str]:
-    if id_column not in table.header:
-        raise UserError(f"{table.file} has no column '{id_column}'. Check spyc_id_column.")
-    return unique_id_keys(table.cells[id_column].tolist(), table.file)
-
-
-def _labels(files: TableFiles, id_column: str, label_column: str, keys: pd.Index) -> list[str]:
+def _label_column(dataset: Dataset, files: TableFiles, id_column: str) -> str:
     table = files.labels or files.train
-    labels = table.cells[label_column]
-    others = [column for column in table.header if column != label_column]
-    if others:
-        # A file of labels may have its own name for the id.
-        own_id = others[0] if len(others) == 1 else id_column
-        labels = labels.set_axis(_keys(table, own_id)).reindex(keys, fill_value="")
-    elif len(labels) != len(keys):
+    if given := dataset.given_column("label_column", table, 0 if table.has_header else 2):
+        return given
+    filled = set(columns.filled_columns(table))
+    taken = {id_column, *([] if files.labels else columns.filled_columns(files.test))}
+    taken |= {
+        column
+        for column, cells in table.cells.items()
+        if column not in filled or cells.nunique() > len(cells) / 2
+    }
+    candidates = columns.label_candidates(table, taken)
+    if not candidates:
         raise UserError(
-            f"{table.file} has no ids, and {len(labels)} labels for {len(keys)} missions. "
-            "Add an id column."
+            f"Found no labels for {files.train.file}. Name their column with "
+            "--config spyc_label_column=…, or their file with spyc_labels=…"
         )
-    # Now and then, NA is a gap. Often, it is a label.
-    blank = is_blank(labels)
-    is_gap = blank if blank.mean() < RARE else labels.isin(["", "?"])
-    unlabelled = keys[is_gap.to_numpy()]
-    if len(unlabelled):
+    return dataset.choose("label_column", f"the label column of {table.file}", candidates)
+
+
+def _features(files: TableFiles, taken: list[str], given: Mapping[str, Any]) -> Features:
+    train, in_test = files.train, set(columns.filled_columns(files.test))
+    ignored, categorical = (
+        {train.column_named(name, setting) for name in given[setting] or []}
+        for setting in ("spyc_ignore", "spyc_categorical")
+    )
+    offered = [c for c in columns.filled_columns(train) if c not in {*taken, *ignored}]
+    lacking = [c for c in offered if c not in in_test and _is_feature(train, c)]
+    if lacking:
         raise UserError(
-            f"{table.file} has no label for training missions {listing(unlabelled)}. "
-            f"Label them, or remove them from {files.train.file}."
+            f"{files.test.file} has no values for {listing(lacking)}, which {train.file} has. "
+            f"Add them, or leave them out with --config spyc_ignore={','.join(lacking)}"
         )
-    spelled = usual_spellings(labels.tolist())
-    if len(set(spelled)) < 2:
-        raise UserError(f"{table.file}: every label is '{spelled[0]}'. Check spyc_label_column.")
-    refuse_formulas(spelled, table.file)
-    return spelled
+    features = learn_features(train, [c for c in offered if c in in_test], categorical)
+    if not features.numeric and not features.categorical:
+        raise UserError(f"{train.file} has no column to learn from. Check spyc_train.")
+    return features
+
+
+def _is_feature(train: Table, column: str) -> bool:
+    """Only training may have remarks, and the answer's own point."""
+    cells, name = train.cells[column], train.header[column]
+    is_remarks = not name or is_named(name, REMARK_WORDS) or is_blank(cells).mean() > 0.5
+    return not is_remarks and column not in ("x", "y") and kind_of(cells) is not None

@@ -1,4 +1,4 @@
-"""The official score, and where its points are lost."""
+"""The official score is worked out here, with where its points are lost."""
 
 from collections.abc import Iterable
 
@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
+from hideseek.datasets.labels import match_labels
 from hideseek.datasets.scoring import read_truth, share
 from hideseek.errors import UserError, listing
-from hideseek.io.names import fold
 from hideseek.io.numbers import read_numbers
 from hideseek.io.tables import Table
 from hideseek.search.cast import Cast
@@ -19,13 +19,13 @@ from hideseek.spyc.fusion.decision import TOLERANCE
 def score_identity(
     agents: pd.Series, labels: Iterable[str], truth_file: str, cast: Cast
 ) -> pd.DataFrame:
-    truth = read_truth(truth_file, ["agent"], agents.index.tolist())
+    truth = read_truth(truth_file, ["agent"], [agents.index.tolist()])
     return pd.DataFrame([share("a", _named_rightly(agents, labels, truth, cast))])
 
 
 def score_answers(answers: pd.DataFrame, truth_file: str, cast: Cast) -> pd.DataFrame:
     """`answers` has agent, character, x, y and the picture's longer side, by mission key."""
-    truth = read_truth(truth_file, ["agent", "x", "y"], answers.index.tolist())
+    truth = read_truth(truth_file, ["agent", "x", "y"], [answers.index.tolist()])
     centres = pd.DataFrame({axis: read_numbers(truth, axis) for axis in ("x", "y")})
     unplaced = centres.index[centres.isna().any(axis="columns")]
     if len(unplaced):
@@ -50,17 +50,19 @@ def score_answers(answers: pd.DataFrame, truth_file: str, cast: Cast) -> pd.Data
 
 
 def _named_rightly(agents: pd.Series, labels: Iterable[str], truth: Table, cast: Cast) -> pd.Series:
-    def meaning(label: str) -> str:
-        return cast.character_called(label) or fold(label)
-
-    known = {meaning(label): label for label in labels}
-    unknown = sorted({f"'{one}'" for one in truth.cells["agent"] if meaning(one) not in known})
+    labels, true_agents = list(labels), truth.cells["agent"]
+    # An agent that is not spelled like a label may be another name of the label's character.
+    by_character = {cast.character_called(label): label for label in labels}
+    spelled = {*agents, *true_agents}
+    meanings = {one: by_character.get(cast.character_called(one) or "") for one in spelled}
+    meanings |= match_labels(spelled, labels)
+    unknown = sorted({f"'{one}'" for one in true_agents if not meanings[one]})
     if unknown:
         raise UserError(
-            f"{truth.file} has agents that are none of {listing(known.values())}: "
+            f"{truth.file} has agents that are none of {listing(labels)}: "
             f"{listing(unknown)}. Correct them."
         )
-    return agents.map(meaning) == truth.cells["agent"].map(meaning)
+    return agents.map(meanings) == true_agents.map(meanings)
 
 
 def _total(named: pd.Series, located: pd.Series) -> dict[str, object]:

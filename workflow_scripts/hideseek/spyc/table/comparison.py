@@ -18,8 +18,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from hideseek.errors import UserError, listing
-from hideseek.spyc.columns import Point
 from hideseek.spyc.missions import LABEL
+from hideseek.spyc.points import Point
 from hideseek.spyc.table.editorial_model import boosting, final_columns
 from hideseek.spyc.table.held_out import FOLDS, SPLITS
 from hideseek.spyc.table.polar import ALONG_ARM, ARM, PHASE, add_polar_features, find_spiral

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from hideseek.spyc.columns import Point
 from hideseek.spyc.missions import LABEL
+from hideseek.spyc.points import Point
 
 
 def boosting() -> HistGradientBoostingClassifier:

@@ -7,8 +7,8 @@ from joblib import Parallel, delayed, parallel_config
 from sklearn.model_selection import StratifiedKFold
 
 from hideseek.errors import UserError, listing
-from hideseek.spyc.columns import Point
 from hideseek.spyc.missions import LABEL
+from hideseek.spyc.points import Point
 from hideseek.spyc.table.editorial_model import boosting, final_columns
 from hideseek.spyc.table.model import fit_table_model
 

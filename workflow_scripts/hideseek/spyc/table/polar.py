@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hideseek.spyc.columns import Point
+from hideseek.spyc.points import Point
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,85 @@
+"""A data set is the user's files, with the settings that say which of them is which."""
+
+import logging
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache
+from pathlib import PurePosixPath
+from typing import Any
+
+from hideseek.datasets.roles import Preference, prefer
+from hideseek.errors import UserError, listing
+from hideseek.io.names import TABLE_SUFFIXES, fold
+from hideseek.io.sources import Source
+from hideseek.io.tables import MAX_TABLE_BYTES, Table, read_table
+
+log = logging.getLogger(__name__)
+
+
+class Dataset:
+    """A role such as 'train' or 'id_column' is inferred, unless the setting PROBLEM_ROLE is set."""
+
+    def __init__(self, problem: str, settings: Mapping[str, Any]) -> None:
+        self._problem, self._settings = problem, settings
+        self.source = Source(self.given("data"), self.setting("data"))
+        self.read = cache(self._read)
+
+    def setting(self, role: str) -> str:
+        return f"{self._problem}_{role}"
+
+    def given(self, role: str) -> Any:
+        return self._settings.get(self.setting(role))
+
+    def given_table(self, role: str) -> Table | None:
+        """Reads the table that a setting names. Wrapping folders may be left out of the name."""
+        if (name := self.given(role)) is None:
+            return None
+        files = self.source.names(TABLE_SUFFIXES)
+        matches = [f for f in files if fold(f"/{f}").endswith(fold(f"/{PurePosixPath(name)}"))]
+        if not matches:
+            raise UserError(
+                f"{self.setting(role)}: '{name}' is none of the data's tables: {listing(files)}."
+            )
+        return self.read(self.choose(role, f"meant by '{name}'", matches, name.__eq__))
+
+    def given_column(self, role: str, table: Table, obvious_width: int = 0) -> str | None:
+        """In a table so narrow that the column is obvious, the setting is meant for another."""
+        name = self.given(role)
+        if name is None or (len(table.header) <= obvious_width and fold(name) not in table.header):
+            return None
+        return table.column_named(name, self.setting(role))
+
+    def tables(
+        self, is_needed: Callable[[str], bool], taken: Collection[str] = ()
+    ) -> dict[str, Table]:
+        """Reads the tables that are not taken. A broken one is passed over, unless it is needed."""
+        tables = {}
+        for file in self.source.names(TABLE_SUFFIXES):
+            try:
+                if file not in taken:
+                    tables[file] = self.read(file)
+            except UserError as error:
+                if is_needed(file):
+                    raise
+                log.info("Passed over: %s", error)
+        if not tables and not taken:
+            raise UserError(
+                f"{self.source.location} holds no readable CSV, TSV or parquet table. Point "
+                f"{self.setting('data')} at the folder or zip with the tables."
+                + self.source.left_out()
+            )
+        return tables
+
+    def choose(
+        self, role: str, what: str, candidates: Sequence[str], *preferences: Preference
+    ) -> str:
+        """Returns the one candidate that the preferences leave, or else asks for the setting."""
+        candidates = prefer(candidates, *preferences)
+        if len(candidates) == 1:
+            return candidates[0]
+        problem = f"it could be {listing(candidates)}" if candidates else "nothing fits"
+        raise UserError(
+            f"Cannot tell which is {what}: {problem}. Set it with --config {self.setting(role)}=…"
+        )
+
+    def _read(self, file: str) -> Table:
+        return read_table(self.source.read(file, MAX_TABLE_BYTES), file, needs_header=False)

@@ -1,0 +1,105 @@
+"""Labels and categories: which cells are gaps, and which spellings are one class."""
+
+import logging
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+
+import pandas as pd
+
+from hideseek.errors import UserError, listing
+from hideseek.io.names import fold
+from hideseek.io.numbers import is_blank
+from hideseek.io.tables import refuse_formulas
+
+log = logging.getLogger(__name__)
+
+SHORT = 2  # In labels of so few letters, as with A and a, case and accents usually matter.
+
+Group = dict[str, int]  # How often each spelling of one key occurs, the commonest first.
+
+
+def read_labels(cells: pd.Series, file: str) -> list[str]:
+    """Returns each label as its class is most often spelled. `cells` is indexed by the ids."""
+    unlabelled = cells.index[is_gap(cells)]
+    if len(unlabelled):
+        raise UserError(
+            f"{file} has no label for {listing(unlabelled)}. "
+            "Label them, or remove them from the training table."
+        )
+    refuse_formulas(cells, file)
+    classes, doubtful = spell_classes(cells)
+    if doubtful:
+        raise UserError(
+            f"{file}: the labels {listing(doubtful)} may be one class or several. Spell them "
+            "alike, or tell them apart by more than case, accents and spaces."
+        )
+    if len(set(classes.values())) < 2:
+        raise UserError(f"{file} has only the label {cells.iloc[0]}. Add other classes' rows.")
+    if merged := [f"{one} as {usual}" for one, usual in classes.items() if one != usual]:
+        log.warning("%s: reading the label %s.", file, listing(merged))
+    return cells.map(classes).tolist()
+
+
+def is_gap(cells: pd.Series) -> pd.Series:
+    """Now and then, NA or a dash is a gap. About as often as the other values, it is a value."""
+    counts = cells.value_counts()
+    blank = is_blank(counts.index.to_series())
+    others = counts[~blank]
+    is_common = (counts > others.median() / 2) | (counts >= max(10, 0.05 * len(cells)))
+    has_signs = others.index.str.fullmatch(r"[^\w\s]").any()
+    never_values = ["", "#N/A", "<NA>", "nan", "NaN", *([] if has_signs else ["?"])]
+    return cells.isin([*never_values, *counts.index[blank & ~is_common]])
+
+
+def spell_classes(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
+    """Maps each spelling to its class's, and lists those that could as well be one class.
+
+    Spellings with one key are merged or kept apart by how often each occurs: a slip is rare,
+    and a class is about as large as the others.
+    """
+    counts = Counter(labels)
+    # Spellings that look alike, or are one number, are always one class.
+    first: dict[str, str] = {}
+    groups: dict[str, Group] = defaultdict(Counter)
+    for label in sorted(counts, key=lambda label: (-counts[label], len(label), label)):
+        groups[label_key(label)][first.setdefault(_look(label), label)] += counts[label]
+    sizes = [sum(group.values()) for group in groups.values() if len(group) == 1]
+    is_even_apart = len({count for group in groups.values() for count in group.values()}) == 1
+    is_even_merged = len({sum(group.values()) for group in groups.values()}) == 1
+
+    usual, doubtful = {}, []
+    for key, group in groups.items():
+        commonest, most = next(iter(group.items()))
+        is_short = len(key) <= SHORT
+        # A letter may well be a rare class, so it takes more to call it a slip.
+        frequent = [one for one, count in group.items() if count > most / (8 if is_short else 4)]
+        if len(frequent) > 1 and not (sizes and is_even_apart):
+            is_class_sized = not sizes or sum(group.values()) <= 1.5 * max(sizes)
+            if (len(sizes) > 1 and is_even_merged) if is_short else is_class_sized:
+                frequent = []
+            elif not is_short:
+                doubtful += frequent
+        usual |= {one: one if one in frequent else commonest for one in group}
+    return {label: usual[first[_look(label)]] for label in counts}, doubtful
+
+
+def match_labels(labels: Iterable[str], classes: Collection[str]) -> dict[str, str]:
+    """Maps labels of another table to the known spellings. Those that fit none are left out."""
+    by_look, by_key = {_look(one): one for one in classes}, defaultdict(list)
+    for one in classes:
+        by_key[label_key(one)].append(one)
+    alone = {key: group[0] for key, group in by_key.items() if len(group) == 1}
+    found = {one: by_look.get(_look(one)) or alone.get(label_key(one)) for one in set(labels)}
+    return {label: known for label, known in found.items() if known}
+
+
+def label_key(label: str) -> str:
+    return fold(_look(label))
+
+
+def _look(label: str) -> str:
+    """Undoes what no one sees, and the 3.0 that spreadsheets and pandas make of 3."""
+    plain = unicodedata.normalize("NFC", " ".join(label.split())).replace("\ufe0f", "")
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", plain)
