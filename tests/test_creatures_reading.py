@@ -96,6 +96,26 @@ def no_test_tables(data):
     (data / "sample_submission.csv").unlink()
 
 
+def without_headers(data):
+    without_endings(data)
+    for file in data.glob("*.csv"):
+        edit(file, lambda table: table, header=False)
+
+
+def with_row_counters(data):
+    for file in data.glob("*.csv"):
+        edit(file, lambda table: table.reset_index(), index=True)
+
+
+def a_short_sample(data):
+    edit(data / "sample_submission.csv", lambda table: table[:3])
+
+
+def only_a_short_sample(data):
+    a_short_sample(data)
+    (data / "test.csv").unlink()
+
+
 def wrapped_with_clutter(data):
     inside = data.rename(data.with_name("moved"))
     shutil.move(inside, data / "my test data" / "compet_data")
@@ -116,6 +136,10 @@ def wrapped_with_clutter(data):
         one_folder,
         zipped_images,
         no_test_tables,
+        without_headers,
+        with_row_counters,
+        a_short_sample,
+        only_a_short_sample,
         wrapped_with_clutter,
     ],
 )
@@ -229,6 +253,8 @@ def relabel(label):
         (lambda data: edit(data / "train.csv", lambda t: t.iloc[[0] * 1001]), "limit of 1000"),
         (lambda data: edit(data / "test.csv", lambda t: t.iloc[[0, 0]]), "used twice"),
         (relabel(""), "no label for train_00001.png"),
+        (relabel("nan"), "no label for train_00001.png"),
+        (lambda data: (data / "test/test_00003.png").rename(data / "test/3.heic"), "test/3.heic"),
         (relabel("=1+1"), "formula"),
     ],
 )

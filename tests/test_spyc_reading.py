@@ -37,6 +37,11 @@ def index_of(given):
     return build_index(missions.test, missions.train[LABEL], files, read_cast(AGENTS), given)
 
 
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory):
+    return read_missions(lay_out(tmp_path_factory.mktemp("plain"), PLAIN))
+
+
 @pytest.mark.parametrize(
     "tables",
     [
@@ -56,17 +61,91 @@ def index_of(given):
         {name: table.assign(note=[f"n°{i}" for i in table["id"]]) for name, table in PLAIN.items()},
         PLAIN | {"train.csv": TRAIN.assign(remarks=[f"see {i}" for i in TRAIN["id"]])},
         PLAIN | {"train.csv": TRAIN.assign(Remarks="checked", seen=["yes"] * 2 + [""] * 58)},
+        PLAIN | {"train.csv": TRAIN.reset_index()},
+        {name: table.reset_index(names="Unnamed: 0") for name, table in PLAIN.items()},
+        {name: table.assign(X=range(1, len(table) + 1)) for name, table in PLAIN.items()},
         PLAIN | {"credits.csv": pd.DataFrame(), "notes.csv": pd.DataFrame({"id": [1], "a": [2]})},
     ],
 )
-def test_every_layout_gives_the_same_missions(tmp_path, tables):
-    expected = read_missions(lay_out(tmp_path / "plain", PLAIN))
+def test_every_layout_gives_the_same_missions(tmp_path, expected, tables):
     missions = read_missions(lay_out(tmp_path / "other", tables))
     assert expected.train[LABEL].tolist() == TRAIN["agent"].tolist()
     assert missions.layout["points"] == POINTS
     assert len(missions.train.select_dtypes("category").columns) == 4
     pd.testing.assert_frame_equal(missions.train, expected.train)
     pd.testing.assert_frame_equal(missions.test, expected.test, check_like=True)
+
+
+SHUFFLED = TRAIN.sample(frac=1, random_state=0)
+BY_ROW = SHUFFLED["agent"].reset_index(drop=True)
+
+
+def with_label_file(folder, train, text):
+    given = lay_out(folder, {"train.csv": train.drop(columns="agent"), "test.csv": TEST})
+    (folder / "y_train.csv").write_text(text)
+    return given
+
+
+@pytest.mark.parametrize(
+    ("train", "text"),
+    [
+        (SHUFFLED, BY_ROW.to_csv()),
+        (SHUFFLED, BY_ROW.to_csv(header=False)),
+        (SHUFFLED, BY_ROW.to_csv(header=False, index=False)),
+        (SHUFFLED, BY_ROW.rename(None).to_csv()),
+        (SHUFFLED, BY_ROW.set_axis(range(1, 61)).to_csv(index_label="index")),
+        (SHUFFLED, SHUFFLED["agent"].to_csv(index_label="Unnamed: 0")),
+        (SHUFFLED, TRAIN[["id", "agent"]].rename(columns={"id": "mission"}).to_csv()),
+        (SHUFFLED, TRAIN[["id", "agent"]].to_csv(header=False, index=False)),
+        (SHUFFLED.reset_index(), TRAIN["agent"][::-1].to_csv()),
+        (TRAIN, SHUFFLED["agent"].to_csv()),
+    ],
+    ids=range(10),
+)
+def test_a_file_of_labels_is_joined_by_what_its_numbers_mean(tmp_path, train, text):
+    missions = read_missions(with_label_file(tmp_path, train, text))
+    assert missions.train[LABEL].tolist() == TRAIN["agent"].tolist()
+
+
+def test_numbers_that_may_be_ids_or_rows_are_refused(tmp_path):
+    given = with_label_file(tmp_path, SHUFFLED.assign(id=SHUFFLED.index), BY_ROW.to_csv())
+    with pytest.raises(UserError, match=r"y_train\.csv: cannot tell whether"):
+        read_missions(given)
+
+
+def test_missions_without_a_header_are_refused(tmp_path):
+    given = lay_out(tmp_path, PLAIN)
+    TEST.to_csv(tmp_path / "test.csv", header=False, index=False)
+    with pytest.raises(UserError, match=r"test\.csv has no header"):
+        read_missions(given)
+
+
+def test_a_word_among_numbers_names_a_setting_that_helps(tmp_path):
+    tables = {"train.csv": TRAIN.assign(floor=TRAIN.index % 3), "test.csv": TEST.assign(floor="up")}
+    given = lay_out(tmp_path, tables)
+    with pytest.raises(UserError, match="spyc_categorical=floor"):
+        read_missions(given)
+    missions = read_missions(given | {"spyc_categorical": ["floor"]})
+    assert len(missions.train.select_dtypes("category").columns) == 5
+
+
+@pytest.mark.parametrize(
+    ("text", "header", "first"),
+    [
+        ("id,agent,x,y\n17,fox,0,0\n15,fox,0,0", "id,agent,x,y", "15,a,1,2"),
+        ("x,y,Id,Class,Use\n0,0,t_016.png,?,all", "x,y,Id,Class,Use", "1,2,t_015.png,a,all"),
+        ("id,agent,x,y\n1,fox,0,0\n2,fox,0,0", "id,agent,x,y", "15,a,1,2"),
+        (SAMPLE[::-1].to_csv(header=False, index=False), "id,agent,x,y", "18,a,1,2"),
+        (SAMPLE.to_csv(), "id,agent,x,y", "15,a,1,2"),
+    ],
+    ids=["short", "own spelling", "made-up ids", "headerless", "row counter"],
+)
+def test_any_sample_gives_a_row_for_each_mission(tmp_path, text, header, first):
+    given = lay_out(tmp_path, PLAIN, PICTURES)
+    (tmp_path / "sample.csv").write_text(text)
+    answers = pd.DataFrame({"agent": "a", "x": 1, "y": 2}, ["15", "16", "17", "18"])
+    lines = fill_form(index_of(given)["form"], answers).to_csv(index=False).splitlines()
+    assert (lines[:2], len(lines)) == ([header, first], 5)
 
 
 def test_a_zip_with_a_wrapping_folder_reads_like_the_folder(tmp_path):

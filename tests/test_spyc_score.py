@@ -48,6 +48,12 @@ def test_the_scores_interval_is_the_usual_one_for_many_missions(tmp_path):
     assert score["high"] - score["low"] == pytest.approx(2 * 1.96 * 25 / 20, rel=0.03)
 
 
+@pytest.mark.parametrize("header", ["", "Mission,Animal,pos_x,pos_y\n"])
+def test_answers_may_have_another_header_or_none(tmp_path, header):
+    truth = header + TRUTH.partition("\n")[2]
+    assert scores(tmp_path, ANSWERS, truth).equals(scores(tmp_path, ANSWERS))
+
+
 def test_no_right_name_leaves_d_unknown(tmp_path):
     assert pd.isna(scores(tmp_path, ANSWERS.loc[["3"]]).loc["d", "value"])
 

@@ -6,8 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from hideseek.datasets.scoring import warn_of_chance
 from hideseek.errors import UserError
 from hideseek.generate.missions import Geometry, draw_missions
+from hideseek.spyc.missions import LABEL
+from hideseek.spyc.table import editorial_model
 from hideseek.spyc.table.geometry import add_features, find_geometry
 from hideseek.spyc.table.model import TableModel, fit_table_model
 
@@ -47,6 +50,34 @@ def test_points_are_found_from_their_values(geometry):
     blob_radius = 30 * geometry.blob_radius if geometry.blob_share else 0
     assert meeting.spiral.blob_radius == pytest.approx(blob_radius, rel=0.05)
     assert radio.ringed and not radio.spiral
+
+
+def test_points_are_found_among_many_columns():
+    noise = np.random.default_rng(0).normal(size=(1000, 40))
+    noise[:, 20:] += noise[:, :1]
+    table = disguised(draw_missions(1000, 0)[0]).join(pd.DataFrame(noise).add_prefix("m"))
+    assert [point.columns for point in find_geometry(table)] == [("a", "q"), ("e", "z")]
+
+
+def test_both_recipes_learn_from_hundreds_of_categories():
+    towns = np.arange(4000) % 300
+    labels = pd.Series(np.random.default_rng(0).choice(["fox", "rabbit"], 300)[towns])
+    table = pd.DataFrame({"town": pd.Categorical(towns.astype(str))})
+    best = fit_table_model(table, labels).predict(table).idxmax(axis="columns")
+    assert (best == labels).mean() > 0.95
+    assert editorial_model.rough_accuracy(table.assign(**{LABEL: labels}), []) > 0.95
+
+
+@pytest.mark.parametrize("is_shuffled", [False, True])
+def test_labels_that_fit_no_row_raise_a_warning(caplog, is_shuffled):
+    table = draw_missions(300, 0)[0]
+    labels = table.pop("agent")
+    if is_shuffled:
+        labels[:] = np.random.default_rng(0).permutation(labels)
+    features = add_features(table, find_geometry(table)).select_dtypes(exclude="str")
+    warn_of_chance(fit_table_model(features, labels).accuracy, labels)
+    warn_of_chance(editorial_model.rough_accuracy(features.assign(**{LABEL: labels}), []), labels)
+    assert caplog.text.count("NO BETTER THAN CHANCE") == 2 * is_shuffled
 
 
 def test_related_columns_are_not_taken_for_shapes(caplog):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from hideseek.errors import UserError
 from hideseek.io.names import fold, id_keys, unique_id_keys
-from hideseek.io.numbers import read_numbers
+from hideseek.io.numbers import read_numbers, scale_of
 from hideseek.io.tables import read_table, refuse_formulas
 
 
@@ -70,6 +70,95 @@ def test_spellings_of_numbers(cells, numbers):
     np.testing.assert_array_equal(read_numbers(read, "n"), numbers)
 
 
+def column(cells):
+    return table("id;n\n" + "".join(f"a;{cell}\n" for cell in cells.split(";")))
+
+
+@pytest.mark.parametrize(
+    ("train", "test", "numbers"),
+    [
+        ("12 kg;3kg;500 g", "2 Kgs;250g", [12, 3, 0.5, 2, 0.25]),
+        ("12 kg;1,5 kg;14", "3", [12, 1.5, 14, 3]),
+        ("2 kg;3 kg;900 g;2500", "1.5", [2, 3, 0.9, 2.5, 1.5]),
+        ("1.5;2", "1500 g;2 kg;3 kg", [1.5, 2, 1.5, 2, 3]),
+        ("12%;50 %;0.3", "0.25", [12, 50, 30, 25]),
+        ("12%;50%;30", "25", [12, 50, 30, 25]),
+        ("0.12;0.5", "25%", [0.12, 0.5, 0.25]),
+        ("12;50", "25%", [12, 50, 25]),
+        ("€12;-€3;4 EUR;5 euros;1.2k€", "EUR 7", [12, -3, 4, 5, 1200, 7]),
+        ("20 °C;5°C", "212 °F", [20, 5, 100]),
+        ("90 min;30 min;2 h", "1 hour", [90, 30, 120, 60]),
+        ("40 m²;3 m2", "10000 cm²", [40, 3, 1]),
+        ("1 pomme;2 pommes", "3", [1, 2, 3]),
+    ],
+)
+def test_a_column_has_one_unit_in_every_row_and_table(train, test, numbers):
+    scale = scale_of(column(train), "n")
+    read = [read_numbers(column(cells), "n", scale) for cells in (train, test)]
+    assert pd.concat(read).tolist() == pytest.approx(numbers)
+
+
+@pytest.mark.parametrize(
+    ("train", "test", "message"),
+    [
+        ("5 €;6 €;$7", "1", "'\\$' cannot be converted to '€'"),
+        ("5 kg;6 kg", "7 m", "'m' cannot be converted to 'kg'"),
+        ("5 kg;6 kg;9 lb;7", "1", "unit is unclear"),
+        ("5 kg;6 kg", "5000;6000;7000;8000;9000", "unit is unclear"),
+    ],
+)
+def test_units_that_do_not_match_are_named(train, test, message):
+    with pytest.raises(UserError, match=message):
+        read_numbers(column(test), "n", scale_of(column(train), "n"))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("cp1250", "żółw wielbłąd"),
+        ("cp1251", "верблюд"),
+        ("cp1252", "città"),
+        ("cp1252", "12€"),
+        ("gbk", "骆驼 螃蟹 鸭子"),
+        ("mac_roman", "écureuil hérisson"),
+        ("shift_jis", "駱駝 蟹 あひる"),
+        ("utf-16-le", "é"),
+        ("utf-8", "🦊 骆驼"),
+    ],
+)
+def test_a_few_words_among_many_ids_tell_the_encoding(encoding, labels):
+    labels = [*labels.split(), "crab", "duck"] * 50
+    text = "id,label\n" + "".join(f"train_{n:05}.png,{one}\n" for n, one in enumerate(labels))
+    assert read_table(text.encode(encoding), "my.csv").cells["label"].tolist() == labels
+
+
+@pytest.mark.parametrize(
+    ("text", "has_header"),
+    [
+        ("train_0,crab\ntrain_1,duck", False),
+        ("3fa9c,crab\n77b0e,crab\nc01d2,duck", False),
+        ("0,1\n1,0\n2,1", False),
+        ("15,fox,,\n16,fox,,", False),
+        ("fox\nrabbit\nfox", False),
+        ("0\n1\n2", False),
+        ("-1.5,1e-05,NA\n2,0.5,3", False),
+        ("0\nfox\nfox", True),
+        (",0\n0,1\n1,0", True),
+        ("0,1,2\n5,6,7", True),
+        ("name,2025,2026\n1,5,6", True),
+        ("f1,f2\n0.5,0.7", True),
+        ("who,what\nann,fox\nbob,fox", True),
+    ],
+)
+def test_a_first_row_of_data_is_never_taken_for_the_header(text, has_header):
+    read = read_table(text.encode(), "my.csv", needs_header=False)
+    assert (read.has_header, len(read.cells)) == (has_header, text.count("\n") + 1 - has_header)
+
+
+def test_row_names_from_r_need_no_header_cell():
+    assert table('"id","n"\n"1",7,5\n"2",8,6').cells["id"].tolist() == ["7", "8"]
+
+
 def test_other_columns_settle_what_a_comma_means():
     assert read_numbers(table("m;n\n0,5;1,234"), "n").tolist() == [1.234]
     assert read_numbers(table("m;n\n0.5;1,234\n0.5;0"), "n").tolist() == [1234, 0]
@@ -114,8 +203,9 @@ def test_folding_keeps_signs():
     assert len({fold(label) for label in ["1", "-1", "A+", "A-", "A"]}) == 5
 
 
-@pytest.mark.parametrize("text", ["=1+1", "@SUM(A1)", "-2+3", "+cmd|' /C calc'!A0"])
-def test_formulas_never_reach_a_result(text):
+@pytest.mark.parametrize("text", ["=1+1", "@SUM(A1)", "-2+3", "+cmd|' /C calc'!A0", "\uff1d1"])
+@pytest.mark.parametrize("before", ["", "\t", "\r\n", " \x01", "\xa0", "\u200e"])
+def test_formulas_never_reach_a_result(before, text):
     refuse_formulas(["-1", "+", "a=b"], "my.csv")
     with pytest.raises(UserError, match="formula"):
-        refuse_formulas([text], "my.csv")
+        refuse_formulas([before + text], "my.csv")

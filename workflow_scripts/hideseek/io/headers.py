@@ -55,7 +55,9 @@ def _is_like_data(first: str, rest: list[str]) -> bool | None:
     if _shape(first) in shapes:
         return True
     has_numbers = sum("0" in shape for shape in shapes) > 0.9 * len(shapes)
-    is_unlike = "0" not in _shape(first) or len(set(shapes)) <= FEW_SHAPES
+    is_unlike = "0" not in _shape(first) or len(set(shapes)) <= min(
+        FEW_SHAPES, 1 + len(shapes) // 4
+    )
     return False if has_numbers and is_unlike else None
 
 

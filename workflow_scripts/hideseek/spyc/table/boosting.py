@@ -1,4 +1,4 @@
-"""A learner for whatever else a table holds: LightGBM, tuned by cross-validation."""
+"""LightGBM, tuned by cross-validation, learns whatever else a table holds."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -31,7 +31,7 @@ class Tuning:
 
 
 def tune_boosting(examples: Examples, folds: Folds) -> list[Tuning]:
-    """For each size of tree, the number of rounds with the least log loss."""
+    """Finds, for each size of tree, the number of rounds with the least log loss."""
     tunings: list[Tuning] = []
     for leaves in LEAF_COUNTS:
         parameters = _parameters(examples, leaves)

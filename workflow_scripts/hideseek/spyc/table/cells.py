@@ -1,4 +1,4 @@
-"""Dividing the rows into cells, such as "second arm, outer frame", whose labels differ.
+"""The rows are divided into cells, such as "second arm, outer frame", whose labels differ.
 
 Other columns may matter only within a cell, which a greedy tree is slow to learn. The edges of
 rings and frames come from the labels, since valleys of density are often too shallow.
@@ -25,7 +25,7 @@ class Split:
     cut: float | None  # None divides by category.
 
     def sides(self, values: np.ndarray) -> np.ndarray:
-        """-1 for a gap."""
+        """A gap is on side -1."""
         own = values[:, self.column]
         return np.where(np.isnan(own), -1, own if self.cut is None else own > self.cut).astype(int)
 
@@ -37,7 +37,7 @@ class Cells:
 
     @property
     def size(self) -> int:
-        """One more than training saw, for rows that fit none."""
+        """There is one more than training saw, for rows that fit none."""
         return len(self.known) + 1
 
     def of(self, values: np.ndarray) -> np.ndarray:
@@ -55,7 +55,7 @@ class Cells:
 
 
 def find_cells(examples: Examples) -> Cells:
-    """By the geometry where it tells anything, and otherwise by categories."""
+    """Divides by the geometry where it tells anything, and otherwise by categories."""
     columns = list(enumerate(examples.columns))
     geometric = [index for index, column in columns if column.is_zone or column.is_radius]
     categorical = [index for index, column in columns if column.categories]
@@ -64,7 +64,7 @@ def find_cells(examples: Examples) -> Cells:
 
 
 def log_evidence(counts: np.ndarray, pseudo_counts: np.ndarray | float) -> np.ndarray:
-    """Of the counts along the last axis, under a Dirichlet prior on their shares."""
+    """Scores the counts along the last axis, under a Dirichlet prior on their shares."""
     prior = np.broadcast_to(pseudo_counts, counts.shape[-1:])
     return (
         (gammaln(counts + prior) - gammaln(prior)).sum(axis=-1)

@@ -1,4 +1,4 @@
-"""The editorial's comparison of table models on the user's table, and the best recipe's row."""
+"""The editorial's table models and the best recipe's are compared on the user's table."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ from sklearn.tree import DecisionTreeClassifier
 from hideseek.errors import UserError, listing
 from hideseek.spyc.missions import LABEL
 from hideseek.spyc.points import Point
-from hideseek.spyc.table.editorial_model import boosting, final_columns
+from hideseek.spyc.table.editorial_model import MAX_CATEGORIES, boosting, final_columns
 from hideseek.spyc.table.held_out import FOLDS, SPLITS
 from hideseek.spyc.table.polar import ALONG_ARM, ARM, PHASE, add_polar_features, find_spiral
 
@@ -107,9 +107,11 @@ def _entries(train: pd.DataFrame, points: Sequence[Point], meeting: Point | None
 
 
 def _encoded(model: BaseEstimator) -> BaseEstimator:
-    """For the models that take neither categories nor gaps."""
+    """Wraps a model that takes neither categories nor gaps."""
     numbers = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
-    categories = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    categories = OneHotEncoder(
+        handle_unknown="ignore", sparse_output=False, max_categories=MAX_CATEGORIES
+    )
     encoder = make_column_transformer(
         (numbers, make_column_selector(dtype_include="number")),
         (categories, make_column_selector(dtype_include="category")),

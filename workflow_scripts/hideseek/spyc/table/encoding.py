@@ -1,4 +1,4 @@
-"""A table as the arrays that the learners read."""
+"""A table is turned into the arrays that the learners read."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -36,14 +36,14 @@ class Column:
         return MAX_BINS if self.categories is None else len(self.categories)
 
     def encode(self, cells: pd.Series) -> np.ndarray:
-        """Numbers as they are and categories as codes. Gaps and unseen categories are NaN."""
+        """Keeps numbers and gives categories codes. Gaps and unseen categories are NaN."""
         if self.categories is None:
             return cells.to_numpy(float)
         codes = pd.Index(self.categories).get_indexer(cells.astype("str"))
         return np.where(codes < 0, np.nan, codes)
 
     def bins(self, values: np.ndarray) -> np.ndarray:
-        """From 0 to `levels`, which stands for a gap."""
+        """Bins run from 0 to `levels`, which stands for a gap."""
         if self.categories is None:
             values = np.floor(self._ranks(values) * MAX_BINS)
         return np.nan_to_num(values, nan=self.levels).astype(int)
@@ -57,7 +57,7 @@ class Column:
 
 
 def describe_columns(table: pd.DataFrame) -> list[Column]:
-    """In the order of their names, and without those that never vary."""
+    """Lists them in the order of their names, without those that never vary."""
     columns = []
     for name in sorted(table):
         cells = table[name].dropna()
@@ -89,6 +89,6 @@ class Examples:
         return Examples(self.columns, self.values[rows], self.labels[rows], self.classes)
 
     def count(self, groups: np.ndarray, size: int) -> np.ndarray:
-        """How often each label occurs in each of `size` groups."""
+        """Counts how often each label occurs in each of `size` groups."""
         flat = np.bincount(groups * self.classes + self.labels, minlength=size * self.classes)
         return flat.reshape(size, self.classes)

@@ -1,4 +1,4 @@
-"""Which columns pair into points, what shapes those make, and the features that follow.
+"""Columns are paired into points, whose shapes are found and turned into features.
 
 Labels play no part here, so this may be done once for all the folds of a cross-validation.
 """
@@ -6,7 +6,6 @@ Labels play no part here, so this may be done once for all the folds of a cross-
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ import pandas as pd
 from hideseek.io.names import pairs_by_name
 from hideseek.spyc.table.plane import Plane, square_radius
 from hideseek.spyc.table.rings import ring_plane, ring_strength
+from hideseek.spyc.table.screening import likely_pairs
 from hideseek.spyc.table.spiral import Spiral, find_spiral, rough_power
 
 log = logging.getLogger(__name__)
@@ -94,9 +94,10 @@ def _named_pairs(table: pd.DataFrame) -> list[Pair]:
 
 
 def _search(table: pd.DataFrame) -> list[Point]:
-    """Spirals first, since they pass for rings too."""
-    free, points, failures = set(table.select_dtypes("number")), [], 0
-    for pair in _best_pairs(table, free, rough_power):
+    """Looks for spirals first, since they pass for rings too."""
+    free = {name for name in table.select_dtypes("number") if table[name].nunique() >= MIN_VALUES}
+    pairs, points, failures = likely_pairs(table[sorted(free)]), [], 0
+    for pair in _best_pairs(table, pairs, rough_power):
         if failures < SPIRAL_TRIES and free >= set(pair):
             xy = _coordinates(table, pair)
             if spiral := find_spiral(xy):
@@ -104,7 +105,7 @@ def _search(table: pd.DataFrame) -> list[Point]:
                 free -= set(pair)
             else:
                 failures += 1
-    for pair in _best_pairs(table, free, ring_strength):
+    for pair in _best_pairs(table, pairs, ring_strength):
         if free >= set(pair):
             points.append(_point(pair, _coordinates(table, pair), None))
             free -= set(pair)
@@ -112,14 +113,10 @@ def _search(table: pd.DataFrame) -> list[Point]:
 
 
 def _best_pairs(
-    table: pd.DataFrame, columns: set[str], score: Callable[[np.ndarray], float]
+    table: pd.DataFrame, pairs: list[Pair], score: Callable[[np.ndarray], float]
 ) -> list[Pair]:
-    """Those that score above zero, the best first."""
-    scores = {
-        pair: score(xy)
-        for pair in combinations(sorted(columns), 2)
-        if _fills_a_plane(xy := _coordinates(table, pair))
-    }
+    """Keeps those that score above zero, the best first."""
+    scores = {pair: score(xy) for pair in pairs if _fills_a_plane(xy := _coordinates(table, pair))}
     return sorted((pair for pair in scores if scores[pair] > 0), key=lambda pair: -scores[pair])
 
 
@@ -130,7 +127,7 @@ def _point(pair: Pair, xy: np.ndarray, spiral: Spiral | None) -> Point:
 
 
 def _coordinates(table: pd.DataFrame, pair: Pair) -> np.ndarray:
-    """A sample of the points without gaps, which the rows' order does not change."""
+    """Takes a sample of the points without gaps, which the rows' order does not change."""
     xy = table[list(pair)].dropna().to_numpy(float)
     return xy[np.lexsort(xy.T)][:: 1 + len(xy) // MAX_ROWS]
 

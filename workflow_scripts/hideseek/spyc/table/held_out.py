@@ -1,4 +1,4 @@
-"""Each training mission's probabilities, from a model that was not taught with it."""
+"""Each training mission gets its probabilities from a model that was not taught with it."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""A learner for labels that each have a few habits: a mixture of profiles, fitted by EM.
+"""Labels that each have a few habits are learned as a mixture of profiles, fitted by EM.
 
 A profile starts as one label's rows in one cell. Its columns are independent, and each follows the
 whole table unless the profile's rows show that it differs.
@@ -7,6 +7,7 @@ whole table unless the profile's rows show that it differs.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import expit, softmax
 
 from hideseek.spyc.table.cells import Cells, log_evidence
@@ -57,14 +58,16 @@ def fit_mixture(examples: Examples, cells: Cells) -> Mixture:
 
 
 def _terms(columns: list[Column], values: np.ndarray) -> list[np.ndarray]:
-    """For each column, what its law is linear in: 1, x and x², or one-hot. A gap is all zeros."""
+    """Gives what each column's law is linear in: 1, x and x², or one-hot. A gap is all zeros."""
     terms = []
     for column, own in zip(columns, values.T, strict=True):
         if column.categories is None:
             scores = column.normal_scores(own)
             terms.append(np.nan_to_num(np.column_stack([~np.isnan(own), scores, scores**2])))
         else:
-            terms.append(own[:, None] == np.arange(column.levels))
+            rows = np.flatnonzero(~np.isnan(own))
+            ones = (np.ones(len(rows)), (rows, own[rows].astype(int)))
+            terms.append(csr_array(ones, shape=(len(own), column.levels)))
     return terms
 
 
@@ -107,7 +110,7 @@ def _category_law(counts: np.ndarray, is_zone: bool) -> np.ndarray:
 
 
 def _chance_of_differing(log_factors: np.ndarray) -> np.ndarray:
-    """For each profile. The prior is the share of profiles that differ in this column."""
+    """Gives one for each profile. The prior is the share of profiles that differ in this column."""
     share = 0.5
     for _ in range(5):
         chances = expit(log_factors + np.log(share / (1 - share)))

@@ -1,4 +1,4 @@
-"""The whole model: its learners, fitted in folds to pool them and then on all the rows."""
+"""The model's learners are fitted in folds to pool them, and then on all the rows."""
 
 import logging
 from pathlib import Path
@@ -22,7 +22,7 @@ FOLDS = 5
 
 
 class TableModel(BaseModel):
-    """Stored as JSON, so that loading one runs no code."""
+    """It is stored as JSON, so that loading one runs no code."""
 
     labels: list[str]
     columns: list[Column]
@@ -30,6 +30,7 @@ class TableModel(BaseModel):
     mixture: Mixture
     boosters: list[Boosting]
     pool: Pool
+    accuracy: float  # On the training rows, out of fold.
 
     def predict(self, features: pd.DataFrame) -> pd.DataFrame:
         values = encode(features, self.columns)
@@ -76,18 +77,19 @@ def fit_table_model(features: pd.DataFrame, labels: pd.Series) -> TableModel:
         mixture=fit_mixture(examples, cells),
         boosters=[fit_boosting(examples, tuning) for tuning in tunings],
         pool=pool,
+        accuracy=np.mean(pool.combine(out_of_fold).argmax(axis=1) == examples.labels),
     )
 
 
 def _folds(labels: np.ndarray) -> Folds:
-    """Dealt label by label, which also works for a label with fewer rows than there are folds."""
+    """Deals the rows label by label, which also works for one with fewer rows than folds."""
     shuffled = np.lexsort([np.random.default_rng(0).random(len(labels)), labels])
     fold = np.argsort(shuffled) % FOLDS
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
 
 
 def _by_cell(examples: Examples, folds: Folds) -> np.ndarray:
-    """The stumps' and the mixture's probabilities out of fold. Each fold finds its own cells."""
+    """Predicts out of fold with the stumps and the mixture. Each fold finds its own cells."""
     probabilities = np.empty((2, len(examples.labels), examples.classes))
     for taught, held in folds:
         own = examples.take(taught)

@@ -1,4 +1,4 @@
-"""Where a pair of columns has its centre, and how its axes compare."""
+"""A plane says where a pair of columns has its centre, and how its axes compare."""
 
 from dataclasses import dataclass
 
@@ -12,12 +12,12 @@ class Plane:
     stretch: float  # Turns units of y into units of x.
 
     def place(self, xy: np.ndarray) -> np.ndarray:
-        """The points as complex numbers around the centre."""
+        """Gives the points as complex numbers around the centre."""
         return (xy[:, 0] - self.centre_x) + 1j * self.stretch * (xy[:, 1] - self.centre_y)
 
 
 def likely_planes(xy: np.ndarray) -> list[Plane]:
-    """First guesses. The mode suits a central blob, and the extremes a sharp outer edge."""
+    """Makes first guesses. The mode suits a central blob, and the extremes a sharp outer edge."""
     low, median, high = np.quantile(xy, [0.01, 0.5, 0.99], axis=0)
     spans = high - low
     stretch = float(spans[0] / spans[1])

@@ -1,4 +1,4 @@
-"""The editorial's features: polar coordinates, and a mission's place on the spiral."""
+"""The editorial's features are polar coordinates, and a mission's place on the spiral."""
 
 import logging
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ class Spiral:
 
 
 def find_spiral(train: pd.DataFrame, points: Sequence[Point]) -> Spiral | None:
-    """The point and the rate that give the sharpest histogram of phases. Labels play no part."""
+    """Finds the point and rate with the sharpest histogram of phases. Labels play no part."""
     spirals = [spiral for point in points if (spiral := _sharpest_spiral(train, point))]
     if not spirals:
         log.info("Found no meeting point, so the spiral's features are left out.")

@@ -1,4 +1,4 @@
-"""Pooling the learners' probabilities, with the weights that calibrate them out of fold."""
+"""The learners' probabilities are pooled, with the weights that calibrate them out of fold."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ MIN_PROBABILITY = 1e-4  # Limits one learner's veto.
 
 @dataclass(frozen=True)
 class Pool:
-    """A weighted product and a weighted sum of the learners, and a share for pure chance."""
+    """It mixes a weighted product and a weighted sum of the learners with pure chance."""
 
     powers: Array
     shares: Array  # Of the product, of each learner, and of the prior.

@@ -1,4 +1,4 @@
-"""Telling, without labels, whether points lie in rings or frames, and around which centre."""
+"""Rings and frames, and the centre that they share, are found without labels."""
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ MIN_INFORMATION = 0.02  # In nats a row. Large tables make any faint dependence 
 
 
 def ring_strength(xy: np.ndarray) -> float:
-    """What one coordinate's size tells of the other's, while its sign tells nothing; or 0."""
+    """Measures what one coordinate's size tells of the other's, or 0 if they are correlated."""
     ranks = pd.DataFrame(xy).rank().to_numpy() / (len(xy) + 1) - 0.5
     if abs(np.corrcoef(ranks.T)[0, 1]) > 0.05 + 3 / np.sqrt(len(xy)):
         return 0.0
@@ -24,7 +24,7 @@ def ring_strength(xy: np.ndarray) -> float:
 
 
 def ring_plane(xy: np.ndarray) -> Plane:
-    """The plane in which a density that depends only on the radius is likeliest."""
+    """Finds the plane in which a density that depends only on the radius is likeliest."""
     return max(likely_planes(xy), key=lambda plane: _radial_likelihood(xy, plane))
 
 

@@ -1,4 +1,4 @@
-"""Finding a logarithmic spiral and its central blob, without labels.
+"""A logarithmic spiral and its central blob are found without labels.
 
 On the arms the wave `frequency · ln r − arms · θ` always has the same phase, so a spiral is a peak
 in the power of that wave.
@@ -34,11 +34,11 @@ class Spiral:
 
     @property
     def rate(self) -> float:
-        """The growth of ln r for each radian. Positive opens anticlockwise."""
+        """This is the growth of ln r for each radian. Positive opens anticlockwise."""
         return self.arms / self.frequency
 
     def waves(self, xy: np.ndarray) -> np.ndarray:
-        """In radians: a multiple of 2π on each arm."""
+        """Gives each phase in radians, which is a multiple of 2π on each arm."""
         places = self.plane.place(xy)
         return self.frequency * _log_radius(places) - self.arms * np.angle(places) - self.phase
 
@@ -52,7 +52,7 @@ class Peak(NamedTuple):
 
 
 def rough_power(xy: np.ndarray) -> float:
-    """Quick enough to try on every pair of columns."""
+    """This is quick enough to try on many pairs of columns."""
     return max(_scan(xy, plane).power for plane in likely_planes(xy))
 
 
@@ -105,7 +105,7 @@ def _convinces(xy: np.ndarray, spiral: Spiral) -> bool:
 
 
 def _scan(xy: np.ndarray, plane: Plane) -> Peak:
-    """Every number of arms and every frequency, on the outer points, which a blob leaves alone."""
+    """Tries all arm counts and frequencies on the outer points, which a blob leaves alone."""
     places = plane.place(xy)
     log_radius = _log_radius(places)
     inner, outer = np.quantile(log_radius, [0.4, 0.995])
@@ -160,7 +160,7 @@ def _sharpened(on_arms: np.ndarray, spiral: Spiral) -> Spiral:
 
 
 def _likelihood(on_arms: np.ndarray, spiral: Spiral) -> float:
-    """Roughly, of a point in the columns' own units. Coherence alone would squash the plane."""
+    """Works in the columns' own units, since coherence alone would squash the plane."""
     log_radius = _log_radius(spiral.plane.place(on_arms))
     across = -np.log(1e-3 - np.log(abs(_mean_wave(on_arms, spiral)))) / 2  # A wrapped normal law.
     along = -np.log(log_radius.std() + 1e-9)

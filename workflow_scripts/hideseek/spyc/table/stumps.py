@@ -1,4 +1,4 @@
-"""A learner for cells in which one column decides: the Bayesian average of all one-split rules."""
+"""Where one column decides in a cell, the Bayesian average of all one-split rules learns it."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,7 @@ from hideseek.spyc.table.cells import PSEUDO_COUNT, Cells, log_evidence
 from hideseek.spyc.table.encoding import Array, Column, Examples
 
 MAX_CATEGORIES_FOR_SUBSETS = 6
+MAX_RULES = 255
 
 
 @dataclass(frozen=True)
@@ -48,12 +49,13 @@ def fit_stumps(examples: Examples, cells: Cells) -> Stumps:
 
 
 def _rules(column: Column) -> np.ndarray:
-    """A row for each rule, with 1 for the bins on one side. One rule makes no split at all."""
+    """Each row is a rule, with 1 for the bins on one side. One rule makes no split at all."""
     levels = column.levels
     if column.categories is None:
         return np.tri(levels)
     if levels > MAX_CATEGORIES_FOR_SUBSETS:
-        return np.eye(levels + 1, levels)
+        # A rule for each of thousands of categories would cost their square, and explain little.
+        return np.eye(min(levels, MAX_RULES) + 1, levels, k=-1)
     subsets = np.arange(2 ** (levels - 1))[:, None]
     return (subsets >> np.arange(levels) & 1).astype(float)
 
