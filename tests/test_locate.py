@@ -47,15 +47,15 @@ class BlobDetector(Surveyor):
         super().__init__(SimpleNamespace(side=384, key="blobs"), "fp32", threads=1)
 
     def _load(self):
-        return lambda tiles, queries: [self._see(tile, queries) for tile in tiles]
+        return lambda tiles: [self._see(tile) for tile in tiles]
 
-    def _see(self, tile, queries):
+    def _see(self, tile):
         painted = (cv2.cvtColor(tile, cv2.COLOR_RGB2HSV)[..., 1] > 128).astype(np.uint8)
         blobs = cv2.connectedComponentsWithStats(painted)[2][1:, :4] / len(tile)
         blobs = blobs[blobs[:, 3] > 1 / PATCHES]
         blobs[:, :2] += blobs[:, 2:] / 2
         boxes = BLIND_BOXES.copy()
-        logits = np.full((len(boxes), len(queries)), -9.0)
+        logits = np.full((len(boxes), 2), -9.0)
         boxes[: len(blobs)], logits[: len(blobs)] = blobs, -1
         return logits, boxes
 

@@ -95,19 +95,19 @@ def test_int8_is_close_to_fp32_and_the_same_on_any_number_of_threads(tiny_model,
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
-@pytest.mark.parametrize("kind", ["owlv2", "owlvit", "clip", "siglip", "resnet"])
+@pytest.mark.parametrize("kind", ["owlv2", "owlvit", "clip", "siglip", "resnet", "fine resnet"])
 def test_the_gpu_path_agrees_with_the_cpus_whatever_shares_a_batch(tiny_model, kind, device):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("no GPU")
-    folder = tiny_model(kind)
-    card = convert_backbone(folder) if kind == "resnet" else converted(folder, FAMILIES[kind].role)
+    if kind in FAMILIES:
+        card = converted(tiny_model(kind), FAMILIES[kind].role)
+    else:
+        card = convert_backbone(tiny_model("resnet"))
+        card.is_fine = kind == "fine resnet"
     pictures = [cv2.resize(smooth_picture(50, 50 + number), (96, 96)) for number in range(10)]
-    inputs = {}
-    if card.role == "detector":
-        inputs["queries"] = load_pretrained(folder, "detector").embed_texts(TEXTS)
 
     def flat(engine, pictures=pictures):
-        return np.array([np.hstack([*map(np.ravel, one)]) for one in engine(pictures, **inputs)])
+        return np.array([np.hstack([*map(np.ravel, one)]) for one in engine(pictures)])
 
     expected = flat(cpu_engine(card, "fp32", 1))
     spread = np.linalg.norm(expected - expected.mean(axis=0))

@@ -7,9 +7,9 @@ from hideseek.io.tables import write_table
 from hideseek.running.jobs import job
 from hideseek.scout.finding import Finder
 from hideseek.scout.report import scout_report, verdict
-from hideseek.scout.sample import sample_sprites
 from hideseek.scout.schooling import learn
 from hideseek.scout.sightings import sprite_outfits
+from hideseek.search.sample import sample_sprites
 
 snakemake: Snakemake
 

@@ -18,12 +18,12 @@ from hideseek.locate.survey import Surveyor
 from hideseek.locate.views import alone, upper_part
 from hideseek.models import runtime
 from hideseek.models.prompts import Prompts
-from hideseek.scout.sample import Sprites
 from hideseek.scout.sprites import cut_sprites
 from hideseek.search import geometry
 from hideseek.search.caching import CachedEmbedder
 from hideseek.search.cast import Cast
 from hideseek.search.crops import CropEmbedder
+from hideseek.search.sample import Sprites
 
 # A character's shortlist has a box for so many squares that are as tall as a figure, within limits.
 SQUARES_PER_CROP = 5

@@ -19,8 +19,8 @@ from hideseek.models.prompts import read_prompts
 from hideseek.models.runtime import Runtime
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import Lesson
-from hideseek.scout.sample import sample_sprites
 from hideseek.search.cast import Cast
+from hideseek.search.sample import sample_sprites
 from hideseek.search.zero_shot import ZeroShotModels
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ import numpy as np
 
 from hideseek.io.cache import Arrays
 from hideseek.io.pixels import resize
-from hideseek.models.runtime import Runtime
+from hideseek.models.runtime import Runtime, query_logits
 from hideseek.search import geometry
 
 # Lengths are counted in the detector's patches, so that they suit any detector.
@@ -54,7 +54,8 @@ class Surveyor(Runtime):
         height, width = pixels.shape[:2]
         tiles = geometry.tile_boxes(width, height, side, overlap)
         squares = [self._square(geometry.cut(pixels, tile), side) for tile in tiles]
-        logits, shapes = map(np.array, zip(*self._run(squares, queries=queries), strict=True))
+        patches, shapes = map(np.array, zip(*self._run(squares), strict=True))
+        logits = query_logits(np.vstack(list(patches)), queries)
         centres, halves = tiles[:, None, :2] + side * shapes[..., :2], side * shapes[..., 2:] / 2
         boxes = np.concatenate([centres - halves, centres + halves], axis=-1)
         return geometry.clip(boxes.reshape(-1, 4), width, height), logits.reshape(-1, len(queries))

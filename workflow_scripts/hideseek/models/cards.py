@@ -1,6 +1,6 @@
 """What a run needs to know about a converted model, without importing torch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -14,8 +14,8 @@ SIZES = "sizes.json"
 Fit = Literal["stretch", "pad"]  # How a detector makes a tile square.
 Device = Literal["cpu", "cuda"]
 Precision = Literal["fp32", "fp16", "int8"]
-# An engine takes pictures of one size and any other inputs, and gives each picture's outputs.
-Engine = Callable[..., list[list[np.ndarray]]]
+# An engine takes pictures of one size, and gives each picture's outputs.
+Engine = Callable[[Sequence[np.ndarray]], list[list[np.ndarray]]]
 
 
 class Precisions(NamedTuple):
@@ -32,9 +32,10 @@ class ModelCard(BaseModel):
     folder: Path
     side: int = 0  # Of the square that the model takes, if it does not take any size.
     fit: Fit = "stretch"
+    is_fine: bool = False  # Chooses the backbone's other graph, which has a finer grid.
 
     def graph(self, precision: Precision) -> Path:
-        return self.folder / f"{precision}.onnx"
+        return self.folder / f"{'fine_' * self.is_fine}{precision}.onnx"
 
     def is_converted(self) -> bool:
         """Tells whether every file of the conversion is as long as when it was written."""

@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 import transformers
 
@@ -41,8 +40,7 @@ def _export_both(model: Pretrained, folder: Path) -> None:
 
 
 def _export(model: Pretrained, path: Path) -> None:
-    inputs = model.example_inputs(np.zeros((model.side, model.side, 3), np.uint8))
-    export(model, inputs, {"queries": [0]}, path)
+    export(model, torch.zeros(1, model.side, model.side, 3, dtype=torch.uint8), [], path)
 
 
 def _fused_attention(

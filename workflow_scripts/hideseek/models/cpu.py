@@ -22,9 +22,9 @@ def cpu_engine(card: ModelCard, precision: Precision, threads: int) -> Engine:
         card.graph(precision), options, providers=["CPUExecutionProvider"]
     )
 
-    def run(pictures: Sequence[np.ndarray], **inputs: np.ndarray) -> list[list[np.ndarray]]:
+    def run(pictures: Sequence[np.ndarray]) -> list[list[np.ndarray]]:
         def run_one(pixels: np.ndarray) -> list[np.ndarray]:
-            return [part[0] for part in session.run(None, {"pixels": pixels[None], **inputs})]
+            return [part[0] for part in session.run(None, {"pixels": pixels[None]})]
 
         return list(_workers(threads).map(run_one, pictures))
 

@@ -5,7 +5,6 @@ import shutil
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import torch
 from filelock import FileLock
@@ -35,12 +34,10 @@ def convert_once(card: ModelCard, write_graphs: Callable[[Path], None]) -> Model
     return card
 
 
-def export(
-    model: torch.nn.Module, inputs: dict[str, Any], free_axes: dict[str, list[int]], path: Path
-) -> None:
-    shapes = {
-        name: dict.fromkeys(free_axes.get(name, []), torch.export.Dim.AUTO) for name in inputs
-    }
+def export(model: torch.nn.Module, pixels: torch.Tensor, free_axes: list[int], path: Path) -> None:
+    """Writes a graph for pictures shaped like `pixels`, but of any length along the free axes."""
+    inputs = {"pixels": pixels}
+    shapes = {"pixels": dict.fromkeys(free_axes, torch.export.Dim.AUTO)}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     logging.getLogger("onnxscript").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):

@@ -23,23 +23,23 @@ def gpu_engine(card: ModelCard, precision: Precision, device: str) -> Engine:
         # network, and transformers would ask the hub even for a cached revision.
         fetched = {"revision": card.revision, "local_files_only": True}
         if card.role == "backbone":
-            model = load_stages(card.name, **fetched)
+            model = load_stages(card.name, card.is_fine, **fetched)
         else:
             model = load_pretrained(card.name, card.role, **fetched)
             del model.towers.text_model
         model.to(device)
     size = BATCH[card.role]
 
-    def run(pictures: Sequence[np.ndarray], **inputs: np.ndarray) -> list[list[np.ndarray]]:
+    def run(pictures: Sequence[np.ndarray]) -> list[list[np.ndarray]]:
         results: list[list[np.ndarray]] = []
         for start in range(0, len(pictures), size):
             batch = [*pictures[start : start + size]]
-            padded = {"pixels": np.stack(batch + batch[:1] * (size - len(batch))), **inputs}
+            padded = np.stack(batch + batch[:1] * (size - len(batch)))
             # Autocast leaves in fp32 what half precision would spoil, such as the layer norms.
             half = torch.autocast(device, torch.float16, enabled=precision == "fp16")
             with TURN, torch.inference_mode(), half:
-                tensors = {name: torch.tensor(part, device=device) for name, part in padded.items()}
-                outputs = [part.float().cpu().numpy() for part in model(**tensors)]
+                pixels = torch.tensor(padded, device=device)
+                outputs = [part.float().cpu().numpy() for part in model(pixels)]
             results += [[part[number] for part in outputs] for number in range(len(batch))]
         return results
 

@@ -49,9 +49,6 @@ class Pretrained(torch.nn.Module):
     def normalise(self, pixels: torch.Tensor) -> torch.Tensor:
         return (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.spread
 
-    def example_inputs(self, pixels: np.ndarray) -> dict[str, torch.Tensor]:
-        return {"pixels": torch.from_numpy(pixels[None])}
-
     @property
     def max_tokens(self) -> int:
         return self.model.config.text_config.max_position_embeddings
@@ -85,16 +82,18 @@ class Pretrained(torch.nn.Module):
 
 
 class Detector(Pretrained):
-    def forward(self, pixels: torch.Tensor, queries: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        """Returns each patch's logits, and its box as a centre and a size from 0 to 1."""
-        grid = self.model.image_embedder(self.normalise(pixels))[0]
-        patches = grid.flatten(1, 2)
-        logits = self.model.class_predictor(patches, queries[None])[0]
-        return logits, self.model.box_predictor(patches, grid)
+    def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        """Returns each patch's embedding, and its box as a centre and a size from 0 to 1.
 
-    def example_inputs(self, pixels: np.ndarray) -> dict[str, torch.Tensor]:
-        queries = torch.ones(3, self.model.config.text_config.hidden_size)
-        return super().example_inputs(pixels) | {"queries": queries}
+        The class head's scale is folded into the embedding, and its shift is the last column. So
+        a query's logits are a product and a sum, which need no model.
+        """
+        grid = self.model.image_embedder(self.normalise(pixels))[0]
+        patches, head = grid.flatten(1, 2), self.model.class_head
+        directions = normalize(head.dense0(patches).float(), dim=-1)
+        scale = head.elu(head.logit_scale(patches)) + 1
+        embeddings = scale * torch.cat([directions, head.logit_shift(patches).float()], dim=-1)
+        return embeddings, self.model.box_predictor(patches, grid)
 
 
 class Classifier(Pretrained):

@@ -69,7 +69,7 @@ def measure_input_peaks(model: Pretrained) -> dict[str, torch.Tensor]:
         if isinstance(module, torch.nn.Linear) and name != FP32_LAYER
     ]
     for pixels in patterns(model.side):
-        model(**model.example_inputs(pixels))
+        model(torch.from_numpy(pixels[None]))
     for hook in hooks:
         hook.remove()
     return peaks

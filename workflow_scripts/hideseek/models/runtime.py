@@ -38,11 +38,11 @@ class Runtime:
         on_gpu = self.device == "cuda" and digest_with_imports(Path(__file__).with_name("gpu.py"))
         return digest(self.card.key, self.precision, code, on_gpu)
 
-    def _run(self, pictures: Sequence[np.ndarray], **inputs: np.ndarray) -> list[list[np.ndarray]]:
+    def _run(self, pictures: Sequence[np.ndarray]) -> list[list[np.ndarray]]:
         with self._lock:
             self.passes += len(pictures)
             self._engine = self._engine or self._load()
-        return self._engine(pictures, **inputs)
+        return self._engine(pictures)
 
     def _load(self) -> Engine:
         if self.device == "cpu":
@@ -56,15 +56,24 @@ class Detector(Runtime):
     def detect(
         self, tiles: Sequence[np.ndarray], queries: np.ndarray
     ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Returns for each tile a box for each patch, in pixels and not clipped, and its logits."""
+        """Returns for each tile a box for each patch, and its logit for each query."""
+        return [(boxes, query_logits(patches, queries)) for boxes, patches in self.embed(tiles)]
+
+    def embed(self, tiles: Sequence[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Returns for each tile its patches' boxes, in pixels and not clipped, and embeddings."""
         if self.card.fit == "pad":  # OWLv2 was trained with black below and to the right.
             tiles = [_padded(tile, value=0, share_before=0) for tile in tiles]
         squares = [resize(tile, self.card.side, self.card.side) for tile in tiles]
         found = []
-        for tile, (logits, boxes) in zip(tiles, self._run(squares, queries=queries), strict=True):
+        for tile, (patches, boxes) in zip(tiles, self._run(squares), strict=True):
             centre, half = boxes[:, :2] * tile.shape[1::-1], boxes[:, 2:] * tile.shape[1::-1] / 2
-            found.append((np.hstack([centre - half, centre + half]), logits))
+            found.append((np.hstack([centre - half, centre + half]), patches))
         return found
+
+
+def query_logits(patches: np.ndarray, queries: np.ndarray) -> np.ndarray:
+    """Returns the (patches, queries) logits for the embeddings that a detector has made."""
+    return patches[:, :-1] @ queries.T + patches[:, -1:]
 
 
 class Classifier(Runtime):

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from hideseek.scout.scanning import ANIMAL_SIZE, scaled
+from hideseek.scout.scanning import ANIMAL_SIZE
 from hideseek.scout.windows import Mark
 from hideseek.search import geometry
+from hideseek.search.cutouts import scaled
 
 SPACING = 112
 PER_ROW = 6

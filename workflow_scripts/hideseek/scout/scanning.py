@@ -12,10 +12,10 @@ from scipy.special import logit
 from hideseek.io.cache import Arrays
 from hideseek.io.digests import digest, digest_bytes, digest_with_imports
 from hideseek.io.pictures import PictureLike
-from hideseek.io.pixels import resize
 from hideseek.scout.backbone import STRIDE, WINDOW, Backbone, cell_centres
 from hideseek.scout.sizes import SizeLaw
 from hideseek.search import geometry
+from hideseek.search.cutouts import scaled
 from hideseek.search.detections import Detections
 
 # Scenes are scaled until a typical animal is this large: one window. At 60, small ones are missed.
@@ -29,14 +29,6 @@ PROPOSALS = 10
 def working_scale(sizes: SizeLaw, width: int, height: int, zoom: float = 1) -> float:
     wanted = zoom * ANIMAL_SIZE / sizes.typical(width, height)
     return min(wanted, LARGEST_SIDE / math.sqrt(width * height))
-
-
-def scaled(pixels: np.ndarray, scale: float) -> np.ndarray:
-    width, height = (round(side * scale) for side in pixels.shape[1::-1])
-    # Halving is several times as fast as any other factor.
-    while min(pixels.shape[1] // max(1, width), pixels.shape[0] // max(1, height)) >= 2:
-        pixels = resize(pixels, pixels.shape[1] // 2, pixels.shape[0] // 2)
-    return resize(pixels, width, height)
 
 
 @dataclass(frozen=True)

@@ -17,12 +17,12 @@ from hideseek.scout.examining import put_to_the_test
 from hideseek.scout.finding import Finder
 from hideseek.scout.lesson import Lesson
 from hideseek.scout.outfits import fit_scales
-from hideseek.scout.sample import Sprites
 from hideseek.scout.sightings import sightings, sprite_outfits
 from hideseek.scout.sizes import SizeLaw
 from hideseek.scout.sprites import cut_sprites
 from hideseek.search import geometry
 from hideseek.search.detections import Detections
+from hideseek.search.sample import Sprites
 
 log = logging.getLogger(__name__)
 

@@ -1,4 +1,4 @@
-"""The sprites that the scout is taught with."""
+"""Choosing the sprites that a search learns from."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
