@@ -2,15 +2,14 @@
 
 from hideseek.search.cast import AGENTS, read_cast
 from hideseek.io.digests import digest, library_digest
-from hideseek.locate import descriptions
-from hideseek.locate.itemising import itemised
+from hideseek.locate import prompts as locate_prompts
 from hideseek.locate.planning import plan_search
 from hideseek.io.names import PICTURE_SUFFIXES
 from hideseek.io.parallel import threads_per_shard
 from hideseek.io.sources import fingerprint
 
 with reading_settings():
-    cast = itemised(read_cast(settings.cast or AGENTS))
+    cast = read_cast(settings.cast or AGENTS)
 
 LOCATE_PLAN = plan_search(settings.pictures, cast, settings.shards, settings.teaching_scenes)
 LOCATE_SCOPE = "locate" if settings.every == 1 else f"locate/partial_every_{settings.every}"
@@ -19,7 +18,7 @@ LOCATE_PARAMS = {
     "pictures": fingerprint(settings.pictures, PICTURE_SUFFIXES),
     "search": {
         "cast": cast.model_dump(),
-        "distractors": descriptions.harmless(settings.distractors, cast),
+        "distractors": locate_prompts.unlike_the_cast(settings.distractors, cast),
         **settings.pick("prompt", "boxes", "cache"),
     },
     "order_of_characters": digest(list(cast.characters)),
@@ -28,8 +27,8 @@ LOCATE_PARAMS = {
 LOCATE_CARD = f"{WORK}/locate/{{role}}.json"
 LOCATE_PROMPTS = f"{WORK}/locate/{{role}}_prompts.npz"
 LOCATE_TEXTS = {
-    "detector": descriptions.detector_texts(cast),
-    "classifier": descriptions.classifier_texts(cast, settings.prompt, settings.distractors),
+    "detector": locate_prompts.detector_texts(cast),
+    "classifier": locate_prompts.classifier_texts(cast, settings.prompt, settings.distractors),
     "backbone": [],
 }
 LOCATE_FILES = {

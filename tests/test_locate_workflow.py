@@ -56,7 +56,7 @@ def test_the_coco_file_and_the_drawings_show_the_same(located):
         left, top, width, height = one["bbox"]
         box = [left, top, left + width, top + height]
         sightings.append([files[one["image_id"]], names[one["category_id"]], *box])
-    table = pd.read_csv(results / "sightings.csv")
+    table = pd.read_csv(results / "sightings.csv").query("confidence >= 0.5")
     assert sightings == table[["picture", "character", *BOX]].to_numpy().tolist()
     assert {one["file_name"]: (one["width"], one["height"]) for one in coco["images"]} == SIZES
 

@@ -14,9 +14,6 @@ from PIL import Image
 
 from hideseek.io.pictures import Picture, content_digests
 from hideseek.io.sources import Source
-from hideseek.locate.descriptions import Description
-from hideseek.locate.judging import PRESENT, Judge, best_sightings
-from hideseek.locate.searching import look_with_scout
 from hideseek.models.cards import ModelCard
 from hideseek.models.prompts import Prompts
 from hideseek.models.resnet import convert_backbone
@@ -167,20 +164,6 @@ def test_other_prompts_are_taught_anew(world, monkeypatch):
         replace(finder.models, scorer=replace(finder.models.scorer, classes=prompts)),
     )
     assert not learn(finder, pictures[:40], sprites=[]).head
-
-
-def test_locate_finds_each_character_with_the_scout_and_notices_an_absent_one(world):
-    finder, lesson, pictures, centres = world
-    judges = {
-        name: Judge(Description(name[0], name[0], ["?"], []), finder.models.scorer.classes)
-        for name in COLOURS
-    }
-    found = look_with_scout(finder, lesson, judges, pictures[-1])
-    red, blue = (best_sightings(judged).iloc[0] for judged in found.values())
-    assert geometry.centres(red[geometry.BOX].to_numpy()) == pytest.approx(
-        centres[-1][0], abs=SIZE / 3
-    )
-    assert red["confidence"] > PRESENT > blue["confidence"]
 
 
 def test_a_bad_scout_is_rejected_and_the_detector_searches_every_scene(world):

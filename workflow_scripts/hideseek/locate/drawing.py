@@ -1,22 +1,37 @@
-"""The pictures with their sightings drawn on them."""
+"""Drawing the sightings on a picture."""
 
+from collections.abc import Sequence
 from itertools import cycle
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import matplotlib
+import numpy as np
 import pandas as pd
 from PIL import Image, ImageDraw, ImageFont
-
-from hideseek.io.pictures import Picture
 
 INKS = ("#ff00c8", "#00e5ff", "#ffe600", "#39ff14", "#ff7a00", "#b18cff")
 FONT = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")  # Pillow's has no accents.
 LINES_TO_A_SIDE = 500
 
 
-def draw_sightings(picture: Picture, sightings: pd.DataFrame, folder: Path) -> None:
+def drawing_names(files: Sequence[str]) -> dict[str, str]:
+    """Names each picture's drawing as a JPEG file, such that no two share a name in any case."""
+    names = {file: file for file in files if file.lower().endswith((".jpg", ".jpeg"))}
+    taken = {name.casefold() for name in names}
+    taken |= {str(folder).casefold() for file in files for folder in PurePosixPath(file).parents}
+    for file in files:
+        if file not in names:
+            name = f"{file}.jpg"
+            while name.casefold() in taken:
+                name += ".jpg"
+            names[file] = name
+            taken.add(name.casefold())
+    return names
+
+
+def draw_sightings(pixels: np.ndarray, sightings: pd.DataFrame) -> Image.Image:
     """Each character's best sighting is labelled, and runners-up have a thin box and their rank."""
-    image = Image.fromarray(picture.pixels)
+    image = Image.fromarray(pixels)
     pen = ImageDraw.Draw(image)
     line = max(2, max(image.size) // LINES_TO_A_SIDE)
     inks = dict(zip(sightings["character"].unique(), cycle(INKS), strict=False))
@@ -34,8 +49,4 @@ def draw_sightings(picture: Picture, sightings: pd.DataFrame, folder: Path) -> N
         above = row.top - 9 * line
         corner = x, above if above >= 0 else row.bottom + 2 * line
         pen.text(corner, label, ink, font, stroke_width=line // 2 + 1, stroke_fill="black")
-
-    name = picture.file
-    path = folder / (name if name.lower().endswith((".jpg", ".jpeg")) else f"{name}.jpg")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    image.save(path, quality=90)
+    return image

@@ -1,19 +1,20 @@
 """The sightings as a table, as COCO and in words."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from hideseek.errors import listing
-from hideseek.locate.judging import PRESENT
 from hideseek.search.geometry import BOX
 
+PRESENT = 0.5  # The confidence below which a sighting is only a guess.
 COLUMNS = ["picture", "character", "x", "y", *BOX, "confidence", "rank", "seems_absent"]
 
 
 def sightings_table(shards: Sequence[pd.DataFrame], pictures: list[str]) -> pd.DataFrame:
-    """In whole pixels, by picture and character, with the best sighting first."""
+    """Returns the sightings in whole pixels, by picture and character, and best first."""
     table = pd.concat(shards).set_index("picture").loc[pictures].reset_index()
     table[BOX[:2]] = np.floor(table[BOX[:2]])
     table[BOX[2:]] = np.ceil(table[BOX[2:]])
@@ -29,13 +30,16 @@ def sightings_table(shards: Sequence[pd.DataFrame], pictures: list[str]) -> pd.D
     )[COLUMNS]
 
 
-def as_coco(table: pd.DataFrame, sizes: Mapping[str, Sequence[int]]) -> dict[str, list[dict]]:
-    """A data set in COCO's detection format, with a `score` as in its results format."""
+def as_coco(table: pd.DataFrame, sizes: Mapping[str, Sequence[int]]) -> dict[str, Any]:
+    """Returns the confident sightings as a COCO data set, with a `score` as COCO's results have."""
     images, categories = (
         {name: number for number, name in enumerate(table[column].unique(), start=1)}
         for column in ("picture", "character")
     )
+    confident = table[table["confidence"] >= PRESENT]
     return {
+        "info": {"description": "Sightings by hideseek"},
+        "licenses": [],
         "images": [
             {"id": number, "file_name": file, "width": sizes[file][0], "height": sizes[file][1]}
             for file, number in images.items()
@@ -51,7 +55,7 @@ def as_coco(table: pd.DataFrame, sizes: Mapping[str, Sequence[int]]) -> dict[str
                 "iscrowd": 0,
                 "score": row.confidence,
             }
-            for number, row in enumerate(table.itertuples(), start=1)
+            for number, row in enumerate(confident.itertuples(), start=1)
         ],
     }
 

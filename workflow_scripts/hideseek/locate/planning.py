@@ -5,7 +5,6 @@ from typing import NamedTuple
 from hideseek.errors import UserError
 from hideseek.io.names import PICTURE_SUFFIXES
 from hideseek.io.sources import Source
-from hideseek.locate.descriptions import is_person
 from hideseek.scout import MIN_FOR_A_TEST
 from hideseek.search.cast import Cast
 from hideseek.search.sprites import is_in_sprite_folder
@@ -22,8 +21,7 @@ def plan_search(folder: str | None, cast: Cast, shards: int, teaching_scenes: in
         count = sum(not is_in_sprite_folder(file) for file in files)
     except UserError:
         count = 0  # The first job explains.
-    # The scout learns kinds, not outfits, and in a crowd everyone is a person.
-    kinds = {one.kind for one in cast.characters.values() if not is_person(one)}
+    kinds = {one.kind for one in cast.characters.values()}  # The scout learns kinds, not outfits.
     has_own_kinds = len(kinds) == len(cast.characters)
     may_scout = has_own_kinds and min(count, teaching_scenes) >= MIN_FOR_A_TEST
     return Plan(max(1, min(shards, count)), may_scout)

@@ -1,13 +1,40 @@
 """Wrappers that keep a proposer's or an embedder's results on disk, by the picture's content."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from hideseek.io.cache import Cache
+from hideseek.io.cache import Arrays, Cache
 from hideseek.io.pictures import PictureLike
 from hideseek.search.detections import Detections
 from hideseek.search.pipeline import Embedder, Proposer
+
+PICTURES_IN_MEMORY = 4
+
+
+class MemoryCache:
+    """Keeps the arrays of the last few pictures, where `Cache` would keep them all on disk."""
+
+    def __init__(self) -> None:
+        self._entries: dict[str, Arrays] = {}
+
+    def get(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
+        arrays = self.read(key) or compute()
+        self.write(key, arrays)
+        return arrays
+
+    def read(self, key: str) -> Arrays | None:
+        return self._entries.get(key)
+
+    def write(self, key: str, arrays: Arrays) -> None:
+        others = [entry for entry in self._entries.items() if entry[0] != key]
+        self._entries = dict([*others, (key, arrays)][-PICTURES_IN_MEMORY:])
+
+
+def cache_in(root: Path | None, stage: str, key: str) -> Cache | MemoryCache:
+    """Returns a stage's cache in the folder `root`, or in memory if there is no folder."""
+    return MemoryCache() if root is None else Cache(root, stage, key)
 
 
 class CachedProposer:
@@ -23,9 +50,9 @@ class CachedProposer:
 class CachedEmbedder:
     """Embeds no box twice, whoever asks for it."""
 
-    def __init__(self, embedder: Embedder, root: Path) -> None:
+    def __init__(self, embedder: Embedder, root: Path | None) -> None:
         self._embedder, self.key = embedder, embedder.key
-        self._cache = Cache(root, "crops", self.key)
+        self._cache = cache_in(root, "crops", self.key)
 
     def embed(self, picture: PictureLike, boxes: np.ndarray) -> np.ndarray:
         known = {}
