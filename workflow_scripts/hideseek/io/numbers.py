@@ -4,7 +4,6 @@ import math
 import re
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,6 +24,10 @@ WITH_MARK = {
     mark: (re.compile(NUMBER.replace("M", mark).replace("G", group)), group)
     for mark, group in (".,", ",.")
 }
+# A cell's value with a decimal point and with a decimal comma (NaN if it has none), its unit, and
+# whether that is letters which follow without a space, as in 12kg or 3rd.
+READING = np.dtype([("point", float), ("comma", float), ("unit", object), ("is_attached", bool)])
+NO_NUMBER = (math.nan, math.nan, "", False)
 SMALL = 100  # Among fractions below this, 1.234 has no thousands, whatever their decimal mark.
 MIN_TO_COMPARE = 5  # Fewer numbers tell too little of their usual size.
 
@@ -35,13 +38,6 @@ class NumberError(UserError):
     def __init__(self, table: Table, column: str, problem: str) -> None:
         self.column = table.header[column]
         super().__init__(f"{table.file}, column '{self.column}'{problem}")
-
-
-class Reading(NamedTuple):
-    point: float  # The value if the decimal mark is a point, or NaN.
-    comma: float
-    unit: str = ""
-    is_attached: bool = False  # The unit is letters that follow without a space, as in 12kg or 3rd.
 
 
 @dataclass(frozen=True)
@@ -62,11 +58,13 @@ def is_number(cells: pd.Series) -> pd.Series:
     is_valid = _is_valid(readings)
     units = readings["unit"][is_valid]
     usual = _usual_unit(units)
-    is_code = readings["unit"].isin(
-        [unit for unit in units.unique() if unit and convert(np.ones(1), unit, usual) is None]
-    )
-    is_sign = readings["unit"].map(plain_unit).isin(list(SIGNS))
-    return is_valid & (is_sign | ~is_code)
+    # Another currency is still a number, which `read_numbers` will report.
+    codes = [
+        unit
+        for unit in units.unique()
+        if unit and plain_unit(unit) not in SIGNS and convert(np.ones(1), unit, usual) is None
+    ]
+    return is_valid & ~readings["unit"].isin(codes)
 
 
 def read_numbers(table: Table, column: str, like: Scale | None = None) -> pd.Series:
@@ -104,7 +102,9 @@ def read_numbers(table: Table, column: str, like: Scale | None = None) -> pd.Ser
 
 
 def scale_of(table: Table, column: str) -> Scale:
-    return Scale(_usual_unit(_as_written(table, column)[1]), _size(read_numbers(table, column)))
+    numbers, units = _as_written(table, column)
+    unit = _usual_unit(units)
+    return Scale(unit, _size(read_numbers(table, column) if unit else numbers))
 
 
 def _as_written(table: Table, column: str) -> tuple[pd.Series, pd.Series]:
@@ -137,6 +137,8 @@ def _as_written(table: Table, column: str) -> tuple[pd.Series, pd.Series]:
 def _is_valid(readings: pd.DataFrame) -> pd.Series:
     """Among mostly bare numbers, one trailing letter is a slip or a code rather than a unit."""
     has_value = readings["point"].notna() | readings["comma"].notna()
+    if not readings["is_attached"].any():
+        return has_value
     is_mostly_bare = (readings["unit"][has_value] == "").mean() >= 0.5
     has_letter = readings["is_attached"] & (readings["unit"].str.len() == 1)
     return has_value & ~(has_letter & is_mostly_bare)
@@ -162,15 +164,15 @@ def _decimal_mark_of(table: Table) -> str | None:
 
 
 def _readings(cells: pd.Series) -> pd.DataFrame:
-    readings = pd.DataFrame(map(_read, cells.tolist()), cells.index, list(Reading._fields))
-    return readings.astype({"point": float, "comma": float, "unit": str, "is_attached": bool})
+    rows = np.array([_read(cell) for cell in cells.tolist()], READING)
+    return pd.DataFrame(rows, cells.index)
 
 
 @lru_cache(maxsize=2**16)  # A column is read several times in a row.
-def _read(cell: str) -> Reading:
+def _read(cell: str) -> tuple[float, float, str, bool]:
     found = QUANTITY.fullmatch(cell.replace("−", "-").lstrip("'"))
     if not found or (found["before"] and found["after"]):
-        return Reading(math.nan, math.nan)
+        return NO_NUMBER
     number = found["sign"] + re.sub(r"[\s'’]", "", found["number"])
     point, comma = (
         float(number.replace(group, "").replace(mark, ".")) * (1000 if found["thousand"] else 1)
@@ -179,6 +181,6 @@ def _read(cell: str) -> Reading:
         for mark, (pattern, group) in WITH_MARK.items()
     )
     if math.isinf(point) or math.isinf(comma):
-        return Reading(math.nan, math.nan)
+        return NO_NUMBER
     after = found["after"] or ""
-    return Reading(point, comma, found["before"] or after.strip().rstrip("."), after[:1].isalpha())
+    return point, comma, found["before"] or after.strip().rstrip("."), after[:1].isalpha()

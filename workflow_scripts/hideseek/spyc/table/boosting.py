@@ -11,6 +11,7 @@ from hideseek.spyc.table.encoding import Column, Examples
 LEAF_COUNTS = (4, 12, 40)
 MAX_ROUNDS = 600
 PATIENCE = 20
+ALL_BINS = 3200  # Time grows with the bins of all columns, so a wide table has fewer in each.
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
 
@@ -76,7 +77,7 @@ def _parameters(examples: Examples, leaves: int) -> dict[str, Any]:
         "max_cat_to_onehot": 8,
         "lambda_l2": 2.0,
         "feature_fraction_bynode": 0.7,
-        "max_bin": 127,
+        "max_bin": int(np.clip(ALL_BINS // len(examples.columns), 31, 127)),
         # The same trees on any machine.
         "num_threads": 1,
         "deterministic": True,
