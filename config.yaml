@@ -60,7 +60,7 @@ spyc_label_column: null
 spyc_picture_column: null  # A column of the test table that names each mission's picture.
 spyc_points: null  # Coordinate columns, two by two: [x1, y1, x2, y2]. [] for none.
 spyc_meeting_point: null  # The pair that lies on a spiral: [x, y].
-spyc_categorical: null  # All columns that hold categories.
+spyc_categorical: null  # Columns that hold categories, besides those of text.
 spyc_ignore: []  # Columns to leave out.
 spyc_sample_columns: null  # The sample submission's columns for [id, agent, x, y].
 
