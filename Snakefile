@@ -1,35 +1,22 @@
 from pathlib import Path
 
-from hideseek.config import as_typed, validate_config
-from hideseek.running.jobs import reading_settings
+ROOT = Path(str(workflow.current_basedir))
 
 
-configfile: Path(workflow.basedir) / "config.yaml"
+configfile: ROOT / "config.yaml"
 
 
-with reading_settings():
-    settings = validate_config(config | as_typed(workflow.config_settings.config_args))
-
-RESULTS = settings.results
-WORK = f"{RESULTS}/work"
-LOGS = f"{RESULTS}/logs"
-ENVIRONMENT = Path(workflow.basedir) / "envs" / "environment.yaml"
-
-
-include: "rules/safeguards.smk"
-include: "rules/spyc_data.smk"
-include: "rules/spyc_identity.smk"
-include: "rules/models.smk"
-include: "rules/spyc_location.smk"
-include: f"rules/spyc_{SPYC_RECIPE}.smk"
-include: "rules/spyc_score.smk"
+include: "rules/common.smk"
+include: "rules/spyc/data.smk"
+include: "rules/spyc/identity.smk"
+include: "rules/search.smk"
+include: f"rules/spyc/{SPYC_RECIPE}.smk"
+include: "rules/spyc/score.smk"
+include: "rules/spyc/review.smk"
+include: "rules/spyc/report.smk"
 include: "rules/creatures.smk"
-include: "rules/creatures_score.smk"
-include: "rules/review.smk"
-include: "rules/reports.smk"
 include: "rules/locate.smk"
 include: "rules/demo.smk"
-include: "rules/cluster.smk"
 
 
 rule spyc_submission:

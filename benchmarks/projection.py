@@ -24,7 +24,7 @@ from hideseek.models.cards import Device, Precision
 from hideseek.models.converting import convert
 from hideseek.models.pretrained import load_pretrained
 from hideseek.models.runtime import Classifier, Detector
-from hideseek.running.usage import read_usages
+from hideseek.pages.report.stages import read_usages
 
 
 def save_random_pair(folder: Path) -> tuple[str, str]:

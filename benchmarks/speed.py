@@ -28,7 +28,7 @@ from hideseek.io.names import PICTURE_SUFFIXES
 from hideseek.io.parallel import in_parallel
 from hideseek.io.pixels import decode, measure
 from hideseek.io.sources import Source
-from hideseek.running.usage import read_usages
+from hideseek.pages.report.stages import read_usages
 
 # Other art than the demo's, with about one fully dressed decoy in a scene.
 SCENES = spyc.Settings(SceneSettings("openmoji", dressed_decoy_share=0.2), sprite_style="openmoji")

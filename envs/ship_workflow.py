@@ -9,7 +9,7 @@ STAGES = ["creatures", "demo", "downloads", "locate", "search", "spyc"]
 WORKFLOW_FILES = [
     "Snakefile",
     "config.yaml",
-    "rules/*.smk",
+    "rules/**/*.smk",
     *(f"workflow_scripts/{stage}/*.py" for stage in STAGES),
     "envs/environment.yaml",
     "profiles/*/*.yaml",

@@ -1,10 +1,6 @@
 # Creatures of the Static, from the data to the submission. Each recipe has a folder of its own.
 
-from hideseek.io.digests import library_digest
 from hideseek.io.downloads.addresses import folder_name, kaggle_handle
-from hideseek.io.downloads.fingerprints import download_params
-from hideseek.io.names import ANY_SUFFIX
-from hideseek.io.sources import fingerprint
 
 CREATURES_RECIPE = settings.recipe or "best"
 CREATURES_LAYOUT = settings.pick(
@@ -17,7 +13,6 @@ CREATURES_LAYOUT = settings.pick(
     "creatures_id_column",
     "creatures_label_column",
 )
-CREATURES_CODE = library_digest()
 CREATURES_SHARDS = range(settings.creatures_shards)
 CREATURES_WORK = f"{WORK}/creatures/{{recipe}}"
 CREATURES_HANDLE = kaggle_handle(settings.creatures_data)
@@ -30,17 +25,24 @@ if CREATURES_HANDLE:
     CREATURES_FILES = CREATURES_DOWNLOAD["files"]
 
     rule creatures_download:
+        input:
+            record=run.record(
+                "creatures_download",
+                script="download_kaggle",
+                downloads_to=CREATURES_DOWNLOAD["folder"],
+            ),
         output:
             f"{RESULTS}/creatures/downloaded.json",
         log:
             f"{LOGS}/creatures_download.log",
+        benchmark:
+            f"{LOGS}/creatures_download.tsv"
         localrule: True  # A cluster's compute nodes may have no network.
         conda:
             ENVIRONMENT
         params:
             **CREATURES_DOWNLOAD,
             handle=CREATURES_HANDLE,
-            code=library_digest(),
         script:
             "../workflow_scripts/downloads/download_kaggle.py"
 
@@ -51,17 +53,20 @@ else:
 rule creatures_index:
     input:
         rules.creatures_download.output if CREATURES_HANDLE else [],
+        record=run.record("creatures_index"),
     output:
         f"{WORK}/creatures/index.json",
     log:
         f"{LOGS}/creatures_index.log",
+    benchmark:
+        f"{LOGS}/creatures_index.tsv"
+    localrule: True
     conda:
         ENVIRONMENT
     params:
         given=CREATURES_LAYOUT,
         files=CREATURES_FILES,
         cache=settings.cache,
-        code=CREATURES_CODE,
     script:
         "../workflow_scripts/creatures/creatures_index.py"
 
@@ -69,11 +74,14 @@ rule creatures_index:
 rule creatures_features:
     input:
         rules.creatures_index.output,
+        record=run.record("creatures_features"),
     output:
         features=f"{CREATURES_WORK}/features/{{shard}}.parquet",
         problems=f"{CREATURES_WORK}/features/{{shard}}_problems.json",
     log:
         f"{LOGS}/creatures_features_{{recipe}}_{{shard}}.log",
+    benchmark:
+        f"{LOGS}/creatures_features_{{recipe}}_{{shard}}.tsv"
     conda:
         ENVIRONMENT
     params:
@@ -81,7 +89,6 @@ rule creatures_features:
         files=CREATURES_FILES,
         shards=settings.creatures_shards,
         cache=settings.cache,
-        code=CREATURES_CODE,
     script:
         "../workflow_scripts/creatures/creatures_features.py"
 
@@ -93,14 +100,15 @@ rule creatures_fit:
             for name, path in rules.creatures_features.output.items()
         },
         image_index=rules.creatures_index.output[0],
+        record=run.record("creatures_fit"),
     output:
         f"{CREATURES_WORK}/model.npz",
     log:
         f"{LOGS}/creatures_fit_{{recipe}}.log",
+    benchmark:
+        f"{LOGS}/creatures_fit_{{recipe}}.tsv"
     conda:
         ENVIRONMENT
-    params:
-        code=CREATURES_CODE,
     script:
         "../workflow_scripts/creatures/creatures_fit.py"
 
@@ -109,14 +117,15 @@ rule creatures_predict:
     input:
         features=rules.creatures_features.output.features,
         model=rules.creatures_fit.output[0],
+        record=run.record("creatures_predict"),
     output:
         f"{CREATURES_WORK}/predictions/{{shard}}.npz",
     log:
         f"{LOGS}/creatures_predict_{{recipe}}_{{shard}}.log",
+    benchmark:
+        f"{LOGS}/creatures_predict_{{recipe}}_{{shard}}.tsv"
     conda:
         ENVIRONMENT
-    params:
-        code=CREATURES_CODE,
     script:
         "../workflow_scripts/creatures/creatures_predict.py"
 
@@ -132,16 +141,19 @@ CREATURES_PREDICTIONS = {
 rule creatures_submit:
     input:
         **CREATURES_PREDICTIONS,
+        record=run.record("creatures_submit"),
     output:
         submission=f"{RESULTS}/creatures/submission.csv",
         probabilities=f"{RESULTS}/creatures/probabilities.csv",
     log:
         f"{LOGS}/creatures_submit.log",
+    benchmark:
+        f"{LOGS}/creatures_submit.tsv"
+    localrule: True
     conda:
         ENVIRONMENT
     params:
         recipe=CREATURES_RECIPE,
-        code=CREATURES_CODE,
     script:
         "../workflow_scripts/creatures/creatures_submit.py"
 
@@ -150,15 +162,17 @@ rule creatures_sheet:
     input:
         **CREATURES_PREDICTIONS,
         model=rules.creatures_fit.output[0].format(recipe=CREATURES_RECIPE),
+        record=run.record("creatures_sheet"),
     output:
         f"{RESULTS}/creatures/stages.png",
     log:
         f"{LOGS}/creatures_sheet.log",
+    benchmark:
+        f"{LOGS}/creatures_sheet.tsv"
     conda:
         ENVIRONMENT
     params:
         recipe=CREATURES_RECIPE,
-        code=CREATURES_CODE,
     script:
         "../workflow_scripts/creatures/creatures_sheet.py"
 
@@ -166,13 +180,98 @@ rule creatures_sheet:
 rule creatures_compare:
     input:
         rules.creatures_index.output,
+        record=run.record("creatures_compare"),
     output:
         f"{RESULTS}/creatures/cv.csv",
     log:
         f"{LOGS}/creatures_compare.log",
+    benchmark:
+        f"{LOGS}/creatures_compare.tsv"
+    conda:
+        ENVIRONMENT
+    script:
+        "../workflow_scripts/creatures/creatures_compare.py"
+
+
+# No other rules than these two read the answers.
+rule creatures_score:
+    input:
+        **CREATURES_PREDICTIONS,
+        # So that a score goes out of date with its submission.
+        submission=rules.creatures_submit.output.submission,
+        truth=settings.creatures_truth or [],
+        record=run.record("creatures_score"),
+    output:
+        f"{RESULTS}/creatures/score.csv",
+    log:
+        f"{LOGS}/creatures_score.log",
+    benchmark:
+        f"{LOGS}/creatures_score.tsv"
+    localrule: True
+    conda:
+        ENVIRONMENT
+    script:
+        "../workflow_scripts/creatures/creatures_score.py"
+
+
+rule creatures_score_models:
+    input:
+        image_index=rules.creatures_index.output[0],
+        model=rules.creatures_fit.output[0].format(recipe="editorial"),
+        crops=expand(
+            rules.creatures_features.output.features, recipe="editorial", shard=CREATURES_SHARDS
+        ),
+        predictions=expand(rules.creatures_predict.output, recipe="best", shard=CREATURES_SHARDS),
+        truth=settings.creatures_truth or [],
+        record=run.record("creatures_score_models"),
+    output:
+        scores=f"{RESULTS}/creatures/model_scores.csv",
+        confusions=f"{RESULTS}/creatures/confusions.csv",
+    log:
+        f"{LOGS}/creatures_score_models.log",
+    benchmark:
+        f"{LOGS}/creatures_score_models.tsv"
+    conda:
+        ENVIRONMENT
+    script:
+        "../workflow_scripts/creatures/creatures_score_models.py"
+
+
+# The stages whose times are shown, by their logs' names, and the most jobs that each has.
+CREATURES_JOBS = {
+    script.stem + ending: settings.creatures_shards
+    for script in ROOT.glob("workflow_scripts/creatures/*.py")
+    for ending in ("", f"_{CREATURES_RECIPE}")
+} | {"creatures_download": 1}
+
+
+rule creatures_report:
+    input:
+        **CREATURES_PREDICTIONS,
+        submission=rules.creatures_submit.output.submission,
+        sheet=rules.creatures_sheet.output[0],
+        comparison=rules.creatures_compare.output[0] if settings.creatures_report_cv else [],
+        score=rules.creatures_score.output[0] if settings.creatures_truth else [],
+        model_scores=(
+            rules.creatures_score_models.output.scores
+            if settings.creatures_truth and settings.creatures_report_cv
+            else []
+        ),
+        record=run.record("creatures_report"),
+    output:
+        report(f"{RESULTS}/creatures/report.html", category="Creatures of the Static"),
+    log:
+        f"{LOGS}/creatures_report.log",
+    benchmark:
+        f"{LOGS}/creatures_report.tsv"
     conda:
         ENVIRONMENT
     params:
-        code=CREATURES_CODE,
+        shown={
+            "data": settings.creatures_data,
+            "answers": settings.creatures_truth,
+            "recipe": CREATURES_RECIPE,
+        },
+        jobs=CREATURES_JOBS,
     script:
-        "../workflow_scripts/creatures/creatures_compare.py"
+        "../workflow_scripts/creatures/creatures_report.py"

@@ -29,29 +29,37 @@ DEMO_ENDING = (
 
 
 rule demo_spyc_data:
+    input:
+        record=run.record("demo_spyc_data"),
     output:
         directory(f"{DEMO}/data/spyc"),
     log:
         f"{LOGS}/demo_spyc_data.log",
+    benchmark:
+        f"{LOGS}/demo_spyc_data.tsv"
+    localrule: True
     conda:
         ENVIRONMENT
     params:
         scenes=settings.demo_scenes,
-        code=library_digest(),
     script:
         "../workflow_scripts/demo/demo_spyc_data.py"
 
 
 rule demo_creatures_data:
+    input:
+        record=run.record("demo_creatures_data"),
     output:
         directory(f"{DEMO}/data/creatures"),
     log:
         f"{LOGS}/demo_creatures_data.log",
+    benchmark:
+        f"{LOGS}/demo_creatures_data.tsv"
+    localrule: True
     conda:
         ENVIRONMENT
     params:
         images=settings.demo_creatures,
-        code=library_digest(),
     script:
         "../workflow_scripts/demo/demo_creatures_data.py"
 
@@ -62,13 +70,14 @@ rule demo:
         rules.demo_creatures_data.output,
     log:
         f"{LOGS}/demo.log",
+    localrule: True
     conda:
         ENVIRONMENT
     threads: CORES
     params:
-        python=sys.executable,
+        python=str(sys.executable),
         folder=lambda _, input: Path(input[0]).parents[1],
-        snakefile=Path(workflow.basedir) / "Snakefile",
+        snakefile=ROOT / "Snakefile",
         settings=[f"{key}={value}" for key, value in DEMO_SETTINGS.items() if value],
         ending=DEMO_ENDING,
     shell:

@@ -1,12 +1,7 @@
 # locate: any cast in any pictures.
 
-from hideseek.search.cast import AGENTS, read_cast
-from hideseek.io.digests import digest, library_digest
 from hideseek.locate import prompts as locate_prompts
 from hideseek.locate.planning import plan_search
-from hideseek.io.names import PICTURE_SUFFIXES
-from hideseek.io.parallel import threads_per_shard
-from hideseek.io.sources import fingerprint
 
 with reading_settings():
     cast = read_cast(settings.cast or AGENTS)
@@ -21,8 +16,6 @@ LOCATE_PARAMS = {
         "distractors": locate_prompts.unlike_the_cast(settings.distractors, cast),
         **settings.pick("prompt", "boxes", "cache"),
     },
-    "order_of_characters": digest(list(cast.characters)),
-    "code": library_digest(),
 }
 LOCATE_CARD = f"{WORK}/locate/{{role}}.json"
 LOCATE_PROMPTS = f"{WORK}/locate/{{role}}_prompts.npz"
@@ -39,16 +32,17 @@ LOCATE_FILES = {
     "prompts": LOCATE_PROMPTS.format(role="classifier"),
 }
 
-if workflow.is_main_process:
-    for role in MODELS:
-        discard_if_stale(Path(LOCATE_CARD.format(role=role)))
-
 
 rule locate_index:
+    input:
+        record=run.record("locate_index"),
     output:
         LOCATE_FILES["picture_index"],
     log:
         f"{LOGS}/locate_index.log",
+    benchmark:
+        f"{LOGS}/locate_index.tsv"
+    localrule: True
     conda:
         ENVIRONMENT
     params:
@@ -60,11 +54,15 @@ rule locate_index:
 use rule prepare_model as locate_model with:
     input:
         rules.locate_index.output,
+        record=run.record("locate_model", script="prepare_model", is_usable=is_usable),
     output:
         card=LOCATE_CARD,
         prompts=LOCATE_PROMPTS,
     log:
         f"{LOGS}/locate_prepare_{{role}}.log",
+    benchmark:
+        f"{LOGS}/locate_prepare_{{role}}.tsv"
+    localrule: True
     params:
         texts=lambda wildcards: LOCATE_TEXTS[wildcards.role],
 
@@ -72,10 +70,13 @@ use rule prepare_model as locate_model with:
 use rule spyc_precision as locate_precision with:
     input:
         **LOCATE_FILES,
+        record=run.record("locate_precision", script="check_precision"),
     output:
         f"{WORK}/locate/precisions.json",
     log:
         f"{LOGS}/locate_precision.log",
+    benchmark:
+        f"{LOGS}/locate_precision.tsv"
     params:
         **LOCATE_PARAMS,
 
@@ -85,12 +86,15 @@ use rule spyc_teach as locate_teach with:
         **LOCATE_FILES,
         precisions=rules.locate_precision.output[0],
         backbone=LOCATE_CARD.format(role="backbone"),
+        record=run.record("locate_teach", script="teach_scout"),
     output:
         scout=f"{WORK}/locate/scout.npz",
         sprites=f"{WORK}/locate/sprites.parquet",
         validation=f"{WORK}/locate/scout.csv",
     log:
         f"{LOGS}/locate_teach.log",
+    benchmark:
+        f"{LOGS}/locate_teach.tsv"
     params:
         **LOCATE_PARAMS,
 
@@ -106,10 +110,13 @@ rule locate_search:
         **LOCATE_FILES,
         **(LOCATE_SCOUT_FILES if LOCATE_PLAN.may_scout else {}),
         precisions=rules.locate_precision.output[0],
+        record=run.record("locate_search"),
     output:
         f"{WORK}/{LOCATE_SCOPE}/{{shard}}.parquet",
     log:
         f"{LOGS}/locate_search_{{shard}}.log",
+    benchmark:
+        f"{LOGS}/locate_search_{{shard}}.tsv"
     conda:
         ENVIRONMENT
     threads: CORES if ON_GPU else threads_per_shard(CORES, LOCATE_PLAN.shards)
@@ -127,12 +134,16 @@ rule locate:
     input:
         shards=expand(rules.locate_search.output[0], shard=range(LOCATE_PLAN.shards)),
         picture_index=rules.locate_index.output[0],
+        record=run.record("locate"),
     output:
         sightings=f"{RESULTS}/{LOCATE_SCOPE}/sightings.csv",
         coco=f"{RESULTS}/{LOCATE_SCOPE}/coco.json",
         drawn=directory(f"{RESULTS}/{LOCATE_SCOPE}/pictures"),
     log:
         f"{LOGS}/locate.log",
+    benchmark:
+        f"{LOGS}/locate.tsv"
+    localrule: True
     conda:
         ENVIRONMENT
     params:

@@ -19,6 +19,8 @@ NOWHERE = f"http://127.0.0.1:{CLOSED_PORT.getsockname()[1]}"
 # In a variable, because parallel workers inherit an HF_ENDPOINT that is already changed.
 os.environ.setdefault("MODEL_HUB_ENDPOINT", os.getenv("HF_ENDPOINT", "https://huggingface.co"))
 os.environ["KAGGLE_API_ENDPOINT"] = os.environ["HF_ENDPOINT"] = NOWHERE
+# Otherwise each of some hundred jobs would compile the library again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture

@@ -58,3 +58,7 @@ def last_message(output):
 
 def read_csv(path):
     return pd.read_csv(path, dtype=str, keep_default_na=False)
+
+
+def dates(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}

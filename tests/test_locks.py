@@ -3,34 +3,44 @@ import socket
 import pytest
 
 from hideseek.errors import UserError
-from hideseek.running.locks import CLUSTER, RunLock, claim
+from hideseek.running.locks import CLUSTER, RunLock
+
+HOST = socket.gethostname()
 
 
-@pytest.mark.parametrize(
-    ("places", "is_removed"),
-    [
-        ([socket.gethostname()] * 2, True),
-        ([socket.gethostname(), "another host"], False),
-        ([socket.gethostname(), CLUSTER], False),
-        ([], False),  # Another workflow's lock.
-    ],
-)
-def test_a_lock_is_removed_only_if_its_run_never_left_this_host(tmp_path, places, is_removed):
-    (tmp_path / "locks").mkdir()
-    (tmp_path / "locks/0.output.lock").touch()
-    (tmp_path / "runs").write_text("".join(f"{place}\n" for place in places))
-    RunLock(tmp_path / "runs").join(tmp_path / "locks", tmp_path / "scripts")
-    assert (tmp_path / "locks").exists() != is_removed
+def left_by(places, folder):
+    """Returns the lock file that killed runs in these places have left."""
+    (folder / "hideseek.lock").write_text("".join(f"{place}\n" for place in places))
+    (folder / "locks").mkdir()
+    (folder / "locks/0.output.lock").touch()
+    return folder / "locks/0.output.lock"
+
+
+@pytest.mark.parametrize(("places", "is_ours"), [([HOST, HOST], True), ([], False)])
+def test_a_dead_runs_lock_is_removed_but_not_another_workflows(tmp_path, places, is_ours):
+    lock = left_by(places, tmp_path)
+    RunLock(tmp_path).join()
+    assert lock.exists() != is_ours
+
+
+@pytest.mark.parametrize("place", ["another host", CLUSTER])
+def test_a_run_that_left_this_host_stops_the_next(tmp_path, place):
+    lock = left_by([HOST, place], tmp_path)
+    with pytest.raises(UserError, match=f"A run on {place} holds a lock.*--unlock"):
+        RunLock(tmp_path).join()
+    assert lock.exists()
 
 
 def test_a_run_that_ended_well_elsewhere_is_forgotten(tmp_path):
-    (tmp_path / "runs").write_text(f"another host\n{CLUSTER}\n")
-    RunLock(tmp_path / "runs").join(tmp_path / "locks", tmp_path / "scripts")
-    assert (tmp_path / "runs").read_text() == f"{socket.gethostname()}\n"
+    left_by(["another host", CLUSTER], tmp_path).unlink()
+    RunLock(tmp_path).join()
+    assert (tmp_path / "hideseek.lock").read_text() == f"{HOST}\n"
 
 
 def test_two_runs_may_write_to_different_folders_only(tmp_path):
-    claim([tmp_path / "spyc"])
-    claim([tmp_path / "creatures"])
-    with pytest.raises(UserError, match=r"Another run is writing to .*spyc"):
-        claim([tmp_path / "spyc"])
+    first, second = RunLock(tmp_path), RunLock(tmp_path)
+    first.claim({tmp_path / "spyc"})
+    first.claim({tmp_path / "spyc"})
+    second.claim({tmp_path / "creatures"})
+    with pytest.raises(UserError, match=r"Another run has locked .*spyc"):
+        second.claim({tmp_path / "spyc"})

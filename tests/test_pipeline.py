@@ -30,9 +30,9 @@ def picture(seed):
 def models(tiny_model):
     texts = classifier_texts(CAST, "{}", ["a tree"])
     detector, queries = prepare_model(
-        tiny_model("owlvit"), "detector", detector_texts(CAST), "tiny", ""
+        tiny_model("owlvit"), "detector", detector_texts(CAST), "tiny"
     )
-    classifier, prompts = prepare_model(tiny_model("clip"), "classifier", texts, "tiny", "")
+    classifier, prompts = prepare_model(tiny_model("clip"), "classifier", texts, "tiny")
     runtimes = Detector(detector, "fp32", 1), Classifier(classifier, "fp32", 1)
     return ZeroShotModels(*runtimes, queries, CastScorer.of(CAST, "{}", ["a tree"], prompts), 4)
 

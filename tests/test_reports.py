@@ -12,10 +12,9 @@ from hideseek.io.digests import digest_bytes
 from hideseek.io.names import pairs_by_name
 from hideseek.io.sources import Source
 from hideseek.pages.report.spyc_table import found_points, mistakes
-from hideseek.pages.report.stages import time_by_stage
+from hideseek.pages.report.stages import Usage, time_by_stage
 from hideseek.pages.review.missions import gather_missions
 from hideseek.pages.review.previews import Previews, crops_name, scene_name
-from hideseek.running.usage import Usage
 from hideseek.spyc.scenes import Scene
 from hideseek.spyc.table.polar import PHASE, add_polar_features, find_spiral
 from reviewing import make_missions

@@ -7,20 +7,21 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 import psutil
 import pytest
 
 from hideseek.generate.creatures import USUAL, write_dataset
-from running import ROOT, last_message, run, start, wait_until
+from running import ROOT, dates, last_message, read_csv, run, start, wait_until
 
 DATA = 'l\'été "2026" #1'
 CONFIG = {"creatures_data": DATA, "results": "my $résultats", "creatures_shards": 1, "cores": 1}
 
 
-def contents(folder):
-    return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
+def ours(folder):
+    """Returns the dates of all but Snakemake's own files."""
+    dated = dates(folder).items()
+    return {p: date for p, date in dated if ".snakemake" not in p.parts or "hideseek" in p.name}
 
 
 def shown(folder):
@@ -29,16 +30,13 @@ def shown(folder):
 
 @pytest.fixture(scope="module")
 def solved(tmp_path_factory):
-    """By a Python whose own path has a space."""
     folder = tmp_path_factory.mktemp("safeguards") / "Zoë's folder"
     write_dataset(folder, images=4, settings=replace(USUAL, examples=1))
     (folder / "data").rename(folder / DATA)
-    (folder / "my python").symlink_to(sys.prefix)
-    python = folder / "my python/bin" / Path(sys.executable).name
-    before = contents(folder / DATA)
-    hideseek = [python, "-c", "from hideseek.cli import main; main()"]
+    before = dates(folder / DATA)
+    hideseek = [sys.executable, "-c", "from hideseek.cli import main; main()"]
     run(folder, "creatures_submission", program=hideseek, creatures_truth="truth.csv", **CONFIG)
-    assert contents(folder / DATA) == before
+    assert dates(folder / DATA) == before
     return folder
 
 
@@ -63,6 +61,42 @@ def test_old_answers_do_not_pass_for_new_ones_even_without_snakemakes_records(fo
         "stages.png",
         "submission.csv",
     ]
+
+
+def test_an_edited_submission_is_kept_aside_and_never_scored(solved):
+    results = solved / CONFIG["results"] / "creatures"
+    own, score = ((results / name).read_bytes() for name in ("submission.csv", "score.csv"))
+    (results / "submission.csv").write_bytes(own[:-20])
+    config = CONFIG | {"creatures_truth": "truth.csv"}
+
+    before = ours(solved)
+    assert "rule creatures_submit" in run(solved, "creatures_score", "--dry-run", **config)
+    assert ours(solved) == before
+
+    run(solved, "creatures_score", "--rerun-triggers", "mtime", **config)
+    assert (results / "submission.csv").read_bytes() == own
+    assert (results / "score.csv").read_bytes() == score
+    [kept] = results.glob("submission.csv.edited-*")
+    assert kept.read_bytes() == own[:-20]
+    kept.unlink()
+
+
+def test_another_workflow_takes_ours_in_as_a_module(solved, tmp_path):
+    manual = (ROOT / "docs/how-it-works.md").read_text(encoding="utf-8")
+    [example] = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    example = example.replace("path/to/hideseek", str(ROOT))
+    (tmp_path / "Snakefile").write_text(example, encoding="utf-8")
+    shutil.copytree(solved / DATA, tmp_path / "data")
+    # The outer workflow's own settings must not reach ours.
+    options = {"cores": 1, "results": "theirs", "colour": "blue"}
+    run(tmp_path, "-s", tmp_path / "Snakefile", **options)
+    expected = read_csv(solved / CONFIG["results"] / "creatures/submission.csv")
+    assert read_csv(tmp_path / "answers.csv").equals(expected)
+    assert (tmp_path / "solved/creatures/submission.csv").exists()
+
+    (tmp_path / "data/test/test_00000.png").touch()
+    flags = ["--dry-run", "--rerun-triggers", "mtime"]
+    assert "creatures_index" in run(tmp_path, "-s", tmp_path / "Snakefile", *flags, **options)
 
 
 def test_a_lock_is_kept_while_its_run_or_a_job_lives_and_no_longer(folder):
@@ -100,6 +134,15 @@ def test_results_that_cannot_be_written_are_one_message(folder):
     output = run(folder, "creatures_index", fails=True, **CONFIG | {"results": "truth.csv/out"})
     assert re.match(r"Cannot use 'truth.csv/out.*results=FOLDER", last_message(output))
     assert "Traceback" not in output
+
+
+def test_an_output_that_would_land_on_the_data_is_refused(solved, tmp_path):
+    shutil.copytree(solved / DATA, tmp_path / "creatures")
+    before = dates(tmp_path / "creatures")
+    config = {"creatures_data": "creatures", "results": "."}
+    output = run(tmp_path, "creatures_submission", fails=True, **config)
+    assert "would be written where your creatures_data is" in last_message(output)
+    assert dates(tmp_path / "creatures") == before
 
 
 def test_a_target_after_the_settings_is_one_message():

@@ -79,8 +79,7 @@ def test_a_trial_is_marked_and_the_precision_is_checked(solved):
     assert "the detector is off by" in solved.run(precision="auto", every=4)
     trial = read_csv(solved.folder / "results/spyc/partial_every_4/partial_answers.csv")
     assert trial["id"].tolist() == ["test_0000", "test_0004"]
-    # Another precision has put the whole run's answers out of date.
-    assert solved.submission.with_suffix(".csv.outdated").read_bytes() == whole
+    assert solved.submission.read_bytes() == whole
 
 
 def test_replacing_one_picture_redoes_that_one(solved):

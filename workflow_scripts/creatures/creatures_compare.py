@@ -7,7 +7,7 @@ from hideseek.running.jobs import job
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]) as log:
+with job(snakemake) as log:
     comparison = cross_validate(read_json(snakemake.input[0]))
     write_table(comparison, snakemake.output[0])
     shown = comparison.to_string(index=False, na_rep="")

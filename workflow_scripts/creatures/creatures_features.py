@@ -8,7 +8,7 @@ from hideseek.running.jobs import job
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     index = read_json(snakemake.input[0])
     problems = write_shard(
         data=index["data"],

@@ -9,7 +9,7 @@ from hideseek.running.jobs import job
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     index = read_json(snakemake.input.image_index)
     check_shards(snakemake.input.problems, **index["test"])
     model = load_recipe(snakemake.wildcards.recipe).fit(

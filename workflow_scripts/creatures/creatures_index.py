@@ -8,6 +8,6 @@ from hideseek.running.jobs import job
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     index = build_index(snakemake.params.given, Path(snakemake.params.cache))
     write_json(index, snakemake.output[0])

@@ -6,6 +6,6 @@ from hideseek.running.jobs import job
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     recipe, model = load_recipe(snakemake.wildcards.recipe), load_model(snakemake.input.model)
     predict_shard(recipe, model, snakemake.input.features, snakemake.output[0])

@@ -6,14 +6,13 @@ from snakemake.iocontainers import Snakemake
 from hideseek.creatures.predictions import gather_probabilities
 from hideseek.io.files import read_json
 from hideseek.pages.report.creatures_doubts import least_certain
-from hideseek.pages.report.stages import time_by_stage
+from hideseek.pages.report.stages import read_usages, time_by_stage
 from hideseek.pages.writing import embedded, read_rows, write_page
 from hideseek.running.jobs import job
-from hideseek.running.usage import read_usages
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]) as log:
+with job(snakemake) as log:
     files, index = snakemake.input, read_json(snakemake.input.image_index)
     probabilities = gather_probabilities(files.predictions, index["test"]["digests"])
     write_page(

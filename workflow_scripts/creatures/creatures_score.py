@@ -8,7 +8,7 @@ from hideseek.running.jobs import job
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     index = read_json(snakemake.input.image_index)
     probabilities = gather_probabilities(snakemake.input.predictions, index["test"]["digests"])
     truth = true_classes(snakemake.input.truth, index)

@@ -11,7 +11,7 @@ from hideseek.running.jobs import job
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     index = read_json(snakemake.input.image_index)
     truth = true_classes(snakemake.input.truth, index)
     answers = answer_test_images(index, load_model(snakemake.input.model), snakemake.input.crops)

@@ -9,7 +9,7 @@ from hideseek.running.jobs import job
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]) as log:
+with job(snakemake) as log:
     index = read_json(snakemake.input.image_index)
     probabilities = gather_probabilities(snakemake.input.predictions, index["test"]["digests"])
     write_table(submission(probabilities, index), snakemake.output.submission)

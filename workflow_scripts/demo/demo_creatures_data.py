@@ -7,6 +7,6 @@ from hideseek.running.jobs import job
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]) as log:
+with job(snakemake) as log:
     log.info("Drawing %d creatures in %s", snakemake.params.images, snakemake.output[0])
     write_dataset(Path(snakemake.output[0]), images=snakemake.params.images)

@@ -7,6 +7,6 @@ from hideseek.running.jobs import job
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]) as log:
+with job(snakemake) as log:
     log.info("Drawing %d scenes in %s", snakemake.params.scenes, snakemake.output[0])
     write_dataset(Path(snakemake.output[0]), scenes=snakemake.params.scenes, training_rows=1000)

@@ -7,7 +7,7 @@ from hideseek.running.jobs import job
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     params = snakemake.params
     write_json(fetch_from_kaggle(params.handle, params.folder), snakemake.output[0])
     hold_fingerprint(params.files, params.folder, params.note)

@@ -116,14 +116,6 @@ class Settings(BaseModel):
     demo_creatures: Count
 
     @model_validator(mode="after")
-    def _outputs_are_not_the_data(self) -> Self:
-        outputs = {Path(self.results).resolve(), Path(self.cache).resolve()}
-        sources = (self.spyc_data, self.creatures_data, self.pictures)
-        if any(data and Path(data).resolve() in outputs for data in sources):
-            raise ValueError("results and cache must not be the data's own folder")
-        return self
-
-    @model_validator(mode="after")
     def _precision_suits_the_device(self) -> Self:
         if (self.precision, self.device) in (("int8", "cuda"), ("fp16", "cpu")):
             raise ValueError("precision=int8 is for the CPU, and fp16 for a GPU. Leave it at auto")
@@ -132,13 +124,24 @@ class Settings(BaseModel):
     def model_for(self, role: str) -> str:
         return getattr(self, role) or MODEL_PAIRS[self.models][role]
 
+    def user_files(self) -> dict[str, str | None]:
+        """Returns the settings that can name a file or a folder of the user's."""
+        return self.pick(
+            *("spyc_data", "spyc_truth", "spyc_cast", "spyc_verdicts"),
+            *("creatures_data", "creatures_truth", "pictures", "cast"),
+            *("detector", "classifier", "backbone"),
+        )
+
     def pick(self, *keys: str) -> dict[str, Any]:
-        """Plain values for a rule's params, so that it reruns only when one of these changes."""
+        """Returns plain values for a rule's params, so that only these make it run again."""
         return {key: getattr(self, key) for key in keys}
 
 
 def as_typed(arguments: Iterable[str]) -> dict[str, str | None]:
-    """Text among KEY=VALUE arguments. Snakemake reads 2026_01 as 202601, and 'set #2' as 'set'."""
+    """Returns the text among KEY=VALUE arguments, as it was typed.
+
+    Snakemake reads 2026_01 as 202601, and 'set #2' as 'set'.
+    """
     typed = dict(argument.split("=", 1) for argument in arguments)
     return {
         key: None if typed[key] == "null" else typed[key]

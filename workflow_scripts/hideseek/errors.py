@@ -1,8 +1,10 @@
 """Mistakes that the user can put right."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
+if TYPE_CHECKING:  # Every job imports this module, and few need pydantic.
+    from pydantic import ValidationError
 
 
 class UserError(Exception):
@@ -15,7 +17,7 @@ def listing(items: Iterable[object], most: int = 10) -> str:
     return ", ".join(names[:most]) + rest
 
 
-def describe_invalid(error: ValidationError) -> str:
+def describe_invalid(error: "ValidationError") -> str:
     return "\n".join(
         f"  {'.'.join(map(str, problem['loc'])) or 'as a whole'}: {problem['msg']}"
         for problem in error.errors()

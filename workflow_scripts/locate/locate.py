@@ -13,7 +13,7 @@ from hideseek.running.jobs import job
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]) as log:
+with job(snakemake) as log:
     source = Source(snakemake.params.data, "pictures")
     index = read_json(snakemake.input.picture_index)
     shards = [pd.read_parquet(file) for file in snakemake.input.shards]

@@ -10,7 +10,7 @@ from hideseek.search.cast import Cast
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     source, settings = Source(snakemake.params.data, "pictures"), snakemake.params.search
     index = index_pictures(source, Cast(**settings["cast"]), Path(settings["cache"]))
     write_json(index, snakemake.output[0])

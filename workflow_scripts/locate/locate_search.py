@@ -6,7 +6,7 @@ from hideseek.running.jobs import job
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     every, shards = snakemake.params.every, snakemake.params.shards
     sightings = search_shard(
         source=Source(snakemake.params.data, "pictures"),

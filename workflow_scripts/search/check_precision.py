@@ -13,7 +13,7 @@ from hideseek.search.zero_shot import ZeroShotModels
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]) as log:
+with job(snakemake) as log:
     files, params = dict(snakemake.input.items()), snakemake.params
     device, cache = choose_device(params.device, params.precision), Path(params.search["cache"])
     if params.precision == "auto":

@@ -7,7 +7,7 @@ from hideseek.running.jobs import job
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     card, prompts = prepare_model(role=snakemake.wildcards.role, **snakemake.params)
     write_json(card.model_dump(mode="json"), snakemake.output.card)
     write_prompts(prompts, snakemake.output.prompts)

@@ -13,7 +13,7 @@ from hideseek.search.sample import sample_sprites
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]) as log:
+with job(snakemake) as log:
     files, params = dict(snakemake.input.items()), snakemake.params
     finder = Finder.load(files, snakemake.threads, params.search)
     source, index = Source(params.data, "data"), read_json(files["picture_index"])

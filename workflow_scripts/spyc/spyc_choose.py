@@ -10,7 +10,7 @@ from hideseek.spyc.fusion.decision import decide, describe
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]) as log:
+with job(snakemake) as log:
     require_all_pictures(snakemake.input.problems)
     index = read_json(snakemake.input.mission_index)
     answers, votes, estimate = decide(

@@ -9,7 +9,7 @@ from hideseek.spyc.choice import choose_answers, require_all_pictures
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]) as log:
+with job(snakemake) as log:
     require_all_pictures(snakemake.input.problems)
     index = read_json(snakemake.input.mission_index)
     answers = choose_answers(

@@ -8,7 +8,7 @@ from hideseek.spyc.table.comparison import compare_models
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]) as log:
+with job(snakemake) as log:
     train, layout = pd.read_parquet(snakemake.input.train), read_json(snakemake.input.layout)
     best = pd.read_parquet(snakemake.input.best) if snakemake.input.best else None
     comparison = compare_models(train, layout, best, snakemake.threads)

@@ -10,7 +10,7 @@ from hideseek.search.cast import Cast
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]) as log:
+with job(snakemake) as log:
     missions, index = read_json(snakemake.input.missions), read_json(snakemake.input.mission_index)
     cast = Cast(**snakemake.params.cast)
     verdicts = read_verdicts(snakemake.input.verdicts, missions, index, cast)

@@ -12,7 +12,7 @@ from hideseek.spyc.index import recognise_pictures
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     params = snakemake.params
     recognise = partial(
         recognise_pictures,

@@ -8,7 +8,7 @@ from hideseek.spyc.table.polar import add_polar_features, find_spiral
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     layout = read_json(snakemake.input.layout)
     train, test = pd.read_parquet(snakemake.input.train), pd.read_parquet(snakemake.input.test)
     if snakemake.params.recipe == "editorial":

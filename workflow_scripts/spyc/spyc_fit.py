@@ -7,7 +7,7 @@ from hideseek.spyc.table.model import fit_table_model
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]) as log:
+with job(snakemake) as log:
     train = pd.read_parquet(snakemake.input[0])
     model = fit_table_model(train.drop(columns=LABEL), train[LABEL])
     log.info(model.describe())

@@ -8,7 +8,7 @@ from hideseek.spyc.scenes import Scene
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     votes = snakemake.input.votes
     missions = gather_missions(
         answers=pd.read_parquet(snakemake.input.answers),

@@ -7,7 +7,7 @@ from hideseek.spyc.table.held_out import predict_held_out
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     train, layout = pd.read_parquet(snakemake.input.train), read_json(snakemake.input.layout)
     held_out = predict_held_out(train, layout["points"], snakemake.params.recipe, snakemake.threads)
     held_out.to_parquet(snakemake.output[0])

@@ -9,7 +9,7 @@ from hideseek.spyc.missions import LABEL
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     index = build_index(
         test=pd.read_parquet(snakemake.input.test),
         labels=pd.read_parquet(snakemake.input.train)[LABEL],

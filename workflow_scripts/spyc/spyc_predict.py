@@ -10,7 +10,7 @@ from hideseek.spyc.table.identity import identity_table
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     train, test = pd.read_parquet(snakemake.input.train), pd.read_parquet(snakemake.input.test)
     # Each recipe imports only its own learners, which take a second.
     if snakemake.params.recipe == "editorial":

@@ -9,6 +9,6 @@ from hideseek.running.jobs import job
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     previews = Previews(Source(snakemake.params.data, "spyc_data"), Path(snakemake.params.cache))
     previews.write_all(read_json(snakemake.input[0]), Path(snakemake.output[0]), snakemake.threads)

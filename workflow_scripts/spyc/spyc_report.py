@@ -8,19 +8,18 @@ from hideseek.io.files import read_json
 from hideseek.io.sources import Source
 from hideseek.pages.report.spyc_overruled import overruled
 from hideseek.pages.report.spyc_table import found_points, mistakes, shapes
-from hideseek.pages.report.stages import time_by_stage
+from hideseek.pages.report.stages import read_usages, time_by_stage
 from hideseek.pages.review.estimate import CAVEAT
 from hideseek.pages.review.previews import Previews
 from hideseek.pages.writing import read_rows, write_page
 from hideseek.running.jobs import job
-from hideseek.running.usage import read_usages
 from hideseek.scout.lesson import Lesson
 from hideseek.scout.report import verdict
 from hideseek.spyc.missions import LABEL
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]) as log:
+with job(snakemake) as log:
     files, params = snakemake.input, snakemake.params
     train, missions = pd.read_parquet(files.train), read_json(files.missions)
     log.setLevel(logging.WARNING)  # The features' job has already said what this finds.

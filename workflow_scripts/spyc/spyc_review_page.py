@@ -9,7 +9,7 @@ from hideseek.search.cast import Cast
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]) as log:
+with job(snakemake) as log:
     write_review(
         path=Path(snakemake.output[0]),
         missions=read_json(snakemake.input.missions),

@@ -9,7 +9,7 @@ from hideseek.spyc.scenes import list_scenes
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     source = Source(snakemake.params.data, "spyc_data")
     index = read_json(snakemake.input[0])
     scenes = list_scenes(source, index, snakemake.params.every, Path(snakemake.params.cache))

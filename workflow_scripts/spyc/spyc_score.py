@@ -8,7 +8,7 @@ from hideseek.spyc.score import score_answers
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     answers, cast = pd.read_parquet(snakemake.input.answers), Cast(**snakemake.params.cast)
     scores = score_answers(answers, snakemake.input.truth, cast)
     publish("Spy-C", scores, snakemake.input.truth, snakemake.output[0])

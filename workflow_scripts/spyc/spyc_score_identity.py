@@ -9,7 +9,7 @@ from hideseek.spyc.score import score_identity
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     agents, cast = pd.Series(read_json(snakemake.input.agents)), Cast(**snakemake.params.cast)
     labels = read_json(snakemake.input.prior).keys()
     scores = score_identity(agents, labels, snakemake.input.truth, cast)

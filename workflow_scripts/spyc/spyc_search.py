@@ -11,7 +11,7 @@ from hideseek.spyc.scenes import Scene
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     finder = Finder.load(dict(snakemake.input.items()), snakemake.threads, snakemake.params.search)
     characters = read_json(snakemake.input.picture_index)["characters"]
     candidates, problems = search_with_scout(

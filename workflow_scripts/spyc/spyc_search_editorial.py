@@ -11,7 +11,7 @@ from hideseek.spyc.scenes import Scene
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     models = ZeroShotModels.load(
         dict(snakemake.input.items()), snakemake.threads, snakemake.params.search
     )

@@ -6,7 +6,7 @@ from hideseek.spyc.missions import read_missions
 
 snakemake: Snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake):
     missions = read_missions(snakemake.params.given)
     missions.train.to_parquet(snakemake.output.train)
     missions.test.to_parquet(snakemake.output.test)

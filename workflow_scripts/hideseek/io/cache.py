@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hideseek.errors import UserError
 from hideseek.io.digests import DIGEST_LENGTH, digest, digest_bytes
 from hideseek.io.files import replacing
 
@@ -17,6 +18,13 @@ class Cache:
 
     def __init__(self, root: Path, stage: str, *depends_on: object) -> None:
         self.folder = root / stage / digest(*depends_on)
+        # A stage's folder holds only folders that are named by a digest, and what Windows adds.
+        for found in (root / stage).glob("[!.]*"):
+            if len(found.name) != DIGEST_LENGTH and found.suffix not in (".db", ".ini"):
+                raise UserError(
+                    f"The cache would be written among your files, beside {found.absolute()}. "
+                    "Choose another folder: --config cache=FOLDER"
+                )
 
     def __contains__(self, key: str) -> bool:
         return self._path(key).exists()

@@ -4,6 +4,7 @@ import ast
 import hashlib
 import inspect
 import json
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,11 @@ from types import ModuleType
 
 DIGEST_LENGTH = 32
 PACKAGE = Path(__file__).parents[1]
+TEMPLATE_SUFFIXES = (".html", ".css", ".js")
+# Only these statements are parsed: whole modules would add a third of a second to every run.
+OUR_IMPORTS = re.compile(
+    r"^ *(from hideseek[\w.]* import (?:\([^)]*\)|.*)|import hideseek.*)", re.MULTILINE
+)
 
 
 def digest_bytes(content: bytes) -> str:
@@ -27,24 +33,38 @@ def code_digest(*modules: ModuleType) -> str:
 
 
 def digest_with_imports(*files: Path | str) -> str:
-    """Returns a digest of Python files and of every module of ours that they lead to."""
+    """Returns a digest of Python files and of all our code that they use."""
+    return digest(sorted(map(_file_digest, used_files(*files))))
+
+
+def used_files(*files: Path | str) -> set[Path]:
+    """Returns Python files, with the modules and templates of ours that they lead to.
+
+    `running/` is left out, since nothing in it affects a result.
+    """
     reached, waiting = set(), [Path(file) for file in files]
     while waiting:
-        if (file := waiting.pop()) not in reached:
+        if (file := waiting.pop()) not in reached and PACKAGE / "running" not in file.parents:
             reached.add(file)
-            waiting += _imported_files(file)
-    return digest(sorted(digest_bytes(file.read_bytes()) for file in reached))
-
-
-def library_digest() -> str:
-    return digest_with_imports(*PACKAGE.rglob("*.py"))
+            waiting += _used_directly(file)
+    return reached
 
 
 @cache
-def _imported_files(file: Path) -> list[Path]:
-    names = [name.split(".") for name in _imported_names(ast.parse(file.read_bytes()))]
-    paths = [PACKAGE.joinpath(*parts) for top, *parts in names if top == PACKAGE.name]
+def _file_digest(file: Path) -> str:
+    return digest_bytes(file.read_bytes())
+
+
+@cache
+def _used_directly(file: Path) -> list[Path]:
+    if file.suffix != ".py":
+        return []
+    code = file.read_text(encoding="utf-8")
+    imports = ast.parse("\n".join(OUR_IMPORTS.findall(code)))
+    paths = [PACKAGE.joinpath(*name.split(".")[1:]) for name in _imported_names(imports)]
     files = [each for path in paths for each in (path.with_suffix(".py"), path / "__init__.py")]
+    if re.search(r"^(from|import) jinja2", code, re.MULTILINE):
+        files += (each for each in file.parent.rglob("*") if each.suffix in TEMPLATE_SUFFIXES)
     return [each for each in files if each.is_file()]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from hideseek.io.files import read_json
 
@@ -53,10 +53,6 @@ def read_card(path: Path | str) -> ModelCard:
     return ModelCard.model_validate_json(Path(path).read_bytes())
 
 
-def discard_if_stale(path: Path) -> None:
-    """Once the user's cache folder is emptied, a missing card makes Snakemake convert again."""
-    try:
-        if not read_card(path).is_converted():
-            path.unlink()
-    except (FileNotFoundError, ValidationError):
-        path.unlink(missing_ok=True)
+def is_usable(card: Path) -> bool:
+    """Returns whether a card's converted model is still in the user's cache folder."""
+    return read_card(card).is_converted()

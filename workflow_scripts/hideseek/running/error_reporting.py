@@ -48,7 +48,7 @@ _last_words: dict[str, None] = {}  # Each once, however many jobs had it to say.
 
 
 def explain(error_text: str) -> str | None:
-    """What to do about an error that is no fault of the program's."""
+    """Returns what to do about an error that is no fault of the program's."""
     for pattern, remedy in REMEDIES.items():
         if found := re.search(pattern, error_text):
             return found.expand(remedy)
@@ -56,7 +56,7 @@ def explain(error_text: str) -> str | None:
 
 
 def explain_at_exit(record: logging.LogRecord) -> bool:
-    """A log filter that takes out such errors with their tracebacks."""
+    """Filters such errors, with their tracebacks, out of Snakemake's log."""
     message = explain(record.getMessage()) if record.levelno >= logging.ERROR else None
     if message:
         say_at_exit(message)
@@ -68,7 +68,7 @@ def say_at_exit(message: str) -> None:
 
 
 def take_back_last_words() -> None:
-    """For a run that has succeeded after all, by trying a job again."""
+    """Forgets the messages, since the run has succeeded after all by trying a job again."""
     _last_words.clear()
 
 
@@ -84,7 +84,7 @@ def last_words_in(output: Path) -> list[str]:
 
 
 def leave_mistake(message: str, log_file: str) -> None:
-    """For the main process to repeat, which may be on another machine."""
+    """Leaves a message for the main process to repeat, which may be on another machine."""
     try:
         Path(log_file).with_suffix(SUFFIX).write_text(message, "utf-8", "backslashreplace")
     except OSError:

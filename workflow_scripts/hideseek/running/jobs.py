@@ -1,4 +1,4 @@
-"""What every job shares: its log, and how it fails."""
+"""What every job shares: its log, its record, and how it fails."""
 
 import logging
 import signal
@@ -7,15 +7,20 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from hideseek.errors import UserError
 from hideseek.running.error_reporting import SUFFIX, explain, leave_mistake
-from hideseek.running.usage import record_usage
+from hideseek.running.records import Record
 
 
 @contextmanager
-def job(log_file: str) -> Iterator[logging.Logger]:
-    """Sends the library's messages to the log, and all but the details to the terminal too."""
+def job(snakemake: Any) -> Iterator[logging.Logger]:
+    """Runs an entry script's work, and records what its outputs were made from.
+
+    The library's messages go to the log, and all but the details to the terminal too.
+    """
+    log_file = snakemake.log[0]
     log = logging.getLogger("hideseek")
     log.setLevel(logging.DEBUG)
     log.propagate = False
@@ -25,8 +30,8 @@ def job(log_file: str) -> Iterator[logging.Logger]:
     try:
         log.addHandler(logging.FileHandler(log_file, "w", "utf-8", errors="backslashreplace"))
         Path(log_file).with_suffix(SUFFIX).unlink(missing_ok=True)  # An earlier attempt's.
-        yield log
-        record_usage(log_file)
+        with _recorded(snakemake):
+            yield log
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     except UserError as mistake:
@@ -43,8 +48,20 @@ def job(log_file: str) -> Iterator[logging.Logger]:
 
 
 @contextmanager
+def _recorded(snakemake: Any) -> Iterator[None]:
+    path = snakemake.input.get("record")
+    if path is None:  # Another workflow has replaced this rule's inputs.
+        yield
+        return
+    record = Record.at(path)
+    inputs = record.checksums(file for file in snakemake.input if file != path)
+    yield
+    record.complete(inputs, snakemake.output)
+
+
+@contextmanager
 def reading_settings() -> Iterator[None]:
-    """For the Snakefile, where a mistake would otherwise show as a traceback."""
+    """Ends the Snakefile with one message at a mistake, which would otherwise be a traceback."""
     try:
         yield
     except UserError as mistake:

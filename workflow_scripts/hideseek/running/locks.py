@@ -6,11 +6,9 @@ one, and a run that can have it to itself is the only one alive in the working f
 
 import fcntl
 import os
-import shutil
 import socket
 import sys
 import time
-from collections.abc import Iterable
 from pathlib import Path
 
 import psutil
@@ -21,52 +19,61 @@ CLUSTER = "a cluster"
 
 
 class RunLock:
-    """This run's place among a working folder's runs. The file lists where they have worked."""
+    """This run's place among a working folder's runs. Its file lists where they have worked."""
 
-    def __init__(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch()
-        self._path = path
-        self._descriptor = os.open(path, os.O_RDWR | os.O_APPEND)  # Open until the process ends.
+    def __init__(self, snakemakes_folder: Path) -> None:
+        snakemakes_folder.mkdir(parents=True, exist_ok=True)
+        self._path = snakemakes_folder / "hideseek.lock"
+        self._locks, self._scripts = snakemakes_folder / "locks", snakemakes_folder / "scripts"
+        # It stays open until the process ends.
+        self._descriptor = os.open(self._path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o666)
+        self._has_joined = False
+        self._claimed: set[Path] = set()
 
-    def join(self, locks: Path, scripts: Path) -> None:
-        """Removes the folder `locks` if its run is surely dead. Jobs run from `scripts`."""
+    def join(self) -> None:
+        """Removes Snakemake's locks if the run that left them is surely dead."""
+        if self._has_joined:
+            return
         host = socket.gethostname()
         if _lock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB):
-            _wait_for_jobs(scripts)
+            _wait_for_jobs(self._scripts)
             places = set(self._path.read_text().splitlines())
             # Not every shared file system shows one host's locks to another, and a cluster may
             # still have jobs in its queue.
-            if any(locks.glob("*")) and places == {host}:
-                shutil.rmtree(locks)
-                _say("The last run here was killed. Its lock is removed.")
-            if not any(locks.glob("*")):
+            if not (locks := list(self._locks.glob("*"))):
                 os.truncate(self._descriptor, 0)
             elif elsewhere := " and ".join(sorted(places - {host})):
-                _say(f"A run on {elsewhere} holds a lock. Once all its jobs have ended: --unlock")
+                raise UserError(
+                    f"A run on {elsewhere} holds a lock. Once all its jobs have ended: --unlock"
+                )
+            elif places:
+                for lock in locks:
+                    lock.unlink()
+                os.truncate(self._descriptor, 0)
+                _say("The last run here was killed. Its lock is removed.")
         _lock(self._descriptor, fcntl.LOCK_SH)
         self.note(host)
+        self._has_joined = True
 
     def note(self, place: str) -> None:
         os.write(self._descriptor, f"{place}\n".encode())
 
-
-def claim(folders: Iterable[Path]) -> None:
-    """Keeps other runs from writing to these folders until this process ends."""
-    for folder in folders:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(
-            folder.with_name(f".{folder.name}.lock"), os.O_RDWR | os.O_CREAT, 0o666
-        )
-        if _lock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB) is False:
-            raise UserError(
-                f"Another run is writing to {folder.absolute()}. Wait for it to end, "
-                "or use another folder: --config results=FOLDER"
-            )
+    def claim(self, folders: set[Path]) -> None:
+        """Keeps other runs from writing to these folders until this process ends."""
+        for folder in folders - self._claimed:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            lock = folder.with_name(f".{folder.name}.lock")
+            descriptor = os.open(lock, os.O_RDWR | os.O_CREAT, 0o666)
+            if _lock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB) is False:
+                raise UserError(
+                    f"Another run has locked {folder.absolute()}, and is writing to it. Wait for "
+                    "it to end, or use another folder: --config results=FOLDER"
+                )
+            self._claimed.add(folder)
 
 
 def _lock(descriptor: int, kind: int) -> bool | None:
-    """False if another process holds it, and None on a file system without locks."""
+    """Returns False if another process holds it, and None on a file system without locks."""
     try:
         fcntl.flock(descriptor, kind)
     except BlockingIOError:

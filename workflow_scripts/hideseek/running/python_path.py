@@ -1,12 +1,16 @@
-"""Snakemake starts each job with Python's path unquoted, which fails under 'My Projects'."""
+"""Snakemake writes Python's path into each job's command unquoted, which fails on a space."""
 
-from snakemake.script import PythonScript, ScriptBase
+import shlex
+import sys
+
+
+class _QuotedInCommands(str):
+    """A path that is quoted when it is formatted into a command, and is plain everywhere else."""
+
+    def __format__(self, specification: str) -> str:
+        return shlex.quote(str(self))
 
 
 def quote_pythons_path() -> None:
-    def execute(script: PythonScript, command: str, **values: object) -> object:
-        return ScriptBase._execute_cmd(
-            script, command.replace("{py_exec}", "{py_exec:q}"), **values
-        )
-
-    PythonScript._execute_cmd = execute
+    if shlex.quote(sys.executable) != sys.executable:
+        sys.executable = _QuotedInCommands(sys.executable)

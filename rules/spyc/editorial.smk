@@ -6,10 +6,13 @@ rule spyc_search:
         **MODEL_FILES,
         scenes=rules.spyc_scenes.output[0],
         precisions=rules.spyc_precision.output[0],
+        record=run.record("spyc_search", script="spyc_search_editorial"),
     output:
         **SHARD_FILES,
     log:
         f"{SCOPE_LOGS}/spyc_search_{{shard}}.log",
+    benchmark:
+        f"{SCOPE_LOGS}/spyc_search_{{shard}}.tsv"
     conda:
         ENVIRONMENT
     threads: SHARD_THREADS
@@ -19,9 +22,8 @@ rule spyc_search:
         data=SPYC_DATA,
         shards=settings.shards,
         search=SEARCH_SETTINGS,
-        code=SPYC_CODE,
     script:
-        "../workflow_scripts/spyc/spyc_search_editorial.py"
+        "../../workflow_scripts/spyc/spyc_search_editorial.py"
 
 
 rule spyc_choose:
@@ -29,13 +31,15 @@ rule spyc_choose:
         **ALL_SHARDS_FILES,
         agents=rules.spyc_predict.output.agents,
         mission_index=rules.spyc_index.output[0],
+        record=run.record("spyc_choose", script="spyc_choose_editorial"),
     output:
         **ANSWER_FILES,
     log:
         f"{SCOPE_LOGS}/spyc_choose.log",
+    benchmark:
+        f"{SCOPE_LOGS}/spyc_choose.tsv"
+    localrule: True
     conda:
         ENVIRONMENT
-    params:
-        code=SPYC_CODE,
     script:
-        "../workflow_scripts/spyc/spyc_choose_editorial.py"
+        "../../workflow_scripts/spyc/spyc_choose_editorial.py"

@@ -1,11 +1,5 @@
 # Checking the Spy-C answers by eye. The verdicts are the user's file: no rule may write to it.
 
-from hideseek.io.sources import file_stamp
-
-REVIEW_CODE = library_digest()
-VERDICTS = settings.spyc_verdicts or f"{RESULTS}/spyc/verdicts.csv"
-HAS_VERDICTS = Path(VERDICTS).is_file()
-
 
 rule spyc_gather:
     input:
@@ -15,34 +9,37 @@ rule spyc_gather:
         votes=rules.spyc_choose.output.votes if IS_BEST else [],
         scenes=rules.spyc_scenes.output[0],
         mission_index=rules.spyc_index.output[0],
+        record=run.record("spyc_gather"),
     output:
         f"{WORK}/{SCOPE}/missions.json",
     log:
         f"{SCOPE_LOGS}/spyc_gather.log",
+    benchmark:
+        f"{SCOPE_LOGS}/spyc_gather.tsv"
     conda:
         ENVIRONMENT
-    params:
-        code=REVIEW_CODE,
     script:
-        "../workflow_scripts/spyc/spyc_gather.py"
+        "../../workflow_scripts/spyc/spyc_gather.py"
 
 
 rule spyc_previews:
     input:
         rules.spyc_gather.output,
+        record=run.record("spyc_previews"),
     output:
         directory(f"{RESULTS}/{SCOPE}/review_pictures"),
     log:
         f"{SCOPE_LOGS}/spyc_previews.log",
+    benchmark:
+        f"{SCOPE_LOGS}/spyc_previews.tsv"
     conda:
         ENVIRONMENT
     threads: 4
     params:
         data=SPYC_DATA,
         cache=settings.cache,
-        code=REVIEW_CODE,
     script:
-        "../workflow_scripts/spyc/spyc_previews.py"
+        "../../workflow_scripts/spyc/spyc_previews.py"
 
 
 rule spyc_correct:
@@ -50,20 +47,22 @@ rule spyc_correct:
         verdicts=VERDICTS,
         missions=rules.spyc_gather.output[0],
         mission_index=rules.spyc_index.output[0],
+        record=run.record("spyc_correct"),
     output:
         corrected=f"{RESULTS}/{SCOPE}/corrected_{SUBMISSION}",
         by_eye=f"{RESULTS}/{SCOPE}/by_eye.csv",
         verdicts=f"{WORK}/{SCOPE}/verdicts.json",
     log:
         f"{SCOPE_LOGS}/spyc_correct.log",
+    benchmark:
+        f"{SCOPE_LOGS}/spyc_correct.tsv"
+    localrule: True
     conda:
         ENVIRONMENT
     params:
         cast=agents.model_dump(),
-        verdicts_stamp=file_stamp(Path(VERDICTS)),
-        code=REVIEW_CODE,
     script:
-        "../workflow_scripts/spyc/spyc_correct.py"
+        "../../workflow_scripts/spyc/spyc_correct.py"
 
 
 rule spyc_review_page:
@@ -72,19 +71,21 @@ rule spyc_review_page:
         previews=rules.spyc_previews.output[0],
         mission_index=rules.spyc_index.output[0],
         verdicts=rules.spyc_correct.output.verdicts if HAS_VERDICTS else [],
+        record=run.record("spyc_review_page"),
     output:
         f"{RESULTS}/{SCOPE}/review.html",
     log:
         f"{SCOPE_LOGS}/spyc_review_page.log",
+    benchmark:
+        f"{SCOPE_LOGS}/spyc_review_page.tsv"
     conda:
         ENVIRONMENT
     params:
         cast=agents.model_dump(),
         every=settings.every,
         verdicts_file=lambda _: str(Path(VERDICTS).absolute()),
-        code=REVIEW_CODE,
     script:
-        "../workflow_scripts/spyc/spyc_review_page.py"
+        "../../workflow_scripts/spyc/spyc_review_page.py"
 
 
 rule spyc_review:

@@ -1,17 +1,13 @@
-# A page of results for each problem, which `snakemake --report` gathers too.
+# The page of Spy-C's results, which `snakemake --report` gathers too.
 
 # The stages whose times are shown, by their logs' names, and the most jobs that each has.
-STAGES = [each.name for each in workflow.rules]
 SPYC_JOBS = {
-    **{name: 1 for name in STAGES if name.startswith("spyc_")},
+    **{script.stem: 1 for script in ROOT.glob("workflow_scripts/spyc/*.py")},
     **{f"prepare_{role}": 1 for role in MODELS},
+    "spyc_download_tables": 1,
+    "spyc_precision": 1,
+    **({"spyc_teach": 1} if IS_BEST else {}),
     "spyc_search": settings.shards,
-}
-CREATURES_JOBS = {
-    name + ending: settings.creatures_shards
-    for name in STAGES
-    for ending in ("", f"_{CREATURES_RECIPE}")
-    if name.startswith("creatures_")
 }
 
 
@@ -27,10 +23,13 @@ rule spyc_report:
         estimate=rules.spyc_choose.output.estimate if IS_BEST else [],
         scout=rules.spyc_teach.output.validation if IS_BEST else [],
         lesson=rules.spyc_teach.output.scout if IS_BEST else [],
+        record=run.record("spyc_report"),
     output:
         report(f"{RESULTS}/{SCOPE}/report.html", category="Where Is Spy-C?"),
     log:
         f"{SCOPE_LOGS}/spyc_report.log",
+    benchmark:
+        f"{SCOPE_LOGS}/spyc_report.tsv"
     conda:
         ENVIRONMENT
     params:
@@ -48,36 +47,5 @@ rule spyc_report:
         cache=settings.cache,
         logs=[LOGS, SCOPE_LOGS],
         jobs=SPYC_JOBS,
-        code=library_digest(),
     script:
-        "../workflow_scripts/spyc/spyc_report.py"
-
-
-rule creatures_report:
-    input:
-        **CREATURES_PREDICTIONS,
-        submission=rules.creatures_submit.output.submission,
-        sheet=rules.creatures_sheet.output[0],
-        comparison=rules.creatures_compare.output[0] if settings.creatures_report_cv else [],
-        score=rules.creatures_score.output[0] if settings.creatures_truth else [],
-        model_scores=(
-            rules.creatures_score_models.output.scores
-            if settings.creatures_truth and settings.creatures_report_cv
-            else []
-        ),
-    output:
-        report(f"{RESULTS}/creatures/report.html", category="Creatures of the Static"),
-    log:
-        f"{LOGS}/creatures_report.log",
-    conda:
-        ENVIRONMENT
-    params:
-        shown={
-            "data": settings.creatures_data,
-            "answers": settings.creatures_truth,
-            "recipe": CREATURES_RECIPE,
-        },
-        jobs=CREATURES_JOBS,
-        code=library_digest(),
-    script:
-        "../workflow_scripts/creatures/creatures_report.py"
+        "../../workflow_scripts/spyc/spyc_report.py"

@@ -7,10 +7,13 @@ rule spyc_search:
         scenes=rules.spyc_scenes.output[0],
         scout=rules.spyc_teach.output.scout,
         probabilities=rules.spyc_predict.output.probabilities,
+        record=run.record("spyc_search"),
     output:
         **SHARD_FILES,
     log:
         f"{SCOPE_LOGS}/spyc_search_{{shard}}.log",
+    benchmark:
+        f"{SCOPE_LOGS}/spyc_search_{{shard}}.tsv"
     conda:
         ENVIRONMENT
     threads: SHARD_THREADS
@@ -20,9 +23,8 @@ rule spyc_search:
         data=SPYC_DATA,
         shards=settings.shards,
         search=SEARCH_SETTINGS,
-        code=BEST_CODE,
     script:
-        "../workflow_scripts/spyc/spyc_search.py"
+        "../../workflow_scripts/spyc/spyc_search.py"
 
 
 rule spyc_choose:
@@ -32,15 +34,17 @@ rule spyc_choose:
         probabilities=rules.spyc_predict.output.probabilities,
         prior=rules.spyc_predict.output.prior,
         mission_index=rules.spyc_index.output[0],
+        record=run.record("spyc_choose"),
     output:
         **ANSWER_FILES,
         votes=f"{RESULTS}/{SCOPE}/best/votes.csv",
         estimate=f"{RESULTS}/{SCOPE}/best/estimate.csv",
     log:
         f"{SCOPE_LOGS}/spyc_choose.log",
+    benchmark:
+        f"{SCOPE_LOGS}/spyc_choose.tsv"
+    localrule: True
     conda:
         ENVIRONMENT
-    params:
-        code=BEST_CODE,
     script:
-        "../workflow_scripts/spyc/spyc_choose.py"
+        "../../workflow_scripts/spyc/spyc_choose.py"

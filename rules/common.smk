@@ -1,0 +1,143 @@
+# The settings, and every name that more than one file of rules uses.
+
+import shlex
+
+import yaml
+
+from hideseek.config import as_typed, validate_config
+from hideseek.io.downloads.fingerprints import download_params, is_whole
+from hideseek.io.names import ANY_SUFFIX, PICTURE_SUFFIXES, TABLE_SUFFIXES
+from hideseek.io.parallel import MAX_THREADS, threads_per_shard
+from hideseek.io.sources import fingerprint
+from hideseek.models.cards import is_usable
+from hideseek.models.devices import expects_gpu
+from hideseek.running.error_reporting import (
+    explain_at_exit,
+    last_words_in,
+    say_at_exit,
+    take_back_last_words,
+)
+from hideseek.running.jobs import reading_settings
+from hideseek.running.python_path import quote_pythons_path
+from hideseek.running.run import Run
+from hideseek.search.cast import AGENTS, read_cast
+
+logger.addFilter(explain_at_exit)
+quote_pythons_path()
+
+# As a module of another workflow, we get only the settings that it passes on.
+IS_MODULE = not ROOT.samefile(workflow.basedir)
+with reading_settings():
+    settings = validate_config(
+        yaml.safe_load((ROOT / "config.yaml").read_bytes()) | config
+        if IS_MODULE
+        else config | as_typed(workflow.config_settings.config_args)
+    )
+    run = Run(workflow, rules, settings, scripts=ROOT / "workflow_scripts")
+
+if not IS_MODULE:
+    # A cluster's jobs get the settings on a command line, which Snakemake leaves unquoted.
+    arguments = workflow.config_settings.config_args
+    workflow.config_settings.config_args = list(map(shlex.quote, arguments))
+
+RESULTS = settings.results
+WORK = f"{RESULTS}/work"
+LOGS = f"{RESULTS}/logs"
+ENVIRONMENT = ROOT / "envs" / "environment.yaml"
+
+# --- The models, and where they run ---
+
+ON_GPU = expects_gpu(settings.device, settings.precision)
+GPUS = {"gpu": 1} if settings.device == "cuda" else {}  # What a cluster is asked for.
+CORES = workflow.resource_settings.cores or 1
+# A job on the GPU takes every core, to decode with. So no two jobs share the GPU's memory.
+SAMPLE_THREADS = CORES if ON_GPU else MAX_THREADS
+
+MODEL_CARD = f"{WORK}/models/{{role}}.json"
+PROMPTS = f"{WORK}/models/{{role}}_prompts.npz"
+MODELS = {role: settings.model_for(role) for role in ("detector", "classifier", "backbone")}
+
+# --- Spy-C ---
+
+SPYC_RECIPE = settings.recipe or "best"
+IS_BEST = SPYC_RECIPE == "best"
+with reading_settings():
+    agents = read_cast(settings.spyc_cast or AGENTS)
+
+SPYC_OFFICIAL = f"{settings.downloads}/spyc"
+TABLE_DOWNLOAD = download_params(f"{SPYC_OFFICIAL}/kaggle", WORK)
+PICTURE_DOWNLOAD = download_params(f"{SPYC_OFFICIAL}/huggingface", WORK)
+PICTURES_NEEDED = {
+    # Otherwise a trial after a whole run would index the data anew, and outdate its answers.
+    "every": 1 if is_whole(PICTURE_DOWNLOAD) else settings.every,
+    "teaching_scenes": 0 if settings.recipe == "editorial" else settings.teaching_scenes,
+    "checks_precision": settings.precision == "auto",
+}
+
+# A source's files are not declared inputs: their names are unknown, and Snakemake would overlook a
+# replacement with an older date. A fingerprint of them is a param, so any change starts a rerun.
+# Every rule that reads them takes it, since an upstream output that comes out the same starts none.
+SPYC_DATA = settings.spyc_data or SPYC_OFFICIAL
+if settings.spyc_data:
+    SPYC_TABLES = fingerprint(SPYC_DATA, TABLE_SUFFIXES)
+    SPYC_PICTURES = fingerprint(SPYC_DATA, PICTURE_SUFFIXES)
+else:
+    SPYC_TABLES = TABLE_DOWNLOAD["files"]
+    # With the needs, or a trial's index would pass for whole after a failed full download.
+    SPYC_PICTURES = [SPYC_TABLES, PICTURE_DOWNLOAD["files"], PICTURES_NEEDED]
+
+# A trial's files never take the place of a whole run's.
+SCOPE = "spyc" if settings.every == 1 else f"spyc/partial_every_{settings.every}"
+SCOPE_LOGS = LOGS if settings.every == 1 else f"{LOGS}/partial_every_{settings.every}"
+SUBMISSION = "submission.csv" if settings.every == 1 else "partial_answers.csv"
+ANSWER_FILES = {
+    "submission": f"{RESULTS}/{SCOPE}/{SUBMISSION}",
+    "answers": f"{WORK}/{SCOPE}/answers.parquet",
+}
+
+SHARD_THREADS = CORES if ON_GPU else threads_per_shard(CORES, settings.shards)
+SHARD_FILES = {
+    "candidates": f"{WORK}/{SCOPE}/{SPYC_RECIPE}/{{shard}}.parquet",
+    "problems": f"{WORK}/{SCOPE}/{SPYC_RECIPE}/{{shard}}_problems.json",
+}
+ALL_SHARDS_FILES = {
+    name: expand(file, shard=range(settings.shards)) for name, file in SHARD_FILES.items()
+}
+
+MODEL_FILES = {
+    "detector": MODEL_CARD.format(role="detector"),
+    "classifier": MODEL_CARD.format(role="classifier"),
+    "queries": PROMPTS.format(role="detector"),
+    "prompts": PROMPTS.format(role="classifier"),
+}
+SEARCH_SETTINGS = {
+    "cast": agents.model_dump(),
+    **settings.pick("prompt", "distractors", "boxes", "cache"),
+}
+SCOUT_FILES = MODEL_FILES | {
+    "backbone": MODEL_CARD.format(role="backbone"),
+    "precisions": f"{WORK}/spyc/precisions.json",
+    "picture_index": f"{WORK}/spyc/index.json",
+}
+
+VERDICTS = settings.spyc_verdicts or f"{RESULTS}/spyc/verdicts.csv"
+HAS_VERDICTS = Path(VERDICTS).is_file()
+
+
+def start_run():
+    # Corrections that were made from a file that is gone go with the review page.
+    is_uncorrected = not HAS_VERDICTS and run.remakes(rules.spyc_review_page.output[0])
+    run.start(also_outdated=rules.spyc_correct.output if is_uncorrected else [])
+
+
+def finish_run():
+    run.finish()
+    take_back_last_words()
+
+
+def explain_failure():
+    messages = run.mistakes()
+    if not messages and any(job.name == "demo" for job in workflow.dag.needrun_jobs()):
+        messages = last_words_in(Path(rules.demo.log[0]))  # Those of the demo's own Snakemake.
+    for message in messages:
+        say_at_exit(message)

@@ -1,0 +1,115 @@
+# Fetching, reading and checking the Spy-C data.
+
+from hideseek.io.downloads.addresses import SPYC_ON_KAGGLE
+from hideseek.spyc.index import INDEX_SETTINGS
+from hideseek.spyc.missions import TABLE_SETTINGS
+
+
+rule spyc_download_tables:
+    input:
+        record=run.record(
+            "spyc_download_tables", script="download_kaggle", downloads_to=TABLE_DOWNLOAD["folder"]
+        ),
+    output:
+        f"{RESULTS}/spyc/downloaded_tables.json",
+    log:
+        f"{LOGS}/spyc_download_tables.log",
+    benchmark:
+        f"{LOGS}/spyc_download_tables.tsv"
+    localrule: True  # A cluster's compute nodes may have no network.
+    conda:
+        ENVIRONMENT
+    params:
+        **TABLE_DOWNLOAD,
+        handle=SPYC_ON_KAGGLE,
+    script:
+        "../../workflow_scripts/downloads/download_kaggle.py"
+
+
+rule spyc_tables:
+    input:
+        [] if settings.spyc_data else rules.spyc_download_tables.output,
+        record=run.record("spyc_tables"),
+    output:
+        train=f"{WORK}/spyc/train.parquet",
+        test=f"{WORK}/spyc/test.parquet",
+        layout=f"{WORK}/spyc/layout.json",
+    log:
+        f"{LOGS}/spyc_tables.log",
+    benchmark:
+        f"{LOGS}/spyc_tables.tsv"
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        given=settings.pick(*TABLE_SETTINGS) | {"spyc_data": SPYC_DATA},
+        tables=SPYC_TABLES,
+    script:
+        "../../workflow_scripts/spyc/spyc_tables.py"
+
+
+rule spyc_download_pictures:
+    input:
+        **rules.spyc_tables.output,
+        sprites=rules.spyc_download_tables.output,
+        record=run.record("spyc_download_pictures", downloads_to=PICTURE_DOWNLOAD["folder"]),
+    output:
+        f"{RESULTS}/spyc/downloaded_pictures.json",
+    log:
+        f"{LOGS}/spyc_download_pictures.log",
+    benchmark:
+        f"{LOGS}/spyc_download_pictures.tsv"
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        **PICTURE_DOWNLOAD,
+        needs=PICTURES_NEEDED,
+        given=settings.pick(*INDEX_SETTINGS),
+        cast=agents.model_dump(),
+    script:
+        "../../workflow_scripts/spyc/spyc_download_pictures.py"
+
+
+rule spyc_index:
+    input:
+        **rules.spyc_tables.output,
+        download=[] if settings.spyc_data else rules.spyc_download_pictures.output,
+        record=run.record("spyc_index"),
+    output:
+        f"{WORK}/spyc/index.json",
+    log:
+        f"{LOGS}/spyc_index.log",
+    benchmark:
+        f"{LOGS}/spyc_index.tsv"
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        given=settings.pick(*INDEX_SETTINGS) | {"spyc_data": SPYC_DATA},
+        tables=SPYC_TABLES,
+        pictures=SPYC_PICTURES,
+        cast=agents.model_dump(),
+    script:
+        "../../workflow_scripts/spyc/spyc_index.py"
+
+
+rule spyc_scenes:
+    input:
+        rules.spyc_index.output,
+        record=run.record("spyc_scenes"),
+    output:
+        f"{WORK}/{SCOPE}/scenes.json",
+    log:
+        f"{SCOPE_LOGS}/spyc_scenes.log",
+    benchmark:
+        f"{SCOPE_LOGS}/spyc_scenes.tsv"
+    conda:
+        ENVIRONMENT
+    params:
+        data=SPYC_DATA,
+        pictures=SPYC_PICTURES,
+        every=settings.every,
+        cache=settings.cache,
+    script:
+        "../../workflow_scripts/spyc/spyc_scenes.py"

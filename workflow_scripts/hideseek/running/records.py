@@ -1,0 +1,94 @@
+"""The record that each job leaves with its results, which says what they were made from.
+
+The workflow writes the fingerprint that it wants into the record before the job starts. The job
+adds the checksums of its inputs and outputs once it has succeeded. Results are fresh only while
+all of these still hold, whatever the files' dates or Snakemake's own metadata say.
+"""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from hideseek.io.digests import DIGEST_LENGTH, digest
+from hideseek.io.files import read_json, write_json
+
+WORK = "work"
+RECORDS = f"{WORK}/records"
+
+
+class Record:
+    """One job's record. Files are named by their path from the results folder, which can move."""
+
+    def __init__(self, results: Path, path: Path) -> None:
+        self.path = path
+        self._results = results
+        try:
+            self._fields: dict[str, Any] = read_json(path)
+        except (OSError, ValueError):
+            self._fields = {}
+
+    @classmethod
+    def of_job(cls, results: Path, first_output: str) -> "Record":
+        name = os.path.relpath(first_output, results).replace("/", "--")
+        return cls(results, results / RECORDS / f"{name}.json")
+
+    @classmethod
+    def at(cls, path: str) -> "Record":
+        return cls(Path(path).parents[len(Path(RECORDS).parts)], Path(path))
+
+    @classmethod
+    def all_in(cls, results: Path) -> Iterator["Record"]:
+        return (cls(results, path) for path in (results / RECORDS).glob("[!.]*.json"))
+
+    @property
+    def inputs(self) -> dict[str, str | None]:
+        return self._fields.get("inputs", {})
+
+    @property
+    def outputs(self) -> dict[str, str | None]:
+        return self._fields.get("outputs", {})
+
+    def holds(self, fingerprint: str, inputs: Iterable[str], outputs: Iterable[str]) -> bool:
+        """Returns whether the job made these outputs, as they are now, from just these sources."""
+        return (
+            self._fields.get("fingerprint") == fingerprint
+            and self._fields.get("request") is None
+            and self.inputs == self.checksums(inputs)
+            and self.outputs == self.checksums(outputs)
+        )
+
+    def request(self, fingerprint: str) -> None:
+        """Asks for the job to run. Snakemake ignores a newer input with the same content."""
+        self._write(fingerprint=fingerprint, request=os.urandom(8).hex())
+
+    def complete(self, inputs: dict[str, str | None], outputs: Iterable[str]) -> None:
+        """Notes the job's success. `inputs` holds the checksums from when it started."""
+        self._write(request=None, inputs=inputs, outputs=self.checksums(outputs))
+
+    def checksums(self, files: Iterable[str]) -> dict[str, str | None]:
+        return {os.path.relpath(file, self._results): checksum(Path(file)) for file in files}
+
+    def _write(self, **changes: object) -> None:
+        self._fields |= changes
+        write_json(self._fields, self.path)
+
+
+def checksum(path: Path) -> str | None:
+    """Returns a digest of a file's content, or of the names and sizes of a folder's files."""
+    try:
+        if path.is_dir():
+            files = (file for file in sorted(path.rglob("[!.]*")) if file.is_file())
+            return digest([(str(file.relative_to(path)), file.stat().st_size) for file in files])
+        status = path.stat()
+        return _file_checksum(path, status.st_ino, status.st_size, status.st_ctime_ns)
+    except OSError:
+        return None
+
+
+@cache
+def _file_checksum(path: Path, *state: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:DIGEST_LENGTH]

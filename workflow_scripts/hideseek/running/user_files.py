@@ -1,0 +1,78 @@
+"""Keeping every output off the files and folders that the user gave as input."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from hideseek.errors import UserError
+from hideseek.io.names import PICTURE_SUFFIXES, TABLE_SUFFIXES
+from hideseek.io.sources import OUTPUT_MARKER, Source
+
+
+class UserFiles:
+    """The inputs, by their settings. They are compared as files, whatever their spelling."""
+
+    def __init__(self, locations: Mapping[str, str | None]) -> None:
+        paths = {setting: Path(location) for setting, location in locations.items() if location}
+        self._paths = {setting: path for setting, path in paths.items() if path.exists()}
+        self._ancestries = {setting: _ancestry(path) for setting, path in self._paths.items()}
+
+    def held_by(self, path: Path) -> list[str]:
+        """Returns the settings whose input is `path`, or lies inside it."""
+        own = _identity(path)
+        return [setting for setting, ancestry in self._ancestries.items() if own in ancestry]
+
+    def holding(self, path: Path) -> list[str]:
+        """Returns the settings whose input is `path`, or a folder around it."""
+        around = _ancestry(path)
+        return [setting for setting, ancestry in self._ancestries.items() if ancestry[0] in around]
+
+    def check_folder(self, folder: Path, setting: str) -> None:
+        """Refuses an output folder that is an input, or a part of one.
+
+        A new folder inside the data is harmless, since it gets a marker that readers pass over.
+        """
+        for given in self.holding(folder):
+            if given in self.held_by(folder) or _holds_data(folder):
+                raise self._refusal(folder, setting, given)
+
+    def check_download(self, folder: Path, downloads: Path) -> None:
+        """Refuses to download among the user's files. What an earlier download left is ours."""
+        if (folder / ".download").exists():
+            return
+        around = self.holding(downloads) if _holds_data(downloads) else []
+        within = [given for given in self.holding(folder) if given not in self.holding(downloads)]
+        for given in self.held_by(folder) + within + around:
+            raise self._refusal(folder, "downloads", given)
+
+    def check_output(self, path: Path, results: Path) -> None:
+        """Refuses an output that would replace an input, or land inside one."""
+        around_results = self.holding(results)
+        inside = [given for given in self.holding(path) if given not in around_results]
+        for given in self.held_by(path) + inside:
+            raise self._refusal(path, "results", given)
+
+    def _refusal(self, path: Path, setting: str, given: str) -> UserError:
+        return UserError(
+            f"{path} would be written where your {given} is ({self._paths[given].absolute()}). "
+            f"Move your files, or choose another folder: --config {setting}=FOLDER"
+        )
+
+
+def _holds_data(folder: Path) -> bool:
+    if not folder.is_dir() or (folder / OUTPUT_MARKER).exists():
+        return False
+    return bool(Source(str(folder), setting="").names(PICTURE_SUFFIXES + TABLE_SUFFIXES))
+
+
+def _ancestry(path: Path) -> list[tuple[int, int]]:
+    """Returns the identities of a path and of the folders around it, as far as they exist."""
+    resolved = path.resolve()
+    return [identity for each in (resolved, *resolved.parents) if (identity := _identity(each))]
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
