@@ -18,7 +18,8 @@ MISSIONS = 1000
 TRIES = 5
 
 
-def enlarged(page: Path) -> str:
+def enlarged(page: Path) -> tuple[str, str]:
+    """Returns the longer page, and the id of its mission with the widest scene."""
     text = page.read_text(encoding="utf-8")
     [data] = re.findall(r"^const run = (.*);$", text, re.MULTILINE)
     run = json.loads(data)
@@ -27,14 +28,16 @@ def enlarged(page: Path) -> str:
         own[number % len(own)] | {"key": str(number), "id": str(number), "position": number}
         for number in range(MISSIONS)
     ]
-    return text.replace(data, json.dumps(run).replace("<", "\\u003c"))
+    largest = max(run["missions"], key=lambda mission: mission["width"])["id"]
+    return text.replace(data, json.dumps(run).replace("<", "\\u003c")), largest
 
 
 def main(original: Path) -> None:
-    openings, work, keys = [], [], []
+    openings, work, keys, zooms = [], [], [], []
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         copy = Path(folder, "review.html")
-        copy.write_text(enlarged(original), encoding="utf-8")
+        text, largest = enlarged(original)
+        copy.write_text(text, encoding="utf-8")
         Path(folder, "review_pictures").symlink_to(original.resolve().with_name("review_pictures"))
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
@@ -53,8 +56,14 @@ def main(original: Path) -> None:
             page.keyboard.press("r")
             page.evaluate("document.getElementById('picture').decode()")
             keys.append(time.monotonic() - started)
+            page.goto(f"{copy.as_uri()}#{largest}")
+            started = time.monotonic()
+            page.keyboard.press("z")
+            page.evaluate("[...document.querySelectorAll('#layers img')].at(-1).decode()")
+            zooms.append(time.monotonic() - started)
             page.close()
-    for name, seconds in [("opening", openings), ("its tab's CPU time", work), ("a key", keys)]:
+    times = {"opening": openings, "its tab's CPU time": work, "a key": keys, "a zoom": zooms}
+    for name, seconds in times.items():
         print(f"{name}: median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s")
 
 

@@ -1,17 +1,26 @@
-"""The pages in Chromium, with keys and clicks. Run by `make test-browser`."""
+"""Tests the pages in Chromium, by mouse, keys and touch. `make test-browser` runs it."""
 
+import io
+import json
+import re
 import shutil
+import time
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import yaml
-from playwright.sync_api import sync_playwright
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
 
 from hideseek.generate import creatures, spyc
 from hideseek.generate.scenes import SceneSettings
+from hideseek.io.digests import digest_bytes
+from hideseek.io.sources import Source
 from hideseek.pages.review.estimate import describe, estimate_d
 from hideseek.pages.review.page import write_review
-from hideseek.pages.review.verdicts import COLUMNS
+from hideseek.pages.review.previews import Previews
+from hideseek.pages.review.verdicts import COLUMNS, picture_mark
 from hideseek.search.cast import AGENTS
 from reviewing import CAST, CHARACTERS, make_missions, read, row, write_rows
 from running import read_csv, run
@@ -22,6 +31,11 @@ MARKUP = '</script><img src=x onerror="alert(1)">, $é_{ &amp;'
 FOLDER = "<marquee>l'été #1"
 WIDE, NARROW = {"width": 1400, "height": 900}, {"width": 360, "height": 740}
 MISSIONS = make_missions(12)
+PHONES = [
+    {"viewport": size, "has_touch": True, "is_mobile": True}
+    for size in (NARROW, {"width": 740, "height": 360})
+]
+on_a_phone = pytest.mark.parametrize("page", PHONES, indirect=True, ids=["upright", "sideways"])
 
 
 @pytest.fixture(scope="module")
@@ -34,10 +48,11 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
-    """Offline. A script's error, an alert or a request for anything but a file fails the test."""
+def page(browser, request):
+    """Gives a page that is offline. A script's error, an alert or a web request fails the test."""
     faults = []
-    with browser.new_context(viewport=WIDE, offline=True) as context:
+    device = getattr(request, "param", {"viewport": WIDE})
+    with browser.new_context(offline=True, **device) as context:
         context.set_default_timeout(10_000)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
@@ -50,7 +65,7 @@ def page(browser):
 
 
 def review(folder, missions=MISSIONS, saved=None):
-    """The address of a page for made-up missions."""
+    """Returns the address of a page for made-up missions."""
     verdicts = saved and read(saved, missions)
     path = folder / "review.html"
     write_review(path, missions, folder / "pictures", CHARACTERS, CAST, 1, verdicts, "verdicts.csv")
@@ -62,9 +77,32 @@ def press(page, *keys):
         page.keyboard.press(key)
 
 
-def click_scene(page, across, down):
-    box = page.locator("#scene").bounding_box()
-    page.click("#scene", position={"x": across * box["width"], "y": down * box["height"]})
+def on_screen(page, across, down):
+    """Returns where a spot is now shown, given as shares of the picture's sides."""
+    box = page.locator("#layers").bounding_box()
+    return box["x"] + across * box["width"], box["y"] + down * box["height"]
+
+
+def shown_width(page):
+    return page.locator("#layers").bounding_box()["width"]
+
+
+def move_point(page, across, down):
+    page.click("#pick")
+    page.mouse.click(*on_screen(page, across, down))
+
+
+def touch(page, *moments, **when):
+    """Plays a gesture, in which each moment lists where the fingers are."""
+    screen = page.context.new_cdp_session(page)
+    kinds = ["touchStart", *["touchMove"] * (len(moments) - 1), "touchEnd"]
+    for kind, fingers in zip(kinds, [*moments, []], strict=True):
+        points = [{"id": number, "x": x, "y": y} for number, (x, y) in enumerate(fingers)]
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points, **when})
+
+
+def stored(page):
+    return page.evaluate("({...localStorage})")
 
 
 def export(page, path):
@@ -82,7 +120,7 @@ def test_keys_judge_the_sample_and_the_workflow_agrees_with_the_page(page, tmp_p
     assert page.inner_text("#title") == "0010"
     assert page.inner_text("#judged") == "4 of 6 judged"
     sampled = page.inner_text("#estimate")
-    assert "0.67" in sampled
+    assert "67%" in sampled
 
     page.check("#doubt")
     assert page.inner_text("#title") == "0011"
@@ -96,22 +134,22 @@ def test_keys_judge_the_sample_and_the_workflow_agrees_with_the_page(page, tmp_p
     assert rows["verdict"][::2].tolist() == ["right", "wrong", "unsure", "", "right", "wrong"]
     assert page.inner_text("#waiting") == ""
     estimate = estimate_d(MISSIONS, read(tmp_path / "verdicts.csv", MISSIONS))
-    assert describe(estimate) == page.inner_text("footer p")
+    assert describe(estimate).startswith(page.locator("footer p").first.inner_text())
 
 
 @pytest.mark.parametrize("size", [WIDE, NARROW])
 def test_clicks_correct_an_answer_which_then_counts_as_wrong(page, tmp_path, size):
     page.set_viewport_size(size)
     page.goto(review(tmp_path))
-    click_scene(page, 0.75, 0.25)
+    move_point(page, 0.75, 0.25)
     page.click("#right")
     page.click("#chances >> text=Castor")
     page.click("#next")
-    page.click("#runners-up >> text=Raton laveur")
+    page.locator("#runners-up > div", has_text="Raton laveur").get_by_text("Use this").click()
     page.click("#next")
-    click_scene(page, 0.16, 0.41)  # Within the square.
+    move_point(page, 0.16, 0.41)  # Within the square.
     press(page, "r")
-    click_scene(page, 0.9, 0.9)
+    move_point(page, 0.9, 0.9)
     press(page, "Backspace")
 
     rows = export(page, tmp_path / "verdicts.csv")
@@ -121,9 +159,160 @@ def test_clicks_correct_an_answer_which_then_counts_as_wrong(page, tmp_path, siz
     assert points == pytest.approx([1500, 250, 300, 400, 900, 400, 320, 410], abs=8)
 
 
+def test_looking_by_mouse_and_keys_records_nothing(page, tmp_path):
+    page.goto(review(tmp_path))
+    before, whole, spot = stored(page), shown_width(page), on_screen(page, 0.7, 0.4)
+    page.mouse.click(*spot)
+    page.mouse.wheel(0, -300)
+    page.wait_for_function(
+        "whole => $('layers').getBoundingClientRect().width > 2 * whole", arg=whole
+    )
+    assert on_screen(page, 0.7, 0.4) == pytest.approx(spot, abs=3)
+
+    press(page, "m")  # Even while a point is asked for, a drag only pans.
+    page.mouse.down()
+    page.mouse.move(spot[0] - 90, spot[1] + 40, steps=3)
+    page.mouse.up()
+    assert on_screen(page, 0.7, 0.4) == pytest.approx((spot[0] - 90, spot[1] + 40), abs=3)
+    press(page, "Escape", "Shift+ArrowRight")
+    assert on_screen(page, 0.7, 0.4)[0] < spot[0] - 150
+    press(page, "+", "0")
+    assert shown_width(page) == pytest.approx(whole)
+    page.mouse.dblclick(*spot)
+    assert shown_width(page) > 2 * whole
+
+    page.locator("#runners-up .crop").first.click()
+    frame = page.locator("#scene").bounding_box()
+    middle = frame["x"] + frame["width"] / 2, frame["y"] + frame["height"] / 2
+    assert on_screen(page, 0.75, 0.4) == pytest.approx(middle, abs=2)
+    assert (stored(page), page.inner_text("#title")) == (before, "0000")
+
+    press(page, "m", "Enter")
+    assert "Corrected to Renard at 1500, 400." in page.inner_text("#status")
+    assert on_screen(page, 0.75, 0.4) == pytest.approx(middle, abs=30)
+
+
+def test_zooming_shows_the_pictures_own_pixels(page, tmp_path):
+    stripes = np.zeros((4096, 4096), np.uint8)
+    stripes[:, ::2] = 255  # Any smaller copy is grey.
+    Image.fromarray(stripes).save(tmp_path / "0000.png")
+    digest = digest_bytes((tmp_path / "0000.png").read_bytes())
+    missions = [MISSIONS[0] | {"width": 4096, "height": 4096, "digest": digest}]
+    previews = Previews(Source(str(tmp_path), "spyc_data"), tmp_path / "cache")
+    previews.write_all(missions, tmp_path / "pictures", 1)
+    page.goto(review(tmp_path, missions))
+    assert not page.locator("#detail").count()
+    press(page, *"+" * 7)
+    page.locator("#detail").evaluate("image => image.decode()")
+    shown = Image.open(io.BytesIO(page.locator("#scene").screenshot())).convert("L")
+    assert np.asarray(shown).std() > 50
+
+
+@on_a_phone
+def test_every_action_works_by_touch(page, tmp_path):
+    page.goto(review(tmp_path))
+    assert page.evaluate("visualViewport.scale") == 1
+    for part in ("scene", "chosen", "pick", "right", "unsure", "previous", "undo", "clear"):
+        expect(page.locator(f"#{part}")).to_be_in_viewport(ratio=0.99)
+
+    before, whole, (x, y) = stored(page), shown_width(page), on_screen(page, 0.5, 0.5)
+    page.touchscreen.tap(x, y)
+    page.tap("#pick")
+    touch(page, *([(x - gap, y), (x + gap, y)] for gap in (20, 40, 60)))
+    assert shown_width(page) == pytest.approx(3 * whole, rel=0.02)
+    x, y = on_screen(page, 0.5, 0.5)
+    touch(page, *([(x - gone, y)] for gone in (0, 25, 50)))
+    assert on_screen(page, 0.5, 0.5) == pytest.approx((x - 50, y), abs=2)
+    assert stored(page) == before
+
+    page.touchscreen.tap(*on_screen(page, 0.55, 0.5))
+    page.tap("#chances >> text=Castor")
+    for button in ("#clear", "#undo", "#undo", "#redo", "#next", "#right"):
+        page.tap(button)
+    rows = export(page, tmp_path / "verdicts.csv")
+    assert rows["verdict"][:3].tolist() == ["wrong", "right", ""]
+    assert rows["agent"]["0000"] == "Castor"
+    assert rows.loc["0000", ["x", "y"]].astype(int).tolist() == pytest.approx([1100, 500], abs=3)
+
+
+@pytest.mark.parametrize("page", PHONES[:1], indirect=True)
+def test_a_double_tap_judges_one_mission(page, tmp_path):
+    page.goto(review(tmp_path))
+    page.dblclick("#right")
+    assert page.inner_text("#judged") == "1 of 12 judged"
+    page.wait_for_timeout(600)
+    box = page.locator("#wrong").bounding_box()
+    for seconds in time.time() + np.array([0, 0.2]):
+        touch(page, [(box["x"] + 9, box["y"] + 9)], timestamp=float(seconds))
+    expect(page.locator("#judged")).to_have_text("2 of 12 judged")
+    assert page.inner_text("#title") == "0002"
+
+
+def test_undo_and_redo_go_through_every_earlier_state(page, tmp_path):
+    file = write_rows(tmp_path / "verdicts.csv", [row(MISSIONS[0], "right", 1)])
+    page.goto(review(tmp_path, saved=file) + "#0000")
+    changes = [
+        lambda: move_point(page, 0.9, 0.9),
+        lambda: press(page, "Backspace"),
+        lambda: press(page, "ArrowRight", "u"),
+        lambda: (page.check("#doubt"), press(page, "w")),
+    ]
+    states = [export(page, file).to_csv()]
+    for change in changes:
+        change()
+        states.append(export(page, file).to_csv())
+    assert len(set(states)) == 5
+    for keys, expected in [("Control+z", states[-2::-1]), ("Control+Shift+z", states[1:])]:
+        for state in expected:
+            press(page, keys)
+            assert export(page, file).to_csv() == state
+
+    press(page, *["Control+z"] * 9)
+    assert (page.inner_text("#title"), page.is_checked("#sample")) == ("0000", True)
+    page.goto(review(tmp_path, saved=file) + "#0000")  # The file has what was undone.
+    page.reload()
+    assert export(page, file).to_csv() == states[0]
+
+
+def test_the_page_says_why_the_interval_widened(page, tmp_path):
+    page.goto(review(tmp_path))
+    assert "confirmed" not in page.inner_text("aside")
+    press(page, "r", "r")
+    assert page.is_hidden("#widened")
+    press(page, "ArrowRight", "ArrowRight", "u", "r")
+    assert "wider than 44% to 100%" in page.inner_text("#why")
+    assert "open: 2 skipped, 1 marked unsure." in page.inner_text("#why")
+    assert "interval 19% to 100%" in page.inner_text("#estimate")
+    page.click("#settle")
+    press(page, "r", "r", "r")
+    assert page.is_hidden("#widened")
+
+
+def test_what_version_0_3_stored_in_the_browser_is_whole(page, tmp_path):
+    page.goto(review(tmp_path))
+    name = f'["hideseek","{tmp_path}/review.html",["Castor","Raton laveur","Renard"]]'
+    judged = {"judged_agent": "Renard", "judged_x": 300, "judged_y": 400}
+    exported = {"verdict": "right", "agent": None, "x": None, "y": None, "sample": 2} | judged
+    waiting = {"verdict": "wrong", "agent": "Castor", "x": 7, "y": 8, "sample": 2} | judged
+    version = '["right",null,null,null,2,"Renard",300,400]'
+    items = {
+        name: {"order": "sample", "step": 2},
+        f"{name} 0 {picture_mark(MISSIONS[0])}": {"cells": exported, "known": ["", version]},
+        f"{name} 2 {picture_mark(MISSIONS[2])}": {"cells": waiting, "known": [""]},
+    }
+    texts = {key: json.dumps(value) for key, value in items.items()}
+    page.evaluate("items => Object.assign(localStorage, items)", texts)
+    page.reload()
+    assert page.inner_text("#judged") == "2 of 6 judged"
+    assert page.inner_text("#waiting") == "1 not exported"
+    rows = export(page, tmp_path / "verdicts.csv")
+    assert rows["verdict"]["0000"] == "right"
+    assert rows.loc["0002"].tolist()[:5] == ["wrong", "Castor", "7", "8", "2"]
+
+
 def test_kept_verdicts_belong_to_one_run_picture_and_answer(page, tmp_path):
     page.goto(review(tmp_path))
-    click_scene(page, 0.5, 0.5)
+    move_point(page, 0.5, 0.5)
     press(page, "w", "r")
     for folder, missions in [
         (tmp_path / "other run", MISSIONS),
@@ -134,14 +323,15 @@ def test_kept_verdicts_belong_to_one_run_picture_and_answer(page, tmp_path):
 
     page.goto(review(tmp_path, [MISSIONS[0] | {"x": 10}, *MISSIONS[1:]]))
     assert page.inner_text("#judged") == "1 of 12 judged"
-    assert "1 settled, 1 unsettled" in page.inner_text("#estimate")
+    assert "open: 1 changed by a rerun." in page.inner_text("#why")
     assert "Corrected to Renard" in page.inner_text("#status")
     assert "for an earlier answer" in page.inner_text("#status")
 
     page.check("#doubt")
     page.click("#map [title='0000']")
     press(page, "w")
-    assert "1 settled, 1 unsettled" in page.inner_text("#estimate")
+    assert "going by 1 of" in page.inner_text("#estimate")
+    assert "open: 1 skipped." in page.inner_text("#why")
 
 
 def test_the_later_of_the_file_and_the_browser_wins_and_nothing_is_dropped(page, tmp_path):
@@ -177,7 +367,7 @@ def test_a_thousand_missions_open_without_fetching_their_pictures(page, tmp_path
 
 @pytest.fixture(scope="module")
 def solved(tmp_path_factory, tiny_model):
-    """Both problems through the workflow, with answers, and markup in labels and file names."""
+    """Runs both problems through the workflow, with markup in labels and file names."""
     folder = tmp_path_factory.mktemp("pages")
     small = spyc.Settings(scene=SceneSettings(sides={256: 1}), sprite_style=None)
     spyc.write_dataset(folder / "spyc", scenes=4, training_rows=50, settings=small)
@@ -221,6 +411,16 @@ def test_a_page_fits_the_window_shows_its_pictures_and_keeps_markup_as_text(page
         assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
 
 
+@pytest.mark.parametrize(("name", "factor"), [("spyc", 1), ("creatures", 100)])
+def test_a_report_opens_with_its_result_and_the_next_step(page, solved, name, factor):
+    results = solved[0] / "results" / name
+    page.goto((results / "report.html").as_uri())
+    summary = page.locator("section").first.inner_text()
+    assert f"{factor * float(read_csv(results / 'score.csv')['value'][0]):.1f}" in summary
+    assert "submission.csv" in summary
+    assert not re.search(r"(?m)^\s*[ad](,|\s*$)", page.locator("#score").text_content())
+
+
 def test_an_export_corrects_a_copy_of_the_submission(page, solved):
     folder, config = solved
     results = folder / "results/spyc"
@@ -228,7 +428,7 @@ def test_an_export_corrects_a_copy_of_the_submission(page, solved):
     page.goto((results / "review.html").as_uri())
     assert FOLDER in page.inner_text("#file")
     page.get_by_role("button", name=MARKUP, exact=True).click()
-    click_scene(page, 0.5, 0.25)
+    move_point(page, 0.5, 0.25)
     export(page, results / "verdicts.csv")
 
     run(folder, "spyc_review", **config)

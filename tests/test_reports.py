@@ -1,6 +1,4 @@
-"""What the pages are made from. test_browser.py opens them."""
-
-import io
+"""Tests what the pages are made from. test_browser.py opens them."""
 
 import numpy as np
 import pandas as pd
@@ -14,7 +12,14 @@ from hideseek.io.sources import Source
 from hideseek.pages.report.spyc_table import found_points, mistakes
 from hideseek.pages.report.stages import Usage, time_by_stage
 from hideseek.pages.review.missions import gather_missions
-from hideseek.pages.review.previews import Previews, crops_name, scene_name
+from hideseek.pages.review.previews import (
+    CROP_SIDE,
+    Previews,
+    crops_name,
+    detail_name,
+    preview_name,
+)
+from hideseek.pages.writing import write_page
 from hideseek.spyc.scenes import Scene
 from hideseek.spyc.table.polar import PHASE, add_polar_features, find_spiral
 from reviewing import make_missions
@@ -54,18 +59,22 @@ def test_the_pictures_own_vote_and_one_crop_for_each_place():
 def test_previews_show_their_boxes_and_are_cached_by_content(tmp_path):
     scene = Image.new("RGB", (2000, 1000), "blue")
     scene.paste("red", (1450, 350, 1550, 450))  # The second crop.
+    scene.paste("lime", (1470, 280, 1530, 350))  # Its hat, which the box leaves out.
     scene.save(tmp_path / "0000.png")
     mission = make_missions(1)[0] | {"digest": digest_bytes((tmp_path / "0000.png").read_bytes())}
     previews = Previews(Source(str(tmp_path), "spyc_data"), tmp_path / "cache")
 
-    made = previews.of(mission)
-    assert Image.open(io.BytesIO(made[scene_name(mission)])).size == (1280, 640)
-    crops = np.asarray(Image.open(io.BytesIO(made[crops_name(mission)])))
-    assert crops[128, 128::256].argmax(axis=1).tolist() == [2, 0, 2]
+    previews.write_all([mission], tmp_path / "made", 1)
+    names = [preview_name(mission), detail_name(mission), crops_name(mission)]
+    preview, detail, crops = (Image.open(tmp_path / "made" / name) for name in names)
+    assert (preview.size, detail.size) == ((1280, 640), scene.size)
+    middle = CROP_SIDE // 2
+    assert np.asarray(crops)[middle, middle::CROP_SIDE].argmax(axis=1).tolist() == [2, 0, 2]
+    assert np.asarray(crops)[CROP_SIDE // 10, CROP_SIDE + middle].argmax() == 1
 
-    assert previews.of(mission | {"file": "renamed, and never read.png"}) == made
-    moved = mission | {"crops": mission["crops"][1:]}
-    assert previews.of(moved)[crops_name(moved)] != made[crops_name(mission)]
+    previews.write_all([mission | {"file": "renamed, and never read.png"}], tmp_path / "again", 1)
+    assert sorted(file.name for file in (tmp_path / "again").iterdir()) == sorted(names)
+    assert previews.crops(mission | {"crops": mission["crops"][1:]}) != previews.crops(mission)
 
 
 def test_the_plotted_spiral_is_the_editorials():
@@ -83,7 +92,27 @@ def test_confusions_and_calibration():
     held_out = pd.DataFrame({"a": [0.9, 0.9, 0.9, 0.2], "b": [0.1, 0.1, 0.1, 0.5], "c": 0})
     found = mistakes(labels, held_out)
     assert found["confusions"].to_numpy().tolist() == [[2, 0, 0], [1, 0, 0], [0, 1, 0]]
+    assert found["is_guessing"]
     assert found["gap"] == pytest.approx((3 * (0.9 - 2 / 3) + 0.5) / 4, abs=1e-4)
+
+
+SHARE = {"measure": "score", "value": 0.5, "low": 0.4, "high": 0.6, "count": 9, "unsettled": 2}
+
+
+@pytest.mark.parametrize(
+    ("known", "said"),
+    [
+        ({}, ["About 80% of these answers should name", "judge its sample", ">submission.csv"]),
+        ({"by_eye": [SHARE]}, ["roughly 60 of 100", "corrected_submission.csv", "2 are still"]),
+        ({"estimate": [SHARE | {"value": 91.2}], "every": 4}, ["about 91 of", "Run again without"]),
+    ],
+)
+def test_the_result_is_told_from_what_the_run_knows(tmp_path, known, said):
+    values = {"score": [], "estimate": [], "by_eye": [], "every": 1, "answered": 9, "caveat": ""}
+    values["mistakes"] = {"accuracy": SHARE | {"value": 0.8}, "is_guessing": False}
+    page = tmp_path / "page.html"
+    write_page("report/spyc_result.html", page, settings={"recipe": "best"}, **values | known)
+    assert [piece for piece in said if piece not in page.read_text()] == []
 
 
 def test_shards_side_by_side_count_once_and_leftover_logs_not_at_all():

@@ -1,4 +1,4 @@
-"""Filling in a page's template. Every value is escaped, so users' text stays text."""
+"""Fills in a page's template. Every value is escaped, so users' text stays text."""
 
 import base64
 import io
@@ -24,14 +24,14 @@ def write_page(template: str, path: Path, **values: object) -> None:
 
 
 def embedded(image: Image.Image, kind: str = "png") -> str:
-    """An address that holds the picture itself, so that a report is one file."""
+    """Returns an address that holds the picture itself, so that a report is one file."""
     content = io.BytesIO()
     image.save(content, kind)
     return f"data:image/{kind};base64,{base64.b64encode(content.getvalue()).decode()}"
 
 
 def read_rows(path: str | None) -> list[dict[str, object]]:
-    """The rows of one of our tables, if the run has it, with None in empty cells."""
+    """Returns the rows of one of our tables, if the run has it, with None in empty cells."""
     if not path:
         return []
     texts = dict.fromkeys(["measure", "model"], str)

@@ -1,1 +1,1 @@
-"""A page of results and plots for each problem."""
+"""Makes a page of results and plots for each problem."""

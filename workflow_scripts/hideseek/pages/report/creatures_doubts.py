@@ -1,4 +1,4 @@
-"""The Creatures images whose answers are least certain."""
+"""Picks the Creatures images whose answers are least certain."""
 
 import numpy as np
 from PIL import Image
@@ -11,7 +11,7 @@ SHOWN = 28
 
 
 def least_certain(probabilities: np.ndarray, index: Index) -> list[dict[str, object]]:
-    """In the stage sheet's order, each with its two likeliest classes."""
+    """Returns them in the stage sheet's order, each with its two likeliest classes."""
     files, digests = index["test"]["files"], index["test"]["digests"]
     shown = np.lexsort((digests, probabilities.max(axis=1)))[:SHOWN]
     images = read_all(index["data"], [files[i] for i in shown], [digests[i] for i in shown])

@@ -1,4 +1,4 @@
-"""The missions whose picture overruled the table."""
+"""Lists the missions whose picture overruled the table."""
 
 import io
 from typing import Any
@@ -6,14 +6,14 @@ from typing import Any
 from PIL import Image
 
 from hideseek.pages.review.missions import Mission
-from hideseek.pages.review.previews import CROP_SIDE, Previews, crops_name
+from hideseek.pages.review.previews import CROP_SIDE, Previews
 from hideseek.pages.writing import embedded
 
 PICTURED = 14
 
 
 def overruled(missions: list[Mission], previews: Previews) -> list[dict[str, Any]]:
-    """The boldest first, and those with their chosen crop."""
+    """Returns them with the boldest first, of which some get their chosen crop."""
     changed = [own for own in missions if own["table"][own["agent"]] < max(own["table"].values())]
     changed.sort(key=lambda mission: mission["table"][mission["agent"]])
     return [
@@ -27,5 +27,5 @@ def overruled(missions: list[Mission], previews: Previews) -> list[dict[str, Any
 
 
 def _chosen_crop(mission: Mission, previews: Previews) -> str:
-    crops = Image.open(io.BytesIO(previews.of(mission)[crops_name(mission)]))
+    crops = Image.open(io.BytesIO(previews.crops(mission)))
     return embedded(crops.crop((0, 0, CROP_SIDE, CROP_SIDE)), "jpeg")

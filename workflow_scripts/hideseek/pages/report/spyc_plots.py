@@ -1,4 +1,4 @@
-"""The plots of the Spy-C report. Users' names stay out of them: the page sets those as text."""
+"""Draws the Spy-C report's plots. Users' names stay out of them: the page sets those as text."""
 
 from collections.abc import Iterable
 from itertools import cycle
@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
+from matplotlib.ticker import PercentFormatter
 from PIL import Image
 
 from hideseek.pages.writing import embedded
@@ -27,7 +28,9 @@ def colours_of(labels: Iterable[str]) -> dict[str, str]:
 
 def plot_points(xy: np.ndarray, colours: np.ndarray, spiral: Spiral | None) -> str:
     axes = _axes("x", "y")
-    axes.scatter(xy[:, 0], xy[:, 1], c=colours, s=6, linewidths=0)
+    axes.scatter(
+        xy[:, 0], xy[:, 1], c=colours, s=np.clip(2000 / (len(xy) + 1), 3, 16), linewidths=0
+    )
     if spiral:
         plane = spiral.plane
         radii = np.abs(plane.place(xy))
@@ -47,17 +50,17 @@ def plot_phases(xy: np.ndarray, colours: np.ndarray, spiral: Spiral) -> str:
     on_arms = spiral.outside_blob(xy)
     # Half an arm's shift keeps the first peak in one piece.
     turns = ((spiral.waves(xy) / (2 * np.pi) + 0.5) % spiral.arms - 0.5) / spiral.arms
-    return _histogram(turns[on_arms], colours[on_arms], "phase, in turns")
+    return _histogram(turns[on_arms], colours[on_arms], "angle after unwinding, in turns")
 
 
 def plot_square_radii(places: np.ndarray, colours: np.ndarray) -> str:
-    return _histogram(
-        square_radius(places), colours, "square radius: max(|x|, |y|) from the centre"
-    )
+    return _histogram(square_radius(places), colours, "distance from the centre")
 
 
 def plot_calibration(bins: pd.DataFrame) -> str:
-    axes = _axes("the model's confidence", "share of right names")
+    axes = _axes("how sure the model was", "how often it was right")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.plot([0, 1], [0, 1], color=INK, linewidth=0.6, linestyle="--")
     axes.vlines(bins["confidence"], bins["low"], bins["high"], color=COLOURS[0], linewidth=1)
     axes.plot(bins["confidence"], bins["value"], "o", color=COLOURS[0], markersize=4)
@@ -74,7 +77,8 @@ def _histogram(values: np.ndarray, colours: np.ndarray, name: str) -> str:
 
 
 def _axes(across: str, up: str) -> Axes:
-    axes = Figure(figsize=(4.8, 4.3), dpi=170, layout="constrained").subplots()
+    # So small a figure keeps its lettering legible at a phone's width.
+    axes = Figure(figsize=(3.5, 3.2), dpi=240, layout="constrained").subplots()
     axes.set(xlabel=across, ylabel=up)
     axes.spines[["top", "right"]].set_visible(False)
     return axes

@@ -1,4 +1,4 @@
-"""What the Spy-C report shows of the table: its shapes, and where its model errs."""
+"""Prepares what the Spy-C report shows of the table: its shapes, and where its model errs."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -21,7 +21,7 @@ CALIBRATION_BINS = 10
 def found_points(
     train: pd.DataFrame, layout: Mapping[str, Any], recipe: str, points_given: bool
 ) -> list[Point]:
-    """The geometry as the recipe found it for its features."""
+    """Returns the geometry as the recipe found it for its features."""
     if recipe == "best":
         return find_geometry(train, layout if points_given else None)
     plane, found = Plane(0, 0, 1), polar.find_spiral(train, layout["spirals"])
@@ -33,7 +33,7 @@ def found_points(
 
 
 def shapes(train: pd.DataFrame, points: list[Point]) -> dict[str, object]:
-    """Two plots for each point, in the labels' colours."""
+    """Draws two plots for each point, in the labels' colours."""
     legend = plots.colours_of(train[LABEL])
     # Shuffled, so that no label is drawn over all the others.
     train = train.sample(min(len(train), MAX_PLOTTED), random_state=0)
@@ -55,7 +55,7 @@ def shapes(train: pd.DataFrame, points: list[Point]) -> dict[str, object]:
 
 
 def mistakes(labels: pd.Series, held_out: pd.DataFrame) -> dict[str, object]:
-    """`held_out` has each training mission's probabilities from a model that never saw it."""
+    """Sums up `held_out`, each training mission's probabilities from a model that never saw it."""
     named, confidence = held_out.idxmax(axis="columns"), held_out.max(axis="columns")
     is_right = named == labels
     steps = np.ceil(confidence * CALIBRATION_BINS).clip(upper=CALIBRATION_BINS)
@@ -64,8 +64,10 @@ def mistakes(labels: pd.Series, held_out: pd.DataFrame) -> dict[str, object]:
         for _, own in is_right.groupby(steps)
     )
     counts = pd.crosstab(labels, named)
+    accuracy: dict[str, Any] = share("a", is_right)
     return {
-        "accuracy": share("a", is_right),
+        "accuracy": accuracy,
+        "is_guessing": accuracy["low"] <= labels.value_counts(normalize=True).max(),
         "confusions": counts.reindex(columns=counts.index, fill_value=0),
         "calibration": plots.plot_calibration(bins),
         "gap": np.average((bins["value"] - bins["confidence"]).abs(), weights=bins["count"]),

@@ -1,1 +1,4 @@
-"""Checking Spy-C's answers by eye: the page, and the verdicts that come back from it."""
+"""Makes the page on which answers are checked by eye, and reads the verdicts that come back.
+
+The viewer, the undo history and the storage in `parts/` know nothing of Spy-C.
+"""

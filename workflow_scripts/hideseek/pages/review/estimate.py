@@ -1,4 +1,4 @@
-"""The estimate of d by eye. verdicts.js shows the same figures while the user judges."""
+"""Estimates d, the chance of finding the agent, by eye, as verdicts.js does on the page."""
 
 from collections import Counter
 
@@ -27,15 +27,17 @@ def estimate_d(missions: list[Mission], verdicts: Verdicts) -> pd.DataFrame:
 def describe(estimate: pd.DataFrame) -> str:
     d = estimate.iloc[0]
     if not d["count"]:
-        return "No estimate of d: no answer of the unbiased sample is marked right or wrong."
+        return "No estimate by eye: no answer of the unbiased sample is marked right or wrong."
+    widened = f" Missions that are still open, and widen the interval: {d['unsettled']}."
     return (
-        f"d by eye: {d['value']:.2f} (95% interval {d['low']:.2f} to {d['high']:.2f}), from "
-        f"the unbiased sample: {d['count']} settled, {d['unsettled']} unsettled. {CAVEAT}"
+        f"By eye, the agent is found in {d['value']:.0%} of missions (95% interval "
+        f"{d['low']:.0%} to {d['high']:.0%}), going by {d['count']} of the unbiased sample. "
+        f"{CAVEAT}{widened if d['unsettled'] else ''}"
     )
 
 
 def _sample_counts(missions: list[Mission], verdicts: Verdicts) -> Counter[str | None]:
-    """Of every Nth mission, as far as the user went. None counts the skipped and the lapsed."""
+    """Counts the sample's verdicts as far as the user went, with None for skipped or lapsed."""
     reached, given = {}, {}
     for mission in missions:
         row = verdicts["rows"].get(mission["key"])

@@ -1,17 +1,24 @@
-"""The review page, with all that its script needs to know."""
+"""Writes the review page, with all that its script needs to know."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
 from hideseek.pages.review.estimate import CAVEAT
 from hideseek.pages.review.missions import Mission
-from hideseek.pages.review.previews import crops_name, scene_name
+from hideseek.pages.review.previews import crops_name, detail_name, preview_name
 from hideseek.pages.review.verdicts import COLUMNS, Verdicts, picture_mark
 from hideseek.pages.writing import write_page
 from hideseek.search.cast import Cast
 from hideseek.spyc.fusion.decision import TOLERANCE
 
 SAMPLE_SIZE = 60  # About this many, until the user chooses another N.
+# The classifier's opinion of a crop, worded so that nobody takes it for a verdict.
+OPINIONS = {
+    "confirmed": "The model thinks it likely",
+    "uncertain": "The model cannot tell",
+    "rejected": "The model thinks it unlikely",
+    "unchecked": "The model only glanced at it",
+}
 
 
 def write_review(
@@ -24,13 +31,15 @@ def write_review(
     verdicts: Verdicts | None,
     verdicts_file: str,
 ) -> None:
-    """`previews` is a folder beside the page."""
+    """Writes the page to `path`. The folder `previews` must lie beside it."""
     run = {
         "missions": [
             mission
             | {
                 "mark": picture_mark(mission),
-                "sceneFile": f"{previews.name}/{scene_name(mission)}",
+                "crops": [crop | {"note": _in_words(crop["note"])} for crop in mission["crops"]],
+                "preview": f"{previews.name}/{preview_name(mission)}",
+                "detail": f"{previews.name}/{detail_name(mission)}",
                 "cropsFile": f"{previews.name}/{crops_name(mission)}",
             }
             for mission in missions
@@ -46,3 +55,7 @@ def write_review(
         "saved": verdicts,
     }
     write_page("review/review.html", path, run=run, caveat=CAVEAT, verdicts_file=verdicts_file)
+
+
+def _in_words(note: str) -> str:
+    return OPINIONS.get(note, f"The model gives it {note}")  # The editorial's is a probability.

@@ -1,4 +1,4 @@
-"""The file of verdicts, as the page exports it or a spreadsheet saves it."""
+"""Reads the file of verdicts, as the page exports it or a spreadsheet saves it."""
 
 from pathlib import Path
 from typing import Any, TypedDict
@@ -31,7 +31,7 @@ class Verdicts(TypedDict):
 
 
 def picture_mark(mission: Mission) -> str:
-    """It starts with a letter, so that no spreadsheet takes it for a number."""
+    """Returns a short digest with a letter first, so that no spreadsheet takes it for a number."""
     return f"p{mission['digest'][:12]}"
 
 
@@ -74,7 +74,7 @@ def current_verdict(row: Row, mission: Mission) -> str | None:
 
 
 def corrected_answers(missions: list[Mission], verdicts: Verdicts) -> pd.DataFrame:
-    """By mission key: agent, x and y."""
+    """Returns the agent, x and y of each mission, by its key."""
     answers = pd.DataFrame(missions).set_index("key")[CORRECTION]
     for key, row in verdicts["rows"].items():
         for column in CORRECTION:
