@@ -226,6 +226,7 @@ def test_an_ambiguity_names_the_key_that_settles_it(tmp_path, tables, key, value
         ({"train.csv": TRAIN.assign(agent=["NA", *TRAIN["agent"][1:]])}, "no label for.* 100"),
         ({"train.csv": TRAIN.replace("fox", "wolf")}, "labels wolf are none of.*spyc_cast"),
         ({"test.csv": TEST.assign(id=[15, 16, 16, 17])}, "test.csv: an id is used twice: 16"),
+        ({"test.csv": TEST.assign(id=[15, 16, 17, "Total"])}, "test.csv ends with 'Total'"),
         ({"test.csv": TEST.assign(id=[1, 2, 3, 4])}, "No picture in"),
         ({"sample_submission.csv": SAMPLE.replace(18, 19)}, "do not list the same ids.*19"),
     ],

@@ -62,6 +62,7 @@ def test_parquet_reads_like_text():
         (["1.234", "NA"], [1.234, np.nan]),
         (["1.234", "950,5"], [1234, 950.5]),
         (["1'234\u202f567", "- 2"], [1234567, -2]),
+        (["\uff11\uff0e\uff15", "2"], [1.5, 2]),
         (["12 €", "1e-3"], [12, 0.001]),
     ],
 )
@@ -137,6 +138,7 @@ def test_a_few_words_among_many_ids_tell_the_encoding(encoding, labels):
     [
         ("train_0,crab\ntrain_1,duck", False),
         ("3fa9c,crab\n77b0e,crab\nc01d2,duck", False),
+        ("3fa9c\n77b0e\nc01d2\nab12f\n9e9e9", False),
         ("0,1\n1,0\n2,1", False),
         ("15,fox,,\n16,fox,,", False),
         ("fox\nrabbit\nfox", False),
@@ -178,6 +180,7 @@ def test_other_columns_settle_what_a_comma_means():
         ("id;n\n1;0,5\n2;1,25\n3;1.234", "'1.234' is not a number like the others"),
         (";;\n;;\n", "only empty cells"),
         ("1.png,crab\n2.png,duck", "starts with 1.png. Add a first line"),
+        ("id;n\n1;950\n2;1.500", "'1.500' may mark decimals or thousands"),
         ("id;n\n1;1,234", "'1,234' may mark decimals or thousands"),
     ],
 )

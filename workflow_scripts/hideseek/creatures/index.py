@@ -106,7 +106,8 @@ def _naming_columns(dataset: Dataset, table: Table, ids: str | None = None) -> l
     ids = ids or find_id_column(
         dataset, [table], "id".__eq__, lambda column: is_named(column, FILE_WORDS)
     )
-    columns = [ids, find_picture_column(dataset, table, ids, "id_column")]
+    is_given = dataset.given("id_column") is not None
+    columns = [ids, ids if is_given else find_picture_column(dataset, table, ids, "id_column")]
     for column in columns:
         keys_of(table, column)
     return columns

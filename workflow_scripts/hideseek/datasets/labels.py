@@ -63,7 +63,8 @@ def spell_classes(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
     # Spellings that look alike, or are one number, are always one class.
     first: dict[str, str] = {}
     groups: dict[str, Group] = defaultdict(Counter)
-    for label in sorted(counts, key=lambda label: (-counts[label], len(label), label)):
+    cases = Counter(map(_case, counts.elements()))
+    for label in sorted(counts, key=lambda one: (-counts[one], -cases[_case(one)], len(one), one)):
         groups[label_key(label)][first.setdefault(_look(label), label)] += counts[label]
     sizes = [sum(group.values()) for group in groups.values() if len(group) == 1]
     is_even_apart = len({count for group in groups.values() for count in group.values()}) == 1
@@ -97,6 +98,10 @@ def match_labels(labels: Iterable[str], classes: Collection[str]) -> dict[str, s
 
 def label_key(label: str) -> str:
     return fold(_look(label))
+
+
+def _case(label: str) -> tuple[bool, bool]:
+    return label.islower(), label.isupper()
 
 
 def _look(label: str) -> str:

@@ -55,6 +55,9 @@ def _is_like_data(first: str, rest: list[str]) -> bool | None:
     if _shape(first) in shapes:
         return True
     has_numbers = sum("0" in shape for shape in shapes) > 0.9 * len(shapes)
+    is_as_long = {len(cell) for cell in rest} == {len(first)}
+    if has_numbers and is_as_long and len(set(shapes)) > FEW_SHAPES:  # Hashes share just that.
+        return "0" in _shape(first) or None
     is_unlike = "0" not in _shape(first) or len(set(shapes)) <= min(
         FEW_SHAPES, 1 + len(shapes) // 4
     )

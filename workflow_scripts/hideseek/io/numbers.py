@@ -28,6 +28,8 @@ WITH_MARK = {
 # whether that is letters which follow without a space, as in 12kg or 3rd.
 READING = np.dtype([("point", float), ("comma", float), ("unit", object), ("is_attached", bool)])
 NO_NUMBER = (math.nan, math.nan, "", False)
+# The typographic minus, and the full-width digits and signs of East Asian keyboards.
+AS_ASCII = {ord("−"): ord("-")} | {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 SMALL = 100  # Among fractions below this, 1.234 has no thousands, whatever their decimal mark.
 MIN_TO_COMPARE = 5  # Fewer numbers tell too little of their usual size.
 
@@ -115,10 +117,13 @@ def _as_written(table: Table, column: str) -> tuple[pd.Series, pd.Series]:
     if mark is None and not readings["point"].equals(readings["comma"]):
         # 1,234 reads both ways, so the table's other columns have to tell.
         mark = _decimal_mark_of(table)
-        with_comma = cells[cells.str.contains(",")]
-        if mark is None and len(with_comma):
-            problem = f"the comma in '{with_comma.iloc[0]}' may mark decimals or thousands"
-            raise NumberError(table, column, f": {problem}. Use decimal points.")
+        # A point counts as decimal, unless the column's other numbers are large and whole.
+        is_whole = readings["point"] == readings["comma"]
+        marks = "[.,]" if readings["point"][is_whole].abs().median() >= 10 else ","
+        unclear = cells[~is_whole & cells.str.contains(marks) & ~is_blank(cells)]
+        if mark is None and len(unclear):
+            problem = f"'{unclear.iloc[0]}' may mark decimals or thousands"
+            raise NumberError(table, column, f": {problem}. Write it as 1234 or as 1.2340.")
     own, other = ("comma", "point") if mark == "," else ("point", "comma")
     numbers = readings[own].where(_is_valid(readings)).rename(column)
     is_grouped = numbers.abs() > readings[other].abs()
@@ -170,7 +175,7 @@ def _readings(cells: pd.Series) -> pd.DataFrame:
 
 @lru_cache(maxsize=2**16)  # A column is read several times in a row.
 def _read(cell: str) -> tuple[float, float, str, bool]:
-    found = QUANTITY.fullmatch(cell.replace("−", "-").lstrip("'"))
+    found = QUANTITY.fullmatch(cell.translate(AS_ASCII).lstrip("'"))
     if not found or (found["before"] and found["after"]):
         return NO_NUMBER
     number = found["sign"] + re.sub(r"[\s'’]", "", found["number"])

@@ -86,6 +86,11 @@ def read_missions(given: Mapping[str, Any]) -> Missions:
     names = files.test.cells[[id_column, picture_column]].set_axis([ID, PICTURE], axis="columns")
     test = test.join(names.set_axis(test.index))
     refuse_formulas(test[ID], files.test.file)
+    if len(test) > 2 and test.index.str.isalpha()[-1] and test.index[:-1].str.isdigit().all():
+        raise UserError(
+            f"{files.test.file} ends with '{test[ID].iloc[-1]}', which is no id like the others. "
+            "Remove that row if it holds totals, or number it."
+        )
 
     guesses = findings(
         {
