@@ -9,7 +9,7 @@ from hideseek.generate.missions import draw_missions
 from hideseek.io.digests import digest_bytes
 from hideseek.io.names import pairs_by_name
 from hideseek.io.sources import Source
-from hideseek.pages.report.spyc_table import found_points, mistakes
+from hideseek.pages.report.spyc_table import mistakes
 from hideseek.pages.report.stages import Usage, time_by_stage
 from hideseek.pages.review.missions import gather_missions
 from hideseek.pages.review.previews import (
@@ -21,6 +21,8 @@ from hideseek.pages.review.previews import (
 )
 from hideseek.pages.writing import write_page
 from hideseek.spyc.scenes import Scene
+from hideseek.spyc.table.geometry import find_geometry
+from hideseek.spyc.table.geometry_file import editorial_geometry, read_geometry, write_geometry
 from hideseek.spyc.table.polar import PHASE, add_polar_features, find_spiral
 from reviewing import make_missions
 
@@ -80,11 +82,18 @@ def test_previews_show_their_boxes_and_are_cached_by_content(tmp_path):
 def test_the_plotted_spiral_is_the_editorials():
     train, _ = draw_missions(100, 0)
     pairs = pairs_by_name({name: name for name in train.select_dtypes("number")})
-    points = found_points(train, {"points": pairs, "spirals": pairs}, "editorial", False)
+    points = editorial_geometry(pairs, find_spiral(train, pairs))
     [point] = [point for point in points if point.spiral]
     waves = point.spiral.waves(train[list(point.columns)].to_numpy())
     phases = add_polar_features(train, pairs, find_spiral(train, pairs))[PHASE]
     assert waves / (6 * np.pi) % 1 == pytest.approx(phases.to_numpy())
+
+
+def test_the_report_reads_the_geometry_as_it_was_found(tmp_path):
+    points = find_geometry(draw_missions(1000, 0)[0])
+    assert any(point.spiral for point in points)
+    write_geometry(points, tmp_path / "geometry.json")
+    assert read_geometry(tmp_path / "geometry.json") == points
 
 
 def test_confusions_and_calibration():

@@ -8,6 +8,7 @@ rule spyc_features:
     output:
         train=f"{WORK}/spyc/train_features.parquet",
         test=f"{WORK}/spyc/test_features.parquet",
+        geometry=f"{WORK}/spyc/geometry.json",
     log:
         f"{LOGS}/spyc_features.log",
     benchmark:

@@ -15,7 +15,7 @@ rule spyc_report:
     input:
         missions=rules.spyc_gather.output[0],
         train=rules.spyc_tables.output.train,
-        layout=rules.spyc_tables.output.layout,
+        geometry=rules.spyc_features.output.geometry,
         held_out=rules.spyc_hold_out.output[0],
         comparison=rules.spyc_compare.output[0] if settings.spyc_report_cv else [],
         score=rules.spyc_score.output[0] if settings.spyc_truth else [],
@@ -40,8 +40,6 @@ rule spyc_report:
             "detector": MODELS["detector"],
             "classifier": MODELS["classifier"],
         },
-        recipe=SPYC_RECIPE,
-        points_given=rules.spyc_features.params.points_given,
         every=settings.every,
         data=SPYC_DATA,
         cache=settings.cache,

@@ -4,6 +4,7 @@ from snakemake.iocontainers import Snakemake
 from hideseek.io.files import read_json
 from hideseek.running.jobs import job
 from hideseek.spyc.table.geometry import add_features, find_geometry
+from hideseek.spyc.table.geometry_file import editorial_geometry, write_geometry
 from hideseek.spyc.table.polar import add_polar_features, find_spiral
 
 snakemake: Snakemake
@@ -14,8 +15,10 @@ with job(snakemake):
     if snakemake.params.recipe == "editorial":
         points, spiral = layout["points"], find_spiral(train, layout["spirals"])
         train, test = (add_polar_features(table, points, spiral) for table in (train, test))
+        geometry = editorial_geometry(points, spiral)
     else:
         geometry = find_geometry(train, layout if snakemake.params.points_given else None)
         train, test = (add_features(table, geometry) for table in (train, test))
     train.to_parquet(snakemake.output.train)
     test.to_parquet(snakemake.output.test)
+    write_geometry(geometry, snakemake.output.geometry)

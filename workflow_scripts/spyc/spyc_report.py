@@ -1,4 +1,3 @@
-import logging
 from pathlib import Path
 
 import pandas as pd
@@ -7,7 +6,7 @@ from snakemake.iocontainers import Snakemake
 from hideseek.io.files import read_json
 from hideseek.io.sources import Source
 from hideseek.pages.report.spyc_overruled import overruled
-from hideseek.pages.report.spyc_table import found_points, mistakes, shapes
+from hideseek.pages.report.spyc_table import mistakes, shapes
 from hideseek.pages.report.stages import read_usages, time_by_stage
 from hideseek.pages.review.estimate import CAVEAT
 from hideseek.pages.review.previews import Previews
@@ -16,15 +15,13 @@ from hideseek.running.jobs import job
 from hideseek.scout.lesson import Lesson
 from hideseek.scout.report import verdict
 from hideseek.spyc.missions import LABEL
+from hideseek.spyc.table.geometry_file import read_geometry
 
 snakemake: Snakemake
 
 with job(snakemake) as log:
     files, params = snakemake.input, snakemake.params
     train, missions = pd.read_parquet(files.train), read_json(files.missions)
-    log.setLevel(logging.WARNING)  # The features' job has already said what this finds.
-    points = found_points(train, read_json(files.layout), params.recipe, params.points_given)
-    log.setLevel(logging.DEBUG)
     write_page(
         "report/spyc.html",
         Path(snakemake.output[0]),
@@ -33,7 +30,7 @@ with job(snakemake) as log:
         answered=len(missions),
         **{name: read_rows(files[name]) for name in ("score", "estimate", "by_eye", "comparison")},
         caveat=CAVEAT,
-        shapes=shapes(train, points),
+        shapes=shapes(train, read_geometry(files.geometry)),
         mistakes=mistakes(train[LABEL], pd.read_parquet(files.held_out)),
         scout=read_rows(files.scout),
         scout_verdict=verdict(Lesson.read(files.lesson)) if files.lesson else None,

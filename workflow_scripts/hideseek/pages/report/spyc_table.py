@@ -1,6 +1,5 @@
 """Prepares what the Spy-C report shows of the table: its shapes, and where its model errs."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,27 +8,10 @@ import pandas as pd
 from hideseek.datasets.scoring import share
 from hideseek.pages.report import spyc_plots as plots
 from hideseek.spyc.missions import LABEL
-from hideseek.spyc.table import polar
-from hideseek.spyc.table.geometry import Point, find_geometry
-from hideseek.spyc.table.plane import Plane
-from hideseek.spyc.table.spiral import Spiral
+from hideseek.spyc.table.geometry import Point
 
 MAX_PLOTTED = 4000
 CALIBRATION_BINS = 10
-
-
-def found_points(
-    train: pd.DataFrame, layout: Mapping[str, Any], recipe: str, points_given: bool
-) -> list[Point]:
-    """Returns the geometry as the recipe found it for its features."""
-    if recipe == "best":
-        return find_geometry(train, layout if points_given else None)
-    plane, found = Plane(0, 0, 1), polar.find_spiral(train, layout["spirals"])
-    spirals = {}
-    if found:
-        spiral = Spiral(plane, polar.ARMS, polar.ARMS / found.rate, 0, polar.CENTRE_RADIUS)
-        spirals[tuple(found.point)] = spiral
-    return [Point((x, y), plane, spirals.get((x, y))) for x, y in layout["points"]]
 
 
 def shapes(train: pd.DataFrame, points: list[Point]) -> dict[str, object]:
