@@ -87,4 +87,4 @@ def _shrunk(scene: np.ndarray) -> np.ndarray:
 def _side_by_side(scene: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     squares = crop_boxes(boxes, CROP_MARGIN, scene.shape[1], scene.shape[0])
     crops = [Image.fromarray(cut(scene, square)) for square in squares]
-    return np.hstack([ImageOps.pad(crop, (CROP_SIDE, CROP_SIDE)) for crop in crops])
+    return np.hstack([np.asarray(ImageOps.pad(crop, (CROP_SIDE, CROP_SIDE))) for crop in crops])
