@@ -59,14 +59,14 @@ def test_a_trial_without_answers_is_reviewed_corrected_and_reported(solved):
 
     rows = [row(first, "right", 4), row(second, "wrong", 4, ("fox", 1, 2))]
     write_rows(solved.folder / "results/spyc/verdicts.csv", rows)
-    assert "d by eye: 0.50" in run(solved.folder, "spyc_review", "spyc_report", **config)
+    assert "is found in 50%" in run(solved.folder, "spyc_review", "spyc_report", **config)
 
     corrected = read_csv(trial / "corrected_partial_answers.csv").to_numpy().tolist()
     assert corrected == [automatic[0], ["test_0004", "fox", "1", "2"]]
     assert not list(solved.folder.glob("results/**/corrected_submission.csv"))
     report = (trial / "report.html").read_text()
-    assert "A partial run" in report
-    assert "d, by eye <b>0.50</b>" in report
+    assert "a trial on 1 mission in 4" in report
+    assert "by eye <b>50%</b>" in report
 
     (solved.folder / "results/spyc/verdicts.csv").unlink()
     run(solved.folder, "spyc_review", **config)
