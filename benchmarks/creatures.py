@@ -1,4 +1,4 @@
-"""Accuracy, CPU time and peak memory of both Creatures recipes.
+"""Accuracy, calibration error, CPU time and peak memory of both Creatures recipes.
 
 Each run is the workflow's steps from the index to the probabilities, in a fresh process with one
 thread and an empty cache. Starting Snakemake and importing the libraries are left out.
@@ -10,6 +10,7 @@ import resource
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,30 @@ from hideseek.creatures.index import build_index
 from hideseek.creatures.predictions import gather_probabilities, predict_shard
 from hideseek.creatures.recipes import load_recipe
 from hideseek.creatures.score import true_classes
-from hideseek.generate.creatures import VARIATIONS, write_dataset
+from hideseek.generate.creatures import (
+    UNDAMAGED,
+    USUAL,
+    VARIATIONS,
+    digit_images,
+    write_dataset,
+    write_labelled,
+)
+
+# Real handwritten digits: how they are painted and damaged, and whether they are turned.
+DIGITS = {
+    "digits": (UNDAMAGED, False),
+    "digits-dark-96": (replace(UNDAMAGED, dark=True, side=96), False),
+    "digits-damaged": (USUAL, False),
+    "digits-turned": (UNDAMAGED, True),
+    "digits-turned-damaged": (USUAL, True),
+}
+BINS = 10
+
+
+def calibration_error(certainty: np.ndarray, right: np.ndarray) -> float:
+    """Returns the mean gap between certainty and accuracy, in bins of equal width."""
+    bins = np.minimum(certainty * BINS, BINS - 1).astype(int)
+    return np.abs(np.bincount(bins, certainty - right)).sum() / len(right)
 
 
 def solve(data: Path, truth: Path, name: str) -> str:
@@ -39,7 +63,8 @@ def solve(data: Path, truth: Path, name: str) -> str:
         seconds = time.process_time() - started
     right = probabilities.argmax(axis=1) == true_classes(str(truth), index)
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
-    return f"{len(right)} | {name} | {right.mean():.4f} | {seconds:.1f} | {megabytes}"
+    error = calibration_error(probabilities.max(axis=1), right)
+    return f"{len(right)} | {name} | {right.mean():.4f} | {error:.3f} | {seconds:.1f} | {megabytes}"
 
 
 def measure(title: str, data: Path, truth: Path, recipes: list[str]) -> None:
@@ -54,10 +79,26 @@ def measure_generated(variation: str, images: int, seed: int, recipes: list[str]
         measure(variation, Path(folder, "data"), Path(folder, "truth.csv"), recipes)
 
 
+def measure_digits(name: str, images: int, seed: int, recipes: list[str]) -> None:
+    settings, turned = DIGITS[name]
+    train, test = digit_images(settings, turned=turned, seed=seed)
+    test = test[:images]
+    (examples, labels), (asked, truth) = zip(*train, strict=True), zip(*test, strict=True)
+    # Imported here, or it would count towards the memory of every measured process.
+    from hideseek.creatures.comparison import BASELINE, fit_baseline, raw_pixels
+
+    accuracy = fit_baseline(examples, np.array(labels)).score(raw_pixels(asked), truth)
+    print(f"| {name} | {len(test)} | {BASELINE} | {accuracy:.4f} | | | |", flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        write_labelled(Path(folder), train, test)
+        measure(name, Path(folder, "data"), Path(folder, "truth.csv"), recipes)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("zips", nargs="*", type=Path, help="each NAME.zip beside NAME_truth.csv")
     parser.add_argument("--variations", nargs="*", choices=VARIATIONS, default=list(VARIATIONS))
+    parser.add_argument("--digits", nargs="*", choices=DIGITS, default=list(DIGITS))
     parser.add_argument("--images", type=int, default=2000, help="for each variation")
     parser.add_argument("--growth", nargs="*", type=int, default=[5000, 50_000])
     parser.add_argument("--recipes", nargs="+", default=["editorial", "best"])
@@ -65,11 +106,14 @@ def main() -> None:
     given = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-    print("| data | images | recipe | accuracy | CPU s | peak MB |\n|---|---|---|---|---|---|")
+    print("| data | images | recipe | accuracy | calibration error | CPU s | peak MB |")
+    print("|---|---|---|---|---|---|---|")
     for data in given.zips:
         measure(data.name, data, data.with_name(f"{data.stem}_truth.csv"), given.recipes)
     for variation in given.variations:
         measure_generated(variation, given.images, given.seed, given.recipes)
+    for name in given.digits:
+        measure_digits(name, given.images, given.seed, given.recipes)
     for images in given.growth:
         measure_generated("usual", images, given.seed, ["best"])
 

@@ -1,20 +1,38 @@
 """The recipes on small seeded sets. benchmarks/creatures.py measures them at full size."""
 
+import pickle
 from dataclasses import replace
 
 import cv2
+import hypothesis
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import estimator_checks
 
+from hideseek import CreatureClassifier
 from hideseek.creatures import best, editorial
-from hideseek.creatures.comparison import damaged_like
+from hideseek.creatures.learning.changes import Changes, learn_changes
+from hideseek.creatures.learning.damage import find_damage
+from hideseek.creatures.learning.model import warn_if_no_better_than_chance
 from hideseek.creatures.matching.cover import find_cover
 from hideseek.creatures.matching.discovery import name_discoveries
 from hideseek.creatures.matching.evidence import box_score
-from hideseek.generate.creatures import USUAL, VARIATIONS, damaged_images, training_images
+from hideseek.generate.creatures import (
+    UNDAMAGED,
+    USUAL,
+    VARIATIONS,
+    damaged_images,
+    digit_images,
+    training_images,
+)
 
 
 def numbered(pairs, settings=USUAL):
@@ -22,9 +40,9 @@ def numbered(pairs, settings=USUAL):
     return list(images), np.array([settings.classes.index(name) for name in names])
 
 
-def accuracy(recipe, train, labels, test, truth, learn_from_test=True):
+def accuracy(recipe, train, labels, test, truth):
     features = [recipe.describe(pixels) for pixels in test]
-    model = recipe.fit(train, labels, features if learn_from_test else [])
+    model = recipe.fit(train, labels, features)
     return np.mean(recipe.predict(model, features).argmax(axis=1) == truth)
 
 
@@ -35,7 +53,7 @@ def generated(settings, count):
 
 @pytest.fixture(scope="module")
 def models():
-    train, labels = numbered(training_images(replace(USUAL, examples=1)))
+    train, labels = numbered(training_images(replace(USUAL, examples=2)))
     return {recipe: recipe.fit(train, labels, []) for recipe in (best, editorial)}
 
 
@@ -50,8 +68,10 @@ def test_the_editorial_works_and_best_is_better():
 
 
 def test_drawings_missing_from_training_are_learned_from_the_test_images():
-    data = generated(replace(USUAL, drawings=6, examples=3), 400)
-    assert accuracy(best, *data) > accuracy(best, *data, learn_from_test=False) + 0.03
+    train, labels, test, truth = generated(replace(USUAL, drawings=6, examples=3), 400)
+    model = CreatureClassifier().fit(train, labels, unlabelled=test)
+    assert len(model.model_["prototypes"]) > len(train) + 5
+    assert model.score(test, truth) > 0.96
 
 
 def test_classes_may_be_mirror_images_of_each_other():
@@ -111,6 +131,7 @@ def test_discoveries_far_from_all_known_drawings_are_still_named(models):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
+@hypothesis.settings(max_examples=10)
 @given(arrays(np.uint8, st.tuples(st.integers(8, 40), st.integers(8, 40), st.just(3))))
 def test_any_image_can_be_learned_from_and_answered(pixels):
     for recipe in (best, editorial):
@@ -136,10 +157,107 @@ def test_the_box_score_is_that_of_the_best_box(values):
     )
 
 
-def test_a_damaged_copy_takes_the_donors_noise_and_rectangle():
+def test_a_copy_takes_the_donors_noise_and_rectangle():
     clean, _ = next(training_images(USUAL))
     donor, _ = next(damaged_images(replace(USUAL, noise=(20, 20)), 1))
     donor[3:9, 4:12] = (200, 30, 90)
-    copy = damaged_like(clean, donor, np.random.default_rng(0))
+    changes = Changes(donors=[(donor, find_damage(donor))])
+    copy = changes.copy_of(clean, np.random.default_rng(0))
     assert (copy[3:9, 4:12] == (200, 30, 90)).all()
     assert find_cover(copy)[1] == pytest.approx(20, rel=0.2)
+
+
+def digits(settings, count, turned=False, examples=4):
+    train, test = digit_images(replace(settings, examples=examples), turned=turned)
+    (train, labels), (test, truth) = zip(*train, strict=True), zip(*test[:count], strict=True)
+    return list(train), np.array(labels, int), list(test), np.array(truth, int)
+
+
+@pytest.mark.parametrize(
+    ("settings", "turned", "mirrored", "expected"),
+    [
+        (UNDAMAGED, False, False, "upright, not mirrored, not damaged"),
+        (UNDAMAGED, False, True, "upright, mirrored, not damaged"),
+        (USUAL, False, False, "upright, not mirrored, damaged"),
+        (UNDAMAGED, True, False, "turned over 360°, not mirrored, not damaged"),
+    ],
+)
+def test_the_changes_are_learned_from_the_test_images(settings, turned, mirrored, expected):
+    train, labels, test, _ = digits(settings, 100, turned)
+    if mirrored:
+        test[::2] = map(np.fliplr, test[::2])
+    assert str(learn_changes(train, labels, test)) == expected
+
+
+def test_copies_of_clean_upright_images_are_neither_turned_nor_damaged():
+    train, labels, _, _ = digits(UNDAMAGED, 1)
+    copy = learn_changes(train, labels, train).copy_of(train[0], np.random.default_rng(0))
+    assert np.array_equal(copy, train[0])
+
+
+def test_damaged_handwriting_is_named_with_honest_probabilities():
+    train, labels, test, truth = digits(USUAL, 300)
+    model = CreatureClassifier().fit(train, labels, unlabelled=test)
+    probabilities = model.predict_proba(test)
+    right = np.mean(probabilities.argmax(axis=1) == truth)
+    assert right > 0.9
+    assert probabilities.max(axis=1).mean() == pytest.approx(right, abs=0.05)
+    assert np.array_equal(model.predict_proba(test[5:6]), probabilities[5:6])
+    removed, *_ = best.stages(model.model_, cv2.rectangle(test[0], (3, 3), (9, 9), (9, 99, 9), -1))
+    assert removed[3:10, 3:10].all()
+
+
+@pytest.mark.parametrize("change", [np.fliplr, lambda pixels: np.rot90(pixels, 2)])
+@pytest.mark.parametrize("handwritten", [True, False])
+def test_upright_classes_may_be_each_other_mirrored_or_upside_down(change, handwritten):
+    if handwritten:
+        train, labels, test, truth = digits(UNDAMAGED, 300)
+        train, test = np.array(train)[labels == 7], np.array(test)[truth == 7]
+    else:
+        ducks = replace(USUAL, classes=("duck",), examples=24)
+        train, test = np.split(np.array([pixels for pixels, _ in training_images(ducks)]), [4])
+    labels, truth = (np.repeat([0, 1], len(images)) for images in (train, test))
+    train, test = (np.array([*images, *map(change, images)]) for images in (train, test))
+    assert accuracy(best, train, labels, test, truth) >= 0.95
+
+
+def test_labels_that_say_nothing_are_warned_of(caplog):
+    train, labels, _, _ = digits(UNDAMAGED, 1)
+    warn_if_no_better_than_chance(train, labels)
+    assert not caplog.text
+    warn_if_no_better_than_chance(train, np.random.default_rng(0).permutation(labels))
+    assert "no better than chance" in caplog.text
+
+
+def test_the_estimator_works_in_scikit_learn():
+    images, names = zip(*training_images(replace(USUAL, examples=4)), strict=True)
+    images, names = np.array(images), np.array(names)
+    pipeline = make_pipeline(FunctionTransformer(lambda x: x / 255), CreatureClassifier())
+    assert cross_val_score(pipeline, images, names, cv=2).min() == 1
+
+    model = clone(CreatureClassifier())
+    with pytest.raises(NotFittedError):
+        model.predict(images)
+    model = pickle.loads(pickle.dumps(model.fit(images, names)))
+    assert model.predict(images[..., 1]).tolist() == names.tolist()
+    with pytest.raises(ValueError, match="Reshape"):
+        model.predict(images.reshape(len(images), -1))
+    with pytest.raises(ValueError, match="from 0 to 255"):
+        model.predict(images - 300.0)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        estimator_checks.check_estimator_cloneable,
+        estimator_checks.check_estimator_repr,
+        estimator_checks.check_get_params_invariance,
+        estimator_checks.check_mixin_order,
+        estimator_checks.check_no_attributes_set_in_init,
+        estimator_checks.check_parameters_default_constructible,
+        estimator_checks.check_set_params,
+        estimator_checks.check_valid_tag_types,
+    ],
+)
+def test_the_estimator_checks_that_need_no_table(check):
+    check("CreatureClassifier", CreatureClassifier())

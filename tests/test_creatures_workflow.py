@@ -9,6 +9,7 @@ from dataclasses import replace
 import pytest
 from PIL import Image
 
+from hideseek import CreatureClassifier
 from hideseek.generate.creatures import HARD, write_dataset
 from hideseek.io.files import read_json, write_json
 from running import last_message, read_csv, run
@@ -48,6 +49,17 @@ def test_the_submission_with_its_probabilities_score_and_sheet(solved):
     with Image.open(solved / "results/creatures/stages.png") as sheet:
         assert len(sheet.getcolors(10**6)) > 1000
     assert "Nothing to be done" in submit(solved, creatures_truth="truth.csv")
+
+
+def test_the_estimator_gives_the_workflows_answers(solved):
+    train, answers = read_csv(solved / "data/train.csv"), result(solved, "submission")
+    examples = [Image.open(solved / "data/train" / name) for name in train["id"]]
+    asked = [Image.open(solved / "data/test" / name) for name in answers["id"]]
+    model = CreatureClassifier().fit(examples, train["label"], unlabelled=asked)
+    assert model.predict(asked).tolist() == answers["label"].tolist()
+    expected = result(solved, "probabilities")[model.classes_].astype(float).to_numpy()
+    # The workflow averages the examples in another order, which moves a close call a little.
+    assert abs(model.predict_proba(asked) - expected).mean() < 0.002
 
 
 def test_no_library_for_pretrained_models_is_imported():

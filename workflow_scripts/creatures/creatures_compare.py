@@ -11,4 +11,4 @@ with job(snakemake) as log:
     comparison = cross_validate(read_json(snakemake.input[0]))
     write_table(comparison, snakemake.output[0])
     shown = comparison.to_string(index=False, na_rep="")
-    log.info("Creatures, on damaged copies of held-out training images:\n%s", shown)
+    log.info("Creatures, on changed copies of held-out training images:\n%s", shown)

@@ -3,6 +3,7 @@ from snakemake.iocontainers import Snakemake
 
 from hideseek.creatures.features import check_shards, read_sample
 from hideseek.creatures.images import read_all
+from hideseek.creatures.learning.model import warn_if_no_better_than_chance
 from hideseek.creatures.recipes import load_recipe, save_model
 from hideseek.io.files import read_json
 from hideseek.running.jobs import job
@@ -12,9 +13,8 @@ snakemake: Snakemake
 with job(snakemake):
     index = read_json(snakemake.input.image_index)
     check_shards(snakemake.input.problems, **index["test"])
-    model = load_recipe(snakemake.wildcards.recipe).fit(
-        images=read_all(index["data"], **index["train"]),
-        labels=np.array(index["labels"]),
-        unlabelled=read_sample(snakemake.input.features),
-    )
+    images, labels = read_all(index["data"], **index["train"]), np.array(index["labels"])
+    warn_if_no_better_than_chance(images, labels)
+    recipe = load_recipe(snakemake.wildcards.recipe)
+    model = recipe.fit(images, labels, unlabelled=read_sample(snakemake.input.features))
     save_model(model, snakemake.output[0])

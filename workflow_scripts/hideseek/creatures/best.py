@@ -1,99 +1,83 @@
-"""Our recipe: weigh each visible pixel as evidence, and find the prototype that explains it."""
+"""Our recipe: learn how the test images are changed, then use the model that fits the drawings.
+
+Where the same few drawings recur, matching them as prototypes sees through the heaviest damage.
+Where no two are the same, as in handwriting, a classifier learns from changed copies.
+"""
 
 import logging
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
-from hideseek.creatures.matching.discovery import discover, name_discoveries
-from hideseek.creatures.matching.evidence import SIDE, Evidence, box_score, read_evidence
-from hideseek.creatures.matching.matcher import QUICK, Match, Matcher
-from hideseek.creatures.matching.placement import Placement
-from hideseek.creatures.matching.poses import places_of
-from hideseek.creatures.matching.prototypes import distinct_drawings
+from hideseek.creatures.learning import model as learning
+from hideseek.creatures.learning.changes import learn_changes
+from hideseek.creatures.learning.damage import HEAVY_NOISE, find_damage, mended
+from hideseek.creatures.matching import model as matching
+from hideseek.creatures.matching.evidence import SIDE, Evidence, read_evidence, unenlarged
 from hideseek.io.cache import Arrays
+from hideseek.io.digests import digest_bytes
 
 log = logging.getLogger(__name__)
 
-SURVEYED = 200  # Test images from which the usual place and mirroring are learned.
-MIRRORED_SHARE = 0.03
-MIRRORED_LEAD = 20.0  # In log likelihood. Symmetric shapes stay below it.
-TEMPERATURE = 3.0  # Neighbouring pixels err together, so log likelihoods overstate certainty.
-MIN_DOUBT = 1e-4
-MIN_TRUST = 0.01  # Keeps the classes in order where no shape is seen.
+MAX_KEPT_SIDE = 64  # Larger images are shrunk, which bounds the size of the features.
 
 
 def describe(pixels: np.ndarray) -> np.ndarray:
-    return np.array(read_evidence(pixels), np.float16).ravel()
+    """Returns what either model needs: the image's shape and pixels, then its evidence."""
+    small = shrunk(pixels)
+    parts = (small.shape, small, read_evidence(pixels))
+    return np.concatenate([np.ravel(part) for part in parts], dtype=np.float16)
 
 
 def fit(
     images: Sequence[np.ndarray], labels: np.ndarray, unlabelled: Sequence[np.ndarray]
 ) -> Arrays:
-    examples = [read_evidence(pixels)[0] for pixels in images]
-    drawings = [
-        (prototype, label)
-        for label in np.unique(labels)
-        for prototype in distinct_drawings([examples[i] for i in np.flatnonzero(labels == label)])
-    ]
-    prototypes, groups = map(np.array, zip(*drawings, strict=True))
-    # Only images that leave no doubt about the shape's colour are learned from.
-    sample = [readings[0] for readings in map(_readings, unlabelled) if len(readings) == 1]
-    placement, mirrored = _survey(prototypes, groups, sample[:SURVEYED])
-    if mirrored:
-        prototypes, groups = np.concatenate([prototypes, prototypes[..., ::-1]]), np.tile(groups, 2)
-    classes = np.eye(labels.max() + 1)[groups]
-    found = discover(Matcher(prototypes, groups, placement), sample, placement)
-    log.debug(
-        "Drawings in training: %d. Mirror images: %s. New drawings among the test images: %d.",
-        *(len(drawings), "seen" if mirrored else "not seen", len(found)),
-    )
-    if found:
-        prototypes = np.concatenate([prototypes, found])
-        classes = name_discoveries(prototypes, classes)
-    return {"prototypes": prototypes, "classes": classes, "placement": np.array(placement)}
+    # Sorted by content, so that the order of the rows does not decide which copies are made.
+    order = np.argsort([_digest(pixels) for pixels in images], kind="stable")
+    small = [shrunk(images[i]) for i in order]
+    tested = sorted(map(_pixels, unlabelled), key=_digest)
+    changes = learn_changes(small, labels[order], tested)
+    if tested:
+        log.debug("The test images are %s.", changes)
+    readings = [_readings(row) for row in unlabelled]
+    prototypes = matching.fit(images, labels, readings, changes.upright)
+    return prototypes or learning.fit(small, labels[order], tested, changes)
 
 
 def predict(model: Arrays, features: Sequence[np.ndarray]) -> np.ndarray:
-    matcher = _matcher(model)
-    return np.array([_probabilities(model, matcher.match(_readings(row))) for row in features])
+    if "prototypes" in model:
+        return matching.predict(model, map(_readings, features))
+    return learning.predict(model, [_pixels(row) for row in features])
 
 
 def stages(model: Arrays, pixels: np.ndarray) -> list[np.ndarray]:
-    matcher = _matcher(model)
-    match = matcher.match(_readings(describe(pixels)))
-    shade, visible = match.evidence.shade.clip(0, 1), match.evidence.visible
-    return [visible < 0.5, visible * shade + (1 - visible) / 2, matcher.overlay(match)]
+    if "prototypes" in model:
+        return matching.stages(model, _readings(describe(pixels)))
+    return learning.stages(model, shrunk(pixels))
 
 
-def _survey(
-    prototypes: np.ndarray, groups: np.ndarray, sample: Sequence[Evidence]
-) -> tuple[Placement, bool]:
-    """Mirror images are allowed only if some are seen: they may be classes of their own."""
-    plain, mirror = Matcher(prototypes, groups), Matcher(prototypes[..., ::-1].copy(), groups)
-    pairs = [(plain.search(seen, QUICK), mirror.search(seen, QUICK)) for seen in sample]
-    poses = [max(pair, key=lambda match: match.scores[0]).poses[0] for pair in pairs]
-    mirrored = sum(b.scores[0] > a.scores[0] + MIRRORED_LEAD for a, b in pairs)
-    placement = Placement.learn(places_of(np.reshape(poses, (-1, 2, 3))))
-    return placement, mirrored > MIRRORED_SHARE * len(sample)
+def shrunk(pixels: np.ndarray) -> np.ndarray:
+    """Returns the image at a size that the classifier works with."""
+    pixels = unenlarged(pixels)
+    height, width = pixels.shape[:2]
+    if (zoom := MAX_KEPT_SIDE / max(height, width)) >= 1:
+        return pixels
+    if find_damage(pixels).noise > HEAVY_NOISE:  # Shrinking would blur the damage into the drawing.
+        pixels = mended(pixels)
+    size = round(width * zoom), round(height * zoom)
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
 
-def _probabilities(model: Arrays, match: Match) -> np.ndarray:
-    odds = np.exp((match.scores - match.scores[0]) / TEMPERATURE)
-    by_class = (odds[:, None] * model["classes"][match.prototypes]).max(axis=0)
-    # A class that had no candidate is taken to be as likely as the worst candidate.
-    by_class[by_class == 0] = odds[-1]
-    by_class += MIN_DOUBT
-    # One class may lead by far even if all that it explains is a rectangle, or noise.
-    lead = match.scores[0] - box_score(match.evidence.log_odds)
-    trust = max(MIN_TRUST, (1 + np.tanh(lead / TEMPERATURE / 2)) / 2)
-    return trust * by_class / by_class.sum() + (1 - trust) / len(by_class)
+def _digest(pixels: np.ndarray) -> str:
+    return digest_bytes(pixels.tobytes())
 
 
-def _matcher(model: Arrays) -> Matcher:
-    groups = model["classes"].argmax(axis=1)
-    return Matcher(model["prototypes"], groups, Placement(*model["placement"]))
+def _pixels(features: np.ndarray) -> np.ndarray:
+    shape = features[:3].astype(int)
+    return features[3 : 3 + shape.prod()].astype(np.uint8).reshape(shape)
 
 
 def _readings(features: np.ndarray) -> list[Evidence]:
-    return [Evidence(*maps) for maps in features.astype(np.float32).reshape(-1, 2, SIDE, SIDE)]
+    maps = features[3 + features[:3].astype(int).prod() :].astype(np.float32)
+    return [Evidence(*reading) for reading in maps.reshape(-1, 2, SIDE, SIDE)]

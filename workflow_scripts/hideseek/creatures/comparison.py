@@ -1,5 +1,6 @@
-"""The editorial's classifiers beside ours, on damaged copies of held-out training images."""
+"""The editorial's classifiers beside ours, on changed copies of held-out training images."""
 
+import logging
 from collections.abc import Sequence
 
 import cv2
@@ -13,11 +14,13 @@ from hideseek.creatures import best, editorial
 from hideseek.creatures.features import read_rows
 from hideseek.creatures.images import read_all
 from hideseek.creatures.index import Index
-from hideseek.creatures.matching.cover import find_cover
-from hideseek.creatures.matching.evidence import SIDE, read_evidence
+from hideseek.creatures.learning.changes import MAX_COMPARED, learn_changes
+from hideseek.creatures.matching.evidence import SIDE
 from hideseek.creatures.predictions import BATCH
 from hideseek.errors import UserError, listing
 from hideseek.io.cache import Arrays
+
+log = logging.getLogger(__name__)
 
 FOLDS = 5
 MAX_COPIES = 1000
@@ -40,7 +43,7 @@ def cross_validate(index: Index) -> pd.DataFrame:
             f"{listing(lonely)}. Add more."
         )
     images = read_all(index["data"], **index["train"])
-    originals, copies = _damaged_copies(images, index)
+    originals, copies = _changed_copies(images, labels, index)
 
     results = []
     folds = StratifiedKFold(min(FOLDS, counts.min()), shuffle=True, random_state=0)
@@ -65,7 +68,7 @@ def cross_validate(index: Index) -> pd.DataFrame:
 
 
 def answer_test_images(index: Index, model: Arrays, shards: Sequence[str]) -> dict[str, np.ndarray]:
-    """The answers of all but `best`, given the editorial's model and features."""
+    """Returns the answers of all but `best`, given the editorial's model and features."""
     baseline = fit_baseline(read_all(index["data"], **index["train"]), np.array(index["labels"]))
     images = read_all(index["data"], **index["test"])
     batches = (images[start : start + BATCH] for start in range(0, len(images), BATCH))
@@ -94,30 +97,17 @@ def editorial_answers(model: Arrays, crops: Sequence[np.ndarray]) -> dict[str, n
     }
 
 
-def _damaged_copies(images: list[np.ndarray], index: Index) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Which image each copy is of, and the copies."""
+def _changed_copies(
+    images: list[np.ndarray], labels: np.ndarray, index: Index
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Returns which image each copy is of, and copies that are changed as the test images are."""
     files = dict(zip(index["test"]["digests"], index["test"]["files"], strict=True))
-    digests = sorted(files)[:MAX_COPIES]
-    donors = read_all(index["data"], [files[digest] for digest in digests], digests)
-    originals = np.arange(max(len(donors), len(images))) % len(images)
+    digests = sorted(files)[:MAX_COMPARED]
+    tested = read_all(index["data"], [files[digest] for digest in digests], digests)
+    changes = learn_changes(images, labels, tested)
+    log.info("The test images are %s. So are the copies.", changes)
+    # Copies that are neither turned nor damaged would all be much the same.
+    wanted = min(len(files), MAX_COPIES) if changes.donors or not changes.upright else 0
+    originals = np.arange(max(wanted, len(images))) % len(images)
     random = np.random.default_rng(0)
-    return originals, [
-        damaged_like(images[original], donors[number % len(donors)], random)
-        for number, original in enumerate(originals)
-    ]
-
-
-def damaged_like(clean: np.ndarray, donor: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """The image turned, with a test image's level of noise and its very rectangles and marks."""
-    height, width = clean.shape[:2]
-    turn = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), random.uniform(0, 360), 1)
-    turned = cv2.warpAffine(
-        clean, turn, (width, height), flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE
-    )
-    noisy = turned + random.normal(0, find_cover(donor)[1], turned.shape)
-    hidden = (read_evidence(donor)[0].visible < 0.5).astype(np.uint8)
-    hidden, donor = (
-        cv2.resize(values, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
-        for values in (hidden, donor)
-    )
-    return np.where(hidden[..., None], donor, noisy.round().clip(0, 255)).astype(np.uint8)
+    return originals, [changes.copy_of(images[original], random) for original in originals]

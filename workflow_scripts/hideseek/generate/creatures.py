@@ -1,7 +1,7 @@
 """Write a generated Creatures data set: `python -m hideseek.generate.creatures FOLDER`."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from hideseek.generate.folders import refuse_occupied
 from hideseek.generate.silhouettes import CREATURES, FAMILIES, SIDE, SPAN, drawing
 
 Range = tuple[float, float]
+Labelled = tuple[np.ndarray, str]  # An image and its class.
 OVERSAMPLING = 4
 
 
@@ -43,6 +44,7 @@ USUAL = Settings()
 HARD = Settings(
     brightness=(60, 180), noise=(25, 45), white_pixels=0.15, white_lines=6, rectangles=8
 )
+UNDAMAGED = replace(USUAL, noise=(0, 0), white_pixels=0, white_lines=0, rectangles=0)
 VARIATIONS = {
     "usual": USUAL,
     "hard": HARD,
@@ -63,7 +65,7 @@ VARIATIONS = {
 }
 
 
-def training_images(settings: Settings, seed: int = 0) -> Iterator[tuple[np.ndarray, str]]:
+def training_images(settings: Settings, seed: int = 0) -> Iterator[Labelled]:
     random = np.random.default_rng([seed, 0])
     upright = replace(settings, size=1.0, shift=USUAL.shift)
     for example in range(settings.examples):
@@ -72,9 +74,7 @@ def training_images(settings: Settings, seed: int = 0) -> Iterator[tuple[np.ndar
             yield _as_bytes(_paint(shape, 0, upright, random)), creature
 
 
-def damaged_images(
-    settings: Settings, count: int, seed: int = 0
-) -> Iterator[tuple[np.ndarray, str]]:
+def damaged_images(settings: Settings, count: int, seed: int = 0) -> Iterator[Labelled]:
     random = np.random.default_rng([seed, 1])
     shapes = [
         (drawing(creature, number, seed), creature)
@@ -89,21 +89,51 @@ def damaged_images(
         yield _as_bytes(_damage(clean, settings, random)), creature
 
 
+def digit_images(
+    settings: Settings, *, turned: bool, seed: int = 0
+) -> tuple[list[Labelled], list[Labelled]]:
+    """Returns scikit-learn's real handwritten digits, coloured: clean ones, then damaged ones."""
+    from sklearn.datasets import load_digits  # Importing it takes a second.
+
+    digits, random = load_digits(), np.random.default_rng([seed, 2])
+    side = settings.side
+    train: list[Labelled] = []
+    test: list[Labelled] = []
+    for number in random.permutation(len(digits.target)):
+        name = str(digits.target[number])
+        is_example = sum(label == name for _, label in train) < settings.examples
+        padded = np.pad(digits.images[number] / digits.images.max(), 1)
+        coverage = cv2.resize(padded, (side, side), interpolation=cv2.INTER_CUBIC).clip(0, 1)
+        if turned and not is_example:
+            turn = cv2.getRotationMatrix2D(((side - 1) / 2,) * 2, random.uniform(0, 360), 1)
+            coverage = cv2.warpAffine(coverage, turn, (side, side))
+        clean = _colour(coverage, settings, random)
+        if is_example:
+            train.append((_as_bytes(clean), name))
+        else:
+            test.append((_as_bytes(_damage(clean, settings, random)), name))
+    return train, test
+
+
 def write_dataset(folder: Path, *, images: int, seed: int = 0, settings: Settings = USUAL) -> None:
     """Write what a solver may read under `folder/data`, and the answers beside it."""
-    refuse_occupied(folder, "data")
-    data = folder / "data"
-    train = _write_images(data, "train", training_images(settings, seed))
-    test = _write_images(data, "test", damaged_images(settings, images, seed))
-    train.to_csv(data / "train.csv", index=False)
-    test[["id"]].to_csv(data / "test.csv", index=False)
-    test.assign(label=train["label"][0]).to_csv(data / "sample_submission.csv", index=False)
-    test.to_csv(folder / "truth.csv", index=False)
+    write_labelled(folder, training_images(settings, seed), damaged_images(settings, images, seed))
     credits = "\n\n".join(["The shapes are made from modified emoji.", *CREDITS.values()])
     (folder / "CREDITS.txt").write_text(f"{credits}\n", encoding="utf-8")
 
 
-def _write_images(data: Path, split: str, images: Iterator[tuple[np.ndarray, str]]) -> pd.DataFrame:
+def write_labelled(folder: Path, examples: Iterable[Labelled], asked: Iterable[Labelled]) -> None:
+    """Writes any training and test images in the official layout."""
+    refuse_occupied(folder, "data")
+    data = folder / "data"
+    train, test = _write_images(data, "train", examples), _write_images(data, "test", asked)
+    train.to_csv(data / "train.csv", index=False)
+    test[["id"]].to_csv(data / "test.csv", index=False)
+    test.assign(label=train["label"][0]).to_csv(data / "sample_submission.csv", index=False)
+    test.to_csv(folder / "truth.csv", index=False)
+
+
+def _write_images(data: Path, split: str, images: Iterable[Labelled]) -> pd.DataFrame:
     (data / split).mkdir(parents=True, exist_ok=True)
     rows = []
     for number, (pixels, creature) in enumerate(images):
@@ -124,6 +154,10 @@ def _paint(
     coverage = cv2.resize(large, (settings.side, settings.side), interpolation=cv2.INTER_AREA)
     if not settings.smooth:
         coverage = coverage.round()
+    return _colour(coverage, settings, random)
+
+
+def _colour(coverage: np.ndarray, settings: Settings, random: np.random.Generator) -> np.ndarray:
     ground, colour = random.uniform(0, 50, 3), random.uniform(*settings.brightness, 3)
     clean = ground + coverage[..., None] * (colour - ground)
     return 255 - clean if settings.dark else clean

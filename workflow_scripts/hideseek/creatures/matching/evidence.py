@@ -36,7 +36,7 @@ class Evidence(NamedTuple):
 
 def read_evidence(pixels: np.ndarray) -> list[Evidence]:
     """The likeliest reading first. There are several only where rectangles look like shapes."""
-    pixels = _unenlarged(pixels)
+    pixels = unenlarged(pixels)
     covered, noise = find_cover(pixels)
     colours = unclipped(pixels, noise) / max(noise, MIN_NOISE)
     palette, shares = find_palette(colours, ~covered, noisy=noise > MIN_NOISE)
@@ -70,8 +70,8 @@ def box_score(log_odds: np.ndarray) -> float:
     return float((strips - np.minimum.accumulate(strips)).max())
 
 
-def _unenlarged(pixels: np.ndarray) -> np.ndarray:
-    """In an image that was enlarged by repeating its pixels, noise would pass for rectangles."""
+def unenlarged(pixels: np.ndarray) -> np.ndarray:
+    """Undoes an enlargement by repeated pixels, after which noise would pass for rectangles."""
     for factor in range(min(pixels.shape[:2]) // SMALLEST_ORIGINAL, 1, -1):
         small = pixels[::factor, ::factor]
         if np.array_equal(small.repeat(factor, axis=0).repeat(factor, axis=1), pixels):

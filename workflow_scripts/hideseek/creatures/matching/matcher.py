@@ -24,6 +24,7 @@ THUMB_SPREAD = 3.7  # in which a shape has this spread.
 THUMB_MIDDLE = (THUMB - 1) / 2
 THUMB_ROWS, THUMB_COLUMNS = np.indices((THUMB, THUMB), np.float32).reshape(2, -1) - THUMB_MIDDLE
 ANGLES = np.linspace(0, 2 * np.pi, 30, endpoint=False)
+MAX_LEAN = np.radians(50)  # Of an upright shape.
 MIN_STEP = np.array([0.9, 0.9, 0.08])  # Between the places tried.
 PLACEMENT_WEIGHT = 2.0
 CLEAR_LEAD = 25.0  # In log likelihood.
@@ -57,12 +58,18 @@ class Match(NamedTuple):
 
 class Matcher:
     def __init__(
-        self, prototypes: np.ndarray, groups: np.ndarray, placement: Placement = ANYWHERE
+        self,
+        prototypes: np.ndarray,
+        groups: np.ndarray,
+        placement: Placement = ANYWHERE,
+        upright: bool = False,
     ) -> None:
         """Prototypes of one group give the same answer, so they are not each other's rivals."""
         self.prototypes = prototypes
         self._groups = groups
         self._placement = placement
+        # Among upright images, one class may be another turned round.
+        self._ruled_out = upright & (np.cos(ANGLES) < np.cos(MAX_LEAN))
         self._sloped = [with_slopes(prototype) for prototype in prototypes]
         thumbs = np.concatenate([_turned_thumbs(prototype) for prototype in prototypes])
         # Blurring costs thin shapes more evidence than round ones. This column gives it back.
@@ -82,7 +89,9 @@ class Matcher:
         likeliest, deviation = self._placement.given(evidence)
         places = likeliest + effort.offsets * np.maximum(deviation, MIN_STEP)
         coarse = _thumbs_at(evidence, places) @ self._thumbs.T
-        chosen = self._candidates(coarse.max(axis=0).reshape(-1, len(ANGLES)), effort.candidates)
+        by_angle = coarse.max(axis=0).reshape(-1, len(ANGLES))
+        by_angle[:, self._ruled_out] = -np.inf
+        chosen = self._candidates(by_angle, effort.candidates)
         prototypes, angles = np.divmod(chosen, len(ANGLES))
         starts = zip(places[coarse[:, chosen].argmax(axis=0)], ANGLES[angles], strict=True)
         poses = np.array([pose_at(place, angle) for place, angle in starts])
@@ -111,7 +120,8 @@ class Matcher:
     def _candidates(self, by_angle: np.ndarray, count: int) -> list[int]:
         """The best peaks over the angle, with half of the places kept for the leader's rivals."""
         around = np.concatenate([by_angle[:, -1:], by_angle, by_angle[:, :1]], axis=1)
-        peaks = np.flatnonzero((by_angle >= around[:, :-2]) & (by_angle >= around[:, 2:]))
+        highest = (by_angle >= around[:, :-2]) & (by_angle >= around[:, 2:])
+        peaks = np.flatnonzero(highest & ~self._ruled_out)
         chosen: list[int] = []
         taken: Counter[int] = Counter()
         for peak in peaks[np.argsort(-by_angle.ravel()[peaks], kind="stable")]:

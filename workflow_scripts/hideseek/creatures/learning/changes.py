@@ -1,0 +1,215 @@
+"""How the test images differ from the training images, and copies that differ in the same ways.
+
+Each measure is taken on the training images too. So strokes that look like damage, or classes
+that are each other's mirror image, do not pass for changes.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+
+from hideseek.creatures.learning.damage import Damage, find_damage, mended, painted_over
+from hideseek.creatures.learning.views import (
+    MIDDLE,
+    SIDE,
+    centre_and_covariance,
+    centred,
+    gradient_histogram,
+    ink,
+)
+
+MAX_COMPARED = 250  # This many images of each kind are enough to tell.
+STEPS = 24  # Turns are measured in this many steps around the circle.
+STEP = 360 / STEPS
+ANY_TURN = np.full(STEPS, 1 / STEPS)
+UPRIGHT = np.eye(STEPS)[0]
+UPRIGHT_OR_TURNED = (UPRIGHT + ANY_TURN) / 2
+MIN_SEVERITY = (0.3, 3.0)  # Damaged test images have this much more cover, or more noise.
+MIN_HANDEDNESS = 0.5  # Below this, the training images look much the same in a mirror.
+STRAY_SHARE = 0.1  # This share of the images may match best at any angle at all.
+# The evidence that a turn about another angle than upright needs, in log likelihood an image.
+OFFSET_COST = 0.5
+MIN_EVIDENCE = 4.0  # In log likelihood. With less, images may be upright or turned.
+STRAIN = 0.08  # The deviation of a bent copy's stretch and shear.
+WOBBLE = 0.03  # The deviation of its local shifts, as a share of the side.
+
+
+@dataclass(frozen=True)
+class Changes:
+    """The defaults are for test images of which nothing is known."""
+
+    turns: np.ndarray = field(default_factory=UPRIGHT_OR_TURNED.copy)  # Each step's probability.
+    mirrored: bool = False
+    zoom: float = 1.0
+    shift: float = 0.0  # A deviation, as a share of the side.
+    donors: Sequence[tuple[np.ndarray, Damage]] = ()  # Test images that lend their damage.
+    own_noise: float = 0.0  # The noise that the training images have already.
+
+    @property
+    def upright(self) -> bool:
+        """Tells whether no image is turned by more than 45°."""
+        return not self.turns[STEPS // 8 + 1 : -STEPS // 8].any()
+
+    def __str__(self) -> str:
+        turned = f"turned over {np.count_nonzero(self.turns) * STEP:.0f}°"
+        return ", ".join(
+            [
+                "upright" if self.turns[0] == 1 else turned,
+                "mirrored" if self.mirrored else "not mirrored",
+                "damaged" if self.donors else "not damaged",
+            ]
+        )
+
+    def copy_of(
+        self, pixels: np.ndarray, random: np.random.Generator, bend: bool = False
+    ) -> np.ndarray:
+        """Returns a training image as a test image might show it. `bend` redraws it a little."""
+        if self.mirrored and random.random() < 0.5:
+            pixels = pixels[:, ::-1]
+        moved = self._moved(pixels, random, bend)
+        return self._damaged(moved, random) if self.donors else moved
+
+    def _damaged(self, pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """Returns the image with one test image's noise and its very rectangles and marks."""
+        donor, (covered, noise) = self.donors[random.integers(len(self.donors))]
+        height, width = pixels.shape[:2]
+        channels = 1 if (donor == donor[..., :1]).all() else 3
+        extra = np.sqrt(max(0, noise**2 - self.own_noise**2))
+        noisy = (pixels + random.normal(0, extra, (height, width, channels))).round().clip(0, 255)
+        covered, donor = (
+            cv2.resize(values, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+            for values in (covered.astype(np.uint8), donor)
+        )
+        return np.where(covered[..., None], donor, noisy).astype(np.uint8)
+
+    def _moved(self, pixels: np.ndarray, random: np.random.Generator, bend: bool) -> np.ndarray:
+        height, width = pixels.shape[:2]
+        step = random.choice(STEPS, p=self.turns)
+        if self.turns[step - 1]:  # The turns are a range, with all the angles between the steps.
+            step -= random.random()
+        turn = cv2.getRotationMatrix2D((0, 0), -step * STEP, 1 / self.zoom)[:, :2]
+        middle = np.array([width - 1, height - 1]) / 2
+        side = max(width, height)
+        points = np.indices((width, height)).T - middle + side * random.normal(0, self.shift, 2)
+        if bend:
+            turn = turn @ (np.eye(2) + random.normal(0, STRAIN, (2, 2)))
+            wobble = random.normal(0, WOBBLE * side, (4, 4, 2))
+            points += cv2.resize(wobble, (width, height), interpolation=cv2.INTER_CUBIC)
+        across, down = (points @ turn.T + middle).astype(np.float32).transpose(2, 0, 1)
+        return cv2.remap(pixels, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def learn_changes(
+    images: Sequence[np.ndarray], labels: np.ndarray, tested: Sequence[np.ndarray]
+) -> Changes:
+    """Compares training images with a fair sample of test images, whose labels are not needed."""
+    if not tested:
+        return Changes()
+    random = np.random.default_rng(0)
+    # The first image of each class comes first, then the second of each, and so on.
+    ranks = np.tril(labels == labels[:, None]).sum(axis=1)
+    chosen = np.argsort(ranks, kind="stable")[:MAX_COMPARED]
+    images, labels, tested = [images[i] for i in chosen], labels[chosen], tested[:MAX_COMPARED]
+    changes = _learn_damage(images, tested)
+
+    # The controls are training images that are damaged as the test images are, and not moved.
+    originals = np.arange(MAX_COMPARED if changes.donors else len(images)) % len(images)
+    # A control must not match its own original. If its class has no other image, it is bent.
+    paired = np.bincount(labels)[labels] > 1
+    copies = [changes.copy_of(images[i], random, bend=not paired[i]) for i in originals]
+    controls, seen = (
+        [ink(mended(pixels) if changes.donors else pixels) for pixels in group]
+        for group in (copies, tested)
+    )
+    poses = np.array([_in_every_pose(ink(pixels)) for pixels in images])
+    expected, observed = (_similarities(drawings, poses) for drawings in (controls, seen))
+    expected[np.arange(len(originals)), originals] *= ~paired[originals, None, None]
+    expected, observed = expected.max(axis=1), observed.max(axis=1)
+
+    turns = _learn_turns(*(found.max(axis=1).argmax(axis=1) for found in (expected, observed)))
+    usual = _handedness(expected, turns if turns[0] else UPRIGHT)
+    mirrored = usual > MIN_HANDEDNESS and _handedness(observed, turns) < usual / 2
+    zoom, shift = _learn_placement(controls, seen)
+    return replace(changes, turns=turns, mirrored=mirrored, zoom=zoom, shift=shift)
+
+
+def _learn_damage(images: Sequence[np.ndarray], tested: Sequence[np.ndarray]) -> Changes:
+    own, seen = ([(pixels, find_damage(pixels)) for pixels in group] for group in (images, tested))
+    before, after = (np.array([_severity(*pair) for pair in group]) for group in (own, seen))
+    error = np.sqrt(before.var(axis=0) / len(before) + after.var(axis=0) / len(after))
+    if (after.mean(axis=0) - before.mean(axis=0) - 2 * error < MIN_SEVERITY).all():
+        return Changes(UPRIGHT)
+    return Changes(UPRIGHT, donors=seen, own_noise=np.median(before[:, 1]))
+
+
+def _severity(pixels: np.ndarray, damage: Damage) -> tuple[float, float]:
+    """Returns how much mending changes the image, and its noise, in levels of brightness."""
+    return cv2.absdiff(pixels, painted_over(pixels, damage.covered)).mean(), damage.noise
+
+
+def _in_every_pose(drawing: np.ndarray) -> np.ndarray:
+    """Returns features of the drawing as it is and mirrored, each at every step of a turn."""
+    plain = centred(drawing)
+    turns = [cv2.getRotationMatrix2D((MIDDLE, MIDDLE), step * STEP, 1) for step in range(STEPS)]
+    return np.array(
+        [
+            [gradient_histogram(cv2.warpAffine(values, turn, (SIDE, SIDE))) for turn in turns]
+            for values in (plain, np.fliplr(plain))
+        ]
+    )
+
+
+def _similarities(drawings: Sequence[np.ndarray], poses: np.ndarray) -> np.ndarray:
+    """Returns an array by drawing, training image, mirroring and step."""
+    features = np.array([gradient_histogram(centred(drawing)) for drawing in drawings])
+    return np.tensordot(features, poses, axes=(1, -1))
+
+
+def _learn_turns(expected: np.ndarray, observed: np.ndarray) -> np.ndarray:
+    """Returns the likeliest turns, given the steps at which controls and test images match best."""
+    # Even upright images match at other angles, where they lean or where a shape is symmetric.
+    both_ways = np.append(expected, -expected) % STEPS
+    counts = np.bincount(both_ways, minlength=STEPS)
+    counts[0] = counts.max()  # If another angle leads, one class is another turned round.
+    errors = counts / counts.sum()
+    errors = 0.8 * errors + 0.1 * (np.roll(errors, 1) + np.roll(errors, -1))
+    spread = np.array([np.roll(errors, step) for step in range(STEPS)])
+    candidates, costs = zip(*_candidate_turns(len(observed)), strict=True)
+    probabilities = (1 - STRAY_SHARE) * np.array(candidates) @ spread + STRAY_SHARE / STEPS
+    return candidates[(np.log(probabilities)[:, observed].sum(axis=1) - costs).argmax()]
+
+
+def _candidate_turns(images: int) -> Iterator[tuple[np.ndarray, float]]:
+    """Yields each way in which images may be turned, with the evidence that it needs."""
+    yield UPRIGHT_OR_TURNED, 0
+    yield UPRIGHT, MIN_EVIDENCE / 2
+    yield ANY_TURN, MIN_EVIDENCE / 2
+    yield (np.arange(STEPS) % (STEPS // 4) == 0) / 4, MIN_EVIDENCE
+    distances = np.minimum(np.arange(STEPS), np.arange(STEPS, 0, -1))
+    for reach in range(STEPS // 4 + 1):
+        arc = (distances <= reach) / (2 * reach + 1)
+        for middle in range(STEPS):
+            turns = np.roll(arc, middle)
+            # Upside-down images of some classes look just like upright ones of others.
+            yield turns, 2 * MIN_EVIDENCE + (0 if turns[0] else OFFSET_COST * images)
+
+
+def _handedness(similarities: np.ndarray, turns: np.ndarray) -> float:
+    """Returns 1 if all drawings match better unmirrored, and 0 if as many match better mirrored."""
+    near = (turns + np.roll(turns, 1) + np.roll(turns, -1)) > 0
+    plain, mirrored = similarities[..., near].max(axis=2).T
+    return float((plain - mirrored).sum() / (np.abs(plain - mirrored).sum() + 1e-6))
+
+
+def _learn_placement(
+    controls: Sequence[np.ndarray], seen: Sequence[np.ndarray]
+) -> tuple[float, float]:
+    """Returns how much larger the test images' drawings are, and how much further they stray."""
+    sizes, strays = [], []
+    for drawings in (controls, seen):
+        centres, covariances = zip(*map(centre_and_covariance, drawings), strict=True)
+        sizes.append(np.median(np.trace(covariances, axis1=1, axis2=2)))
+        strays.append(np.mean(((np.array(centres) - MIDDLE) / SIDE) ** 2))
+    return float(np.sqrt(sizes[1] / sizes[0])), float(np.sqrt(max(0, strays[1] - strays[0])))
