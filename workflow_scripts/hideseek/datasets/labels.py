@@ -70,7 +70,8 @@ def spell_classes(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
     is_even_apart = len({count for group in groups.values() for count in group.values()}) == 1
     is_even_merged = len({sum(group.values()) for group in groups.values()}) == 1
 
-    usual, doubtful = {}, []
+    usual: dict[str, str] = {}
+    doubtful = []
     for key, group in groups.items():
         commonest, most = next(iter(group.items()))
         is_short = len(key) <= SHORT
