@@ -6,6 +6,7 @@ models is left out. Without data of your own, it is generated once and kept in t
 
 import argparse
 import os
+import os
 import re
 import shutil
 import signal
@@ -42,6 +43,7 @@ class Run:
     folder: Path
     cores: int
     config: dict[str, object]
+    cpu_seconds: float = 0  # Of the last run from nothing. Snakemake only samples each job's.
 
     def command(self, *arguments: str) -> list[str]:
         settings = [f"{key}={value}" for key, value in self.config.items() if value]
@@ -57,7 +59,10 @@ class Run:
 
     def time_afresh(self) -> float:
         shutil.rmtree(self.folder, ignore_errors=True)
-        return self.time()
+        before = sum(os.times()[2:4])
+        seconds = self.time()
+        self.cpu_seconds = sum(os.times()[2:4]) - before
+        return seconds
 
     def stages(self) -> pd.DataFrame:
         jobs = pd.DataFrame(read_usages(self.folder / "results/logs")).sort_values("started")
@@ -74,7 +79,7 @@ class Run:
         return {
             "score": pd.read_csv(score)["value"][0] if score.exists() else float("nan"),
             "seconds": seconds,
-            "CPU seconds of the jobs": stages["CPU seconds"].sum(),
+            "CPU seconds": self.cpu_seconds,
             "peak MB of a job": stages["peak MB"].max(),
             "cache MB": cached / 2**20,
             "seconds for a rerun with nothing changed": self.time(),

@@ -1,5 +1,6 @@
 # The settings, and every name that more than one file of rules uses.
 
+import gc
 import shlex
 
 import yaml
@@ -24,6 +25,7 @@ from hideseek.search.cast import AGENTS, read_cast
 
 logger.addFilter(explain_at_exit)
 quote_pythons_path()
+gc.freeze()  # Collecting the imported modules would add a tenth to a run with nothing to do.
 
 # As a module of another workflow, we get only the settings that it passes on.
 IS_MODULE = not ROOT.samefile(workflow.basedir)

@@ -1,5 +1,6 @@
 """What every job shares: its log, its record, and how it fails."""
 
+import gc
 import logging
 import signal
 import sys
@@ -20,6 +21,7 @@ def job(snakemake: Any) -> Iterator[logging.Logger]:
 
     The library's messages go to the log, and all but the details to the terminal too.
     """
+    gc.freeze()  # Collecting the imported modules would add a tenth to a short job's time.
     log_file = snakemake.log[0]
     log = logging.getLogger("hideseek")
     log.setLevel(logging.DEBUG)
@@ -54,6 +56,7 @@ def _recorded(snakemake: Any) -> Iterator[None]:
         yield
         return
     record = Record.at(path)
+    record.begin()
     inputs = record.checksums(file for file in snakemake.input if file != path)
     yield
     record.complete(inputs, snakemake.output)

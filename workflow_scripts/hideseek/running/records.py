@@ -64,6 +64,10 @@ class Record:
         """Asks for the job to run. Snakemake ignores a newer input with the same content."""
         self._write(fingerprint=fingerprint, request=os.urandom(8).hex())
 
+    def begin(self) -> None:
+        """Forgets the old outputs' checksums, so that a killed job's files do not look edited."""
+        self._write(request="running", outputs=dict.fromkeys(self.outputs))
+
     def complete(self, inputs: dict[str, str | None], outputs: Iterable[str]) -> None:
         """Notes the job's success. `inputs` holds the checksums from when it started."""
         self._write(request=None, inputs=inputs, outputs=self.checksums(outputs))

@@ -33,7 +33,7 @@ def retire(results: Path, remade: Iterable[set[str]], is_input: Callable[[Path],
         path, outdated = results / name, results / f"{name}{OUTDATED}"
         if not path.exists() or is_input(path) or is_input(outdated):
             continue
-        if path.is_file() and (now := checksum(path)) != as_made.get(name, now):
+        if path.is_file() and as_made.get(name) not in (None, now := checksum(path)):
             kept = path.rename(f"{path}.edited-{str(now)[:6]}")
             print(f"{path} is not as it was written. It is kept as {kept.name}.", file=sys.stderr)
         else:
