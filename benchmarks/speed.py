@@ -6,7 +6,6 @@ models is left out. Without data of your own, it is generated once and kept in t
 
 import argparse
 import os
-import os
 import re
 import shutil
 import signal

@@ -9,6 +9,8 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
+from warm_python import warm_python
+
 ROOT = Path(__file__).parents[1]
 DEFAULTS = yaml.safe_load((ROOT / "config.yaml").read_bytes())
 SNAKEMAKE = [Path(sys.executable).with_name("snakemake")]
@@ -20,7 +22,7 @@ def command(folder, *arguments, cores=2, program=SNAKEMAKE, **config):
 
 
 def start(folder, *arguments, **config):
-    """In a process group of its own, as from a terminal."""
+    """Starts a run in a process group of its own, as from a terminal."""
     return subprocess.Popen(
         command(folder, *arguments, **config),
         cwd=ROOT,
@@ -38,7 +40,9 @@ def wait_until(condition, process=None):
 
 
 def run(folder, *arguments, fails=False, **config):
-    """Everything that the run printed."""
+    """Returns everything that the run printed."""
+    if "program" not in config:
+        config["program"] = [warm_python(), *SNAKEMAKE]
     finished = subprocess.run(
         command(folder, *arguments, **config),
         cwd=ROOT,
@@ -51,7 +55,7 @@ def run(folder, *arguments, fails=False, **config):
 
 
 def last_message(output):
-    """The mistake that ends a failed run's output."""
+    """Returns the mistake that ends a failed run's output."""
     assert re.search(r"^Error: ", output, re.MULTILINE), output
     return re.split(r"^Error: ", output, flags=re.MULTILINE)[-1]
 

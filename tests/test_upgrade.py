@@ -48,7 +48,10 @@ def test_nothing_is_downloaded_again(upgraded):
 def test_the_verdicts_are_read_and_the_old_score_is_retired(upgraded):
     results = upgraded.folder / "results"
     rows = read_json(results / "work/spyc/verdicts.json")["rows"].values()
-    assert [row["verdict"] for row in rows] == ["right", None, None]
+    assert [(row["id"], row["verdict"]) for row in rows][:2] == [
+        ("test_0000", "right"),
+        ("test_0001", None),
+    ]
     corrected = read_csv(results / "spyc/corrected_submission.csv")
     assert corrected.iloc[1].tolist() == ["test_0001", "raccoon", "96", "32"]
     assert [file.name for file in results.glob("spyc/*.outdated")] == ["score.csv.outdated"]

@@ -60,7 +60,7 @@ class Run:
                 if downloads_to:
                     self._user_files.check_download(Path(downloads_to), self._downloads)
                     self._download_notes.update(outputs)
-                for file in (*outputs, *_files(declared.log, wildcards), record.path):
+                for file in (*outputs, *_files(declared.log, wildcards), str(record.path)):
                     self._user_files.check_output(Path(file), self._results)
                 if self._runs_jobs:
                     self._lock.join()

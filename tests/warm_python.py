@@ -1,0 +1,96 @@
+"""A Python that starts with the large libraries already imported.
+
+Imports are most of a small job's time. A server makes them once, and forks for each script, which
+then runs with the caller's arguments, folder, variables and streams. hideseek itself is imported
+anew each time. Tests that send signals use a real Python, since these forks would not get them.
+"""
+
+import atexit
+import gc
+import importlib
+import json
+import os
+import runpy
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+# None of these reads a variable at import that a test sets, as the download clients do.
+LIBRARIES = """
+    snakemake.cli snakemake.script nbformat pydantic jinja2 PIL.Image pandas pyarrow.parquet
+    pyarrow.dataset scipy.ndimage scipy.stats sklearn.ensemble sklearn.linear_model
+    sklearn.neighbors lightgbm cv2 onnxruntime onnxscript torch torch.export sympy
+"""
+CLIENT = """#!{python} -IS
+import json, os, socket, sys
+with socket.socket(socket.AF_UNIX) as server:
+    server.connect({address!r})
+    socket.send_fds(server, [b"."], [0, 1, 2])
+    server.sendall(json.dumps([sys.argv, os.getcwd(), dict(os.environ)]).encode() + b"\\n")
+    sys.exit(int(server.makefile().read() or 1))
+"""
+
+
+@cache
+def warm_python():
+    """Returns a program that runs a script as `python` does."""
+    folder = tempfile.TemporaryDirectory()
+    address, client = f"{folder.name}/socket", Path(folder.name, "python")
+    client.write_text(CLIENT.format(python=os.path.realpath(sys.executable), address=address))
+    client.chmod(0o700)
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(address)
+        listener.listen()
+        # Thread pools do not survive a fork.
+        variables = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        server = subprocess.Popen(
+            [sys.executable, "-P", __file__],
+            stdin=listener,
+            env=os.environ | variables | {"ORT_DISABLE_TELEMETRY": "1"},
+        )
+    atexit.register(folder.cleanup)
+    atexit.register(server.wait)
+    atexit.register(server.kill)
+    return client
+
+
+def fork_for_each_client():
+    """Returns only in a fork, with its client's connection."""
+    listener = socket.socket(fileno=os.dup(0))
+    while True:
+        connection, _ = listener.accept()
+        if os.fork() == 0:
+            listener.close()
+            return connection
+        connection.close()
+        with suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+
+
+def run_script(connection):
+    for stream, descriptor in enumerate(socket.recv_fds(connection, 1, 3)[1]):
+        os.dup2(descriptor, stream)
+        os.close(descriptor)
+    (sys.executable, *sys.argv), folder, variables = json.loads(connection.makefile().readline())
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(variables)
+    client = os.dup(connection.fileno())  # It closes only when the process has ended.
+    try:
+        runpy.run_path(sys.argv[0], run_name="__main__")
+    except SystemExit as stop:
+        os.write(client, b"1" if stop.code else b"0")
+        raise
+    os.write(client, b"0")
+
+
+if __name__ == "__main__":
+    for library in LIBRARIES.split():
+        importlib.import_module(library)
+    gc.freeze()
+    run_script(fork_for_each_client())
