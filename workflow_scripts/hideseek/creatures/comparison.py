@@ -15,7 +15,7 @@ from hideseek.creatures.features import read_rows
 from hideseek.creatures.images import read_all
 from hideseek.creatures.index import Index
 from hideseek.creatures.learning.changes import MAX_COMPARED, learn_changes
-from hideseek.creatures.matching.evidence import SIDE
+from hideseek.creatures.matching.evidence import SIDE, unenlarged
 from hideseek.creatures.predictions import BATCH
 from hideseek.errors import UserError, listing
 from hideseek.io.cache import Arrays
@@ -104,7 +104,7 @@ def _changed_copies(
     files = dict(zip(index["test"]["digests"], index["test"]["files"], strict=True))
     digests = sorted(files)[:MAX_COMPARED]
     tested = read_all(index["data"], [files[digest] for digest in digests], digests)
-    changes = learn_changes(images, labels, tested)
+    changes = learn_changes(images, labels, [unenlarged(pixels) for pixels in tested])
     log.info("The test images are %s. So are the copies.", changes)
     # Copies that are neither turned nor damaged would all be much the same.
     wanted = min(len(files), MAX_COPIES) if changes.donors or not changes.upright else 0

@@ -49,7 +49,7 @@ def stages(model: Arrays, pixels: np.ndarray) -> list[np.ndarray]:
 
 
 def find_occlusion(pixels: np.ndarray) -> np.ndarray:
-    """Rectangles, peeled from the top one down, and pure white."""
+    """Returns a mask of the rectangles, peeled from the top one down, and of pure white."""
     codes = pixels.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1])
     colours, counts = np.unique(codes, return_counts=True)
     removed = np.zeros(codes.shape, bool)

@@ -35,7 +35,7 @@ Features = dict[str, np.ndarray]  # By each image's digest.
 def write_shard(
     data: str, files: dict[str, str], recipe: str, shard: slice, cache_root: Path, path: str
 ) -> dict[str, str]:
-    """`files` has a file for each digest. Returns what is wrong with the unusable ones."""
+    """Describes a shard of `files`, by digest, and returns what is wrong with unusable ones."""
     source = Source(data, "creatures_data")
     code = digest_with_imports(__file__)
     cache = Cache(cache_root, "creatures", recipe, str(source.location.resolve()), code)
@@ -81,7 +81,7 @@ def check_shards(problem_files: Sequence[str], files: list[str], digests: list[s
 
 
 def read_rows(path: str) -> Iterator[tuple[str, np.ndarray]]:
-    """Digests and features, in the order of the digests."""
+    """Yields digests and features, in the order of the digests."""
     with pq.ParquetFile(path) as shard:
         for group in range(shard.num_row_groups):
             digests, rows = shard.read_row_group(group, use_threads=False).columns
@@ -89,7 +89,7 @@ def read_rows(path: str) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def read_sample(paths: Sequence[str]) -> list[np.ndarray]:
-    """The images with the lowest digests: a fair sample, whatever the ids and the shards."""
+    """Returns the images with the lowest digests: a fair sample, whatever the ids and shards."""
     return [features for _, features in islice(heapq.merge(*map(read_rows, paths)), SAMPLED)]
 
 

@@ -10,18 +10,18 @@ from hideseek.io.cache import Arrays
 
 class Recipe(Protocol):
     def describe(self, pixels: np.ndarray) -> np.ndarray:
-        """One image's features, as a row of 16-bit floats. They depend on nothing else."""
+        """Returns one image's features, as a row of 16-bit floats that depends on nothing else."""
 
     def fit(
         self, images: Sequence[np.ndarray], labels: np.ndarray, unlabelled: Sequence[np.ndarray]
     ) -> Arrays:
-        """From clean images, their classes' numbers, and the features of some test images."""
+        """Learns from clean images, their classes' numbers, and some test images' features."""
 
     def predict(self, model: Arrays, features: Sequence[np.ndarray]) -> np.ndarray:
-        """A row of class probabilities for each image."""
+        """Returns a row of class probabilities for each image."""
 
     def stages(self, model: Arrays, pixels: np.ndarray) -> list[np.ndarray]:
-        """Maps from 0 to 1: what was removed, the recovered shape and the best match."""
+        """Returns maps from 0 to 1: what was removed, the recovered shape and the best match."""
 
 
 def load_recipe(name: str) -> Recipe:

@@ -116,7 +116,7 @@ def digit_images(
 
 
 def write_dataset(folder: Path, *, images: int, seed: int = 0, settings: Settings = USUAL) -> None:
-    """Write what a solver may read under `folder/data`, and the answers beside it."""
+    """Writes what a solver may read under `folder/data`, and the answers beside it."""
     write_labelled(folder, training_images(settings, seed), damaged_images(settings, images, seed))
     credits = "\n\n".join(["The shapes are made from modified emoji.", *CREDITS.values()])
     (folder / "CREDITS.txt").write_text(f"{credits}\n", encoding="utf-8")

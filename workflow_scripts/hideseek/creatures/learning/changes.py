@@ -21,6 +21,7 @@ from hideseek.creatures.learning.views import (
 )
 
 MAX_COMPARED = 250  # This many images of each kind are enough to tell.
+MIN_COMPARED = 15  # With fewer test images, mirroring, zoom and shift would be guesses.
 STEPS = 24  # Turns are measured in this many steps around the circle.
 STEP = 360 / STEPS
 ANY_TURN = np.full(STEPS, 1 / STEPS)
@@ -129,6 +130,8 @@ def learn_changes(
     expected, observed = expected.max(axis=1), observed.max(axis=1)
 
     turns = _learn_turns(*(found.max(axis=1).argmax(axis=1) for found in (expected, observed)))
+    if len(tested) < MIN_COMPARED:
+        return replace(changes, turns=turns)
     usual = _handedness(expected, turns if turns[0] else UPRIGHT)
     mirrored = usual > MIN_HANDEDNESS and _handedness(observed, turns) < usual / 2
     zoom, shift = _learn_placement(controls, seen)

@@ -11,7 +11,7 @@ CLIPPED_OVERSHOOT = 0.7  # How far beyond 0 or 255 a clipped value usually lay, 
 
 
 def find_cover(pixels: np.ndarray) -> tuple[np.ndarray, float]:
-    """Which pixels say nothing of the shape, and the deviation of the others' noise."""
+    """Returns which pixels say nothing of the shape, and the deviation of the others' noise."""
     red, green, blue = cv2.split(pixels)
     codes = red.astype(np.int32) << 16 | green.astype(np.int32) << 8 | blue
     white = codes == 0xFFFFFF
@@ -32,7 +32,7 @@ def find_cover(pixels: np.ndarray) -> tuple[np.ndarray, float]:
 
 
 def unclipped(pixels: np.ndarray, noise: float) -> np.ndarray:
-    """Colours whose noise is about as wide near black and white as it is elsewhere."""
+    """Returns colours whose noise is about as wide near black and white as it is elsewhere."""
     values = np.arange(256, dtype=np.float32)
     values[0] -= CLIPPED_OVERSHOOT * noise
     values[255] += CLIPPED_OVERSHOOT * noise
@@ -40,7 +40,7 @@ def unclipped(pixels: np.ndarray, noise: float) -> np.ndarray:
 
 
 def _is_noisy(lone: np.ndarray) -> bool:
-    """Smooth edges also make pixels unlike all their neighbours, but seldom near the border."""
+    """Tells whether lone pixels are common near the border, where smooth edges make few."""
     inner = lone[2:-2, 2:-2]
     near_border = np.count_nonzero(lone) - np.count_nonzero(inner)
     return bool(near_border > NOISY_SHARE * (lone.size - inner.size))

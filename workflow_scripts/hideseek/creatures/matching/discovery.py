@@ -34,7 +34,7 @@ def discover(known: Matcher, sample: Sequence[Evidence], placement: Placement) -
 
 
 def name_discoveries(prototypes: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """Class probabilities for all prototypes, given those of the first ones.
+    """Returns class probabilities for all prototypes, given those of the first ones.
 
     The nearest unnamed prototype is named first, so names spread along chains of alike drawings.
     """
@@ -52,7 +52,7 @@ def name_discoveries(prototypes: np.ndarray, classes: np.ndarray) -> np.ndarray:
 
 
 def _seeds(known: Matcher, strangers: Sequence[Match], placement: Placement) -> list[np.ndarray]:
-    """The clearest image of each new drawing."""
+    """Returns the clearest image of each new drawing."""
     visibility = [
         np.vdot(overlay := known.overlay(match), match.evidence.visible) / (overlay.sum() + 1)
         for match in strangers
@@ -72,7 +72,7 @@ def _seeds(known: Matcher, strangers: Sequence[Match], placement: Placement) -> 
 def _settled(
     seeds: Sequence[np.ndarray], strangers: Sequence[Match], placement: Placement
 ) -> list[np.ndarray]:
-    """Each seed averaged with the images that prefer it. A seed that none confirms is dropped."""
+    """Averages each seed with the images that prefer it, and drops those that few confirm."""
     matcher = Matcher(np.array(seeds), np.arange(len(seeds)), placement)
     members: list[list[Match]] = [[] for _ in seeds]
     for stranger in strangers:

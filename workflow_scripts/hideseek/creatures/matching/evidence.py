@@ -26,7 +26,7 @@ class Evidence(NamedTuple):
 
     @property
     def log_odds(self) -> np.ndarray:
-        """Of shape against ground."""
+        """Returns each pixel's log odds of shape against ground."""
         return self.weight * (self.shade - 0.5)
 
     @property
@@ -35,7 +35,7 @@ class Evidence(NamedTuple):
 
 
 def read_evidence(pixels: np.ndarray) -> list[Evidence]:
-    """The likeliest reading first. There are several only where rectangles look like shapes."""
+    """Returns readings, likeliest first. There are several only if rectangles look like shapes."""
     pixels = unenlarged(pixels)
     covered, noise = find_cover(pixels)
     colours = unclipped(pixels, noise) / max(noise, MIN_NOISE)
@@ -63,7 +63,7 @@ def read_evidence(pixels: np.ndarray) -> list[Evidence]:
 
 
 def box_score(log_odds: np.ndarray) -> float:
-    """The most evidence that one upright rectangle can collect."""
+    """Returns the most evidence that one upright rectangle can collect."""
     sums = cv2.integral(log_odds, sdepth=cv2.CV_32F)
     tops, bottoms = _row_pairs(len(sums))
     strips = (sums[bottoms] - sums[tops]).T.copy()
@@ -100,7 +100,7 @@ def _standard(shade: np.ndarray, weight: np.ndarray) -> Evidence:
 
 @cache
 def _zones(height: int, width: int) -> np.ndarray:
-    """For each pixel: 1, whether it is on the rim, and whether it is in a corner."""
+    """Returns, for each pixel: 1, whether it is on the rim, and whether it is in a corner."""
     radii = np.hypot(np.linspace(-1, 1, height)[:, None], np.linspace(-1, 1, width))
     return (radii.reshape(-1, 1) > [-1, RIM, 1]).astype(np.float32)
 

@@ -104,7 +104,7 @@ class Matcher:
         return to_image(self.prototypes[match.prototypes[0]], match.poses[0])
 
     def misfit(self, match: Match) -> float:
-        """The error that the best prototype leaves beyond noise, as a share of its visible area."""
+        """Returns the best prototype's error beyond noise, as a share of its visible area."""
         overlay, visible = self.overlay(match), match.evidence.visible
         errors = (match.evidence.shade - overlay) * visible
         # Blurring keeps a known share of the noise, and most of a wrong outline.
@@ -118,7 +118,7 @@ class Matcher:
         return lead > CLEAR_LEAD and self.misfit(match) < GOOD_FIT
 
     def _candidates(self, by_angle: np.ndarray, count: int) -> list[int]:
-        """The best peaks over the angle, with half of the places kept for the leader's rivals."""
+        """Returns the best peaks over the angle, keeping half of the places for the rivals."""
         around = np.concatenate([by_angle[:, -1:], by_angle, by_angle[:, :1]], axis=1)
         highest = (by_angle >= around[:, :-2]) & (by_angle >= around[:, 2:])
         peaks = np.flatnonzero(highest & ~self._ruled_out)
@@ -141,7 +141,7 @@ def _turned_thumbs(prototype: np.ndarray) -> np.ndarray:
 
 
 def _thumbs_at(evidence: Evidence, places: np.ndarray) -> np.ndarray:
-    """The evidence at each place and its mean weight, scaled so that sums compare between sizes."""
+    """Returns the evidence at each place and its mean weight, scaled so that sizes compare."""
     x, y, log_spread = places.astype(np.float32).T[..., None]
     zoom = np.exp(log_spread) / THUMB_SPREAD
     soft = cv2.GaussianBlur(evidence.log_odds, (3, 3), 0.6)

@@ -17,7 +17,7 @@ NEIGHBOURS = 7
 
 
 def outline_distances(prototypes: np.ndarray) -> np.ndarray:
-    """Between all pairs. 1 is as far as a shape's nearer neighbours are."""
+    """Returns the distances of all pairs. 1 is as far as a shape's nearer neighbours are."""
     outlines = np.array([_describe(prototype) for prototype in prototypes])
     both_ways = np.concatenate([outlines, outlines[:, ::-1]])
     rows = [_alignment_costs(outline, both_ways).reshape(2, -1).min(axis=0) for outline in outlines]
@@ -48,7 +48,7 @@ def _describe(prototype: np.ndarray) -> np.ndarray:
 
 
 def _alignment_costs(outline: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Dynamic time warping from every starting point at once."""
+    """Aligns outlines by dynamic time warping, from every starting point at once."""
     points = others.transpose(1, 0, 2)
     lengths = (points**2).sum(axis=2)
     costs = np.zeros_like(lengths)

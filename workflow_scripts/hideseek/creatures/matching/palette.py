@@ -19,7 +19,7 @@ ONES = np.ones(3, np.float32)
 def find_palette(
     colours: np.ndarray, kept: np.ndarray, noisy: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The colours, and a map of membership for each. One more map, the last, is for strays."""
+    """Returns the colours, and a map of membership for each. A last map is for strays."""
     height, width = kept.shape
     palette = _common_colours(*_window_means(colours, kept, window=3 if noisy else 1))
     points, weights = colours.reshape(-1, 3), kept.ravel().astype(np.float32)
@@ -40,7 +40,7 @@ def find_palette(
 def along_and_across(
     colours: np.ndarray, start: np.ndarray, end: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Where colours lie from `start` (0) to `end` (1), and how far they are from any blend."""
+    """Returns where colours lie from `start` (0) to `end` (1), and how far from any blend."""
     step, offsets = end - start, colours - start
     along = offsets @ (step / max(step @ step, 1e-6))
     return along, np.sqrt((offsets - along.clip(0, 1)[..., None] * step) ** 2 @ ONES)
@@ -72,7 +72,7 @@ def _common_colours(means: np.ndarray, flat: np.ndarray) -> np.ndarray:
 def _window_means(
     colours: np.ndarray, kept: np.ndarray, window: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The mean colours of small windows all over the image, and which of them are of one colour."""
+    """Returns the mean colours of small windows, and which of the windows are of one colour."""
     moments = np.dstack([colours, colours**2 @ ONES]) * kept[..., None]
     grid = (SAMPLES_ALONG_A_SIDE, SAMPLES_ALONG_A_SIDE)
     sums, shares = (

@@ -29,7 +29,7 @@ class Placement(NamedTuple):
         return (TAIL + 1) / 2 * np.log1p(squares / TAIL).sum(axis=1)
 
     def given(self, evidence: Evidence) -> "Placement":
-        """Where this image's shape may be: the more is hidden, the more the usual place counts."""
+        """Returns where this shape may be. The more is hidden, the more the usual place counts."""
         seen = locate(evidence)
         trust = self.deviation**2 / (self.deviation**2 + seen.deviation**2)
         return Placement(
@@ -41,7 +41,7 @@ ANYWHERE = Placement(np.array([SIDE / 2, SIDE / 2, np.log(SIDE / 5)]), np.array(
 
 
 def locate(evidence: Evidence) -> Placement:
-    """From the image alone, with covered parts guessed from nearby."""
+    """Estimates the shape's place from the image alone, guessing covered parts from nearby."""
     log_odds = evidence.log_odds
     near, far = cv2.GaussianBlur(log_odds, (5, 5), 0.8), cv2.blur(log_odds, (7, 7))
     shape = (near + 0.15 * far > 0).astype(np.uint8)

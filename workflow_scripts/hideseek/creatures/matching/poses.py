@@ -50,7 +50,7 @@ def to_canvas(values: np.ndarray, pose: np.ndarray) -> np.ndarray:
 
 
 def with_slopes(prototype: np.ndarray) -> np.ndarray:
-    """Coverage and its slopes along x and y, as three channels that are warped together."""
+    """Returns coverage and its slopes along x and y, as channels that are warped together."""
     down, across = np.gradient(prototype)
     return np.dstack([prototype, across, down])
 
@@ -58,7 +58,7 @@ def with_slopes(prototype: np.ndarray) -> np.ndarray:
 def refine(
     evidence: Evidence, sloped: Sequence[np.ndarray], poses: np.ndarray, steps: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each prototype's pose after Gauss-Newton steps, and its log likelihood against no shape."""
+    """Returns each pose after Gauss-Newton steps, and its log likelihood against no shape."""
     shade, weight = evidence.shade.ravel(), evidence.weight.ravel()
     count = len(poses)
     # Strain is relative to the pose's scale.

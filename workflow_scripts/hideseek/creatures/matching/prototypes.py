@@ -14,7 +14,7 @@ SAME_DRAWING = 0.012  # The most misfit between two clean images of one drawing.
 
 
 def first_prototype(evidence: Evidence) -> np.ndarray:
-    """From one image, whose covered pixels take their neighbours' shade."""
+    """Makes a prototype from one image, whose covered pixels take their neighbours' shade."""
     shade, visible = evidence.shade.clip(0, 1), evidence.visible
     sums, counts = (cv2.GaussianBlur(values, (0, 0), 1) for values in (shade * visible, visible))
     filled = visible * shade + (1 - visible) * sums / (counts + 1e-3)
@@ -22,7 +22,7 @@ def first_prototype(evidence: Evidence) -> np.ndarray:
 
 
 def averaged(prototype: np.ndarray, matches: Sequence[Match], own_weight: float) -> np.ndarray:
-    """The prototype, counted as `own_weight` clean images, with the images that it matched."""
+    """Averages the prototype, counted as `own_weight` clean images, with those that it matched."""
     total = np.full_like(prototype, own_weight / OUTLINE_ERROR**2)
     weighted = prototype * total
     for match in matches:
