@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 
 .PHONY: setup demo bench lint format lock
-.PHONY: test test-browser test-models test-install test-cluster test-conda test-interruptions
+.PHONY: test test-slow test-browser test-models test-install test-cluster test-conda test-interruptions
 
 setup: $(INSTALLED)
 
@@ -23,6 +23,9 @@ bench: setup
 
 test: setup
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(CORES) --dist loadfile
+
+test-slow: setup
+	$(BIN)/pytest -m slow
 
 test-browser: setup
 	$(BIN)/pytest -m browser

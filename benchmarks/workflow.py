@@ -2,9 +2,7 @@
 
 import sys
 
-import yaml
+from hideseek.config import default_config, workflow_folder
 
-from hideseek.cli import workflow_folder
-
-DEFAULTS = yaml.safe_load((workflow_folder() / "config.yaml").read_bytes())
+DEFAULTS = default_config()
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "-s", str(workflow_folder() / "Snakefile")]

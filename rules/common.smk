@@ -6,6 +6,9 @@ import shlex
 import yaml
 
 from hideseek.config import as_typed, validate_config
+from hideseek.console.display import Console
+from hideseek.console.plan import Plan
+from hideseek.console.targets import suggest_target
 from hideseek.io.downloads.fingerprints import download_params, is_whole
 from hideseek.io.names import ANY_SUFFIX, PICTURE_SUFFIXES, TABLE_SUFFIXES
 from hideseek.io.parallel import MAX_THREADS, threads_per_shard
@@ -124,6 +127,18 @@ SCOUT_FILES = MODEL_FILES | {
 
 VERDICTS = settings.spyc_verdicts or f"{RESULTS}/spyc/verdicts.csv"
 HAS_VERDICTS = Path(VERDICTS).is_file()
+
+# --- The start and the end of a run ---
+
+if not IS_MODULE:
+    logger.addFilter(suggest_target)
+    Console.plan = Plan(
+        settings,
+        targets=lambda: workflow.dag_settings.targets,
+        spyc_scope=SCOPE,
+        submission=SUBMISSION,
+        cpu_cores=None if ON_GPU else workflow.resource_settings.cores,
+    )
 
 
 def start_run():

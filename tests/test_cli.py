@@ -1,4 +1,5 @@
 import re
+import tomllib
 
 import pytest
 
@@ -23,6 +24,13 @@ def test_a_shipped_profile_is_found_from_any_folder(tmp_path, monkeypatch, argum
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     monkeypatch.chdir(tmp_path)
     assert cli.with_shipped_profiles([*arguments, "slurm"]) == ["--profile", str(shipped), "slurm"]
+
+
+def test_the_version_is_the_packages(monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["hideseek", "--version"])
+    cli.main()
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert capsys.readouterr().out == f"hideseek {version}\n"
 
 
 def test_the_users_own_profile_comes_first(tmp_path, monkeypatch):

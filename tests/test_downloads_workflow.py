@@ -96,7 +96,7 @@ def test_creatures_data_is_fetched_once_and_checked_without_snakemakes_records(h
 
 
 def test_table_targets_need_only_kaggle_and_generated_data_never_stands_in(hosts, tmp_path):
-    output = run(tmp_path, "spyc_identity", "spyc_cv", fails=True, every=1)
+    output = run(tmp_path, "spyc_identity", "spyc_cv", "-p", fails=True, every=1)
     assert {rule for rule in planned(output) if "download" in rule} == {"spyc_download_tables"}
     assert "Cannot fetch timmor/ofia2026 from Kaggle" in last_message(output)
     assert not list(tmp_path.rglob("*.csv"))

@@ -21,7 +21,7 @@ def test_the_wheel_holds_the_library_and_the_workflow(wheel):
     files = call("git", "ls-files", "-z", *parts, folder=ROOT).split("\0")[:-1]
     expected = {
         file.removeprefix("workflow_scripts/")
-        if file.startswith("workflow_scripts/hideseek/")
+        if file.startswith(("workflow_scripts/hideseek/", "workflow_scripts/snakemake_logger"))
         else f"hideseek/workflow/{file}"
         for file in files
     }

@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+from hideseek import IdentityClassifier
 from hideseek.generate.spyc import write_tables
 from hideseek.io.files import read_json
 from running import last_message, read_csv, run
@@ -36,6 +37,10 @@ def test_identity_takes_any_labels(tmp_path):
     assert float(read_csv(tmp_path / "results/spyc/identity_score.csv")["value"][0]) > 0.85
     assert "Point (meeting_x, meeting_y): a spiral around" in output
     check_what_the_vote_reads(tmp_path)
+    train = pd.read_csv(tmp_path / "data/train.csv", sep=";", encoding="cp1252", na_filter=False)
+    model = IdentityClassifier().fit(train.drop(columns="agent"), train["agent"])
+    in_python = model.predict_proba(pd.read_csv(tmp_path / "data/test.csv"))
+    assert in_python == pytest.approx(probabilities.to_numpy(), abs=1e-7)
 
     # The other recipe, in the same folder, must not keep these answers.
     output = run(

@@ -1,10 +1,18 @@
-"""The library behind the hideseek workflow. Its top level reads and writes files."""
+"""Finds things in crowded pictures, and names agents and shapes. See docs/python.md."""
 
 import os
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hideseek.creatures.estimator import CreatureClassifier as CreatureClassifier
+    from hideseek.creatures.estimator import CreatureClassifier
+    from hideseek.spyc.table.estimator import IdentityClassifier
+
+__all__ = ["CreatureClassifier", "IdentityClassifier"]
+_MODULES = {
+    "CreatureClassifier": "hideseek.creatures.estimator",
+    "IdentityClassifier": "hideseek.spyc.table.estimator",
+}
 
 # These libraries report usage by default, and read the switch once, when they are imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -15,8 +23,11 @@ os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
 
 def __getattr__(name: str) -> object:
     """Imports a public name on first use, so that `import hideseek` stays instant."""
-    if name == "CreatureClassifier":
-        from hideseek.creatures.estimator import CreatureClassifier
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name]), name)
 
-        return CreatureClassifier
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+def __dir__() -> list[str]:
+    """Lets a notebook complete the public names."""
+    return __all__

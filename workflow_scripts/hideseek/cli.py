@@ -1,26 +1,19 @@
 """The `hideseek` command: Snakemake, pointed at the workflow that came with this package."""
 
+import io
 import logging
 import re
 import sys
 import textwrap
 from collections.abc import Mapping
-from pathlib import Path
+from contextlib import redirect_stderr
+from importlib.metadata import version
 
+from hideseek.config import workflow_folder
+from hideseek.console.targets import COMMANDS, TARGETS
 from hideseek.running.error_reporting import explain_at_exit
 
-TARGETS = {
-    "spyc_submission": "Where Is Spy-C?: name each mission's agent and point at it",
-    "spyc_identity": "name the agents from the tables alone",
-    "spyc_cv": "compare table models by cross-validation",
-    "spyc_review": "a page for checking the answers by eye",
-    "spyc_report": "a page of results and plots",
-    "creatures_submission": "Creatures of the Static: name the shape in each image",
-    "creatures_cv": "compare shape classifiers",
-    "creatures_report": "a page of results and plots",
-    "locate": "find a cast of your own in your own pictures",
-    "demo": "solve generated data, in a folder of its own",
-}
+BYTES_A_CORE = 2 * 2**30  # About what the largest job needs.
 MAIN_SETTINGS = (
     "spyc_data",
     "spyc_truth",
@@ -34,30 +27,60 @@ MAIN_SETTINGS = (
     "results",
 )
 OPTIONS = {
-    "-j CORES": "how many cores to use",
+    "-j CORES": "how many cores to use. Unset: all, but only one for each 2 GB of memory",
+    "-p": "show Snakemake's account of every job, in place of the progress bars",
     "-n": "show what would run",
     "-d FOLDER": "work in that folder; relative paths then start there",
     "--profile slurm": "submit the jobs to a SLURM cluster",
+    "--version": "show hideseek's version",
 }
 
 
-def workflow_folder() -> Path:
-    package = Path(__file__).parent
-    in_wheel = package / "workflow"
-    return in_wheel if in_wheel.is_dir() else package.parents[1]
-
-
 def main() -> None:
+    """Each branch imports its own libraries, which take a second or more."""
     arguments = sys.argv[1:]
-    if not arguments or {"-h", "--help"} & set(arguments):
+    if arguments[:1] == ["check"]:
+        from hideseek.checking import command as checking
+
+        checking.main(arguments[1:])
+    elif arguments[:1] in ([], ["help"]) or {"-h", "--help"} & set(arguments):
         print(help_text())
-        return
-    import snakemake.cli  # Here, because it takes a second.
+    elif {"-v", "--version"} & set(arguments):
+        print(f"hideseek {version('hideseek')}")
+    else:
+        run_workflow(arguments)
+
+
+def run_workflow(arguments: list[str]) -> None:
+    import snakemake.cli
+    from snakemake.exceptions import print_exception
 
     # For the mistakes that Snakemake finds before it reads the Snakefile.
     logging.getLogger("snakemake.logging").addFilter(explain_at_exit)
-    snakefile = str(workflow_folder() / "Snakefile")
-    snakemake.cli.main(["--snakefile", snakefile, *with_shipped_profiles(arguments)])
+    snakefile, remarks = str(workflow_folder() / "Snakefile"), io.StringIO()
+    try:
+        with redirect_stderr(remarks):  # It would name the default profile on every run.
+            parser, options = snakemake.cli.parse_args(
+                ["--snakefile", snakefile, *with_shipped_profiles(arguments)]
+            )
+        if options.cores is None and options.jobs is None and options.executor in (None, "local"):
+            options.cores = default_cores()
+        sys.exit(0 if snakemake.cli.args_to_api(options, parser) else 1)
+    except SystemExit:
+        # Of a refused command line only the reason is shown, without a hundred lines of usage.
+        for reason in re.findall(r": error: (.*)", remarks.getvalue()):
+            print(f"Error: {reason}\n'hideseek --help' lists the options.", file=sys.stderr)
+        raise
+    except Exception as error:
+        print_exception(error)
+        sys.exit(1)
+
+
+def default_cores() -> int:
+    import psutil
+    from snakemake.utils import available_cpu_count
+
+    return max(1, min(available_cpu_count(), round(psutil.virtual_memory().total / BYTES_A_CORE)))
 
 
 def with_shipped_profiles(arguments: list[str]) -> list[str]:
@@ -87,7 +110,8 @@ def help_text() -> str:
     }
     return "\n\n".join(
         [
-            "usage: hideseek -j CORES TARGET [--config KEY=VALUE ...]",
+            "usage: hideseek TARGET [OPTION ...] [--config KEY=VALUE ...]",
+            _section("commands, each with its own --help", COMMANDS),
             _section("targets", TARGETS),
             _section("main settings, with their defaults", settings),
             _section("options", OPTIONS),

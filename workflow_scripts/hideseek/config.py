@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -135,6 +136,17 @@ class Settings(BaseModel):
     def pick(self, *keys: str) -> dict[str, Any]:
         """Returns plain values for a rule's params, so that only these make it run again."""
         return {key: getattr(self, key) for key in keys}
+
+
+def workflow_folder() -> Path:
+    """Returns the folder of the Snakefile and config.yaml, in an installation or a checkout."""
+    package = Path(__file__).parent
+    in_wheel = package / "workflow"
+    return in_wheel if in_wheel.is_dir() else package.parents[1]
+
+
+def default_config() -> dict[str, Any]:
+    return yaml.safe_load((workflow_folder() / "config.yaml").read_bytes())
 
 
 def as_typed(arguments: Iterable[str]) -> dict[str, str | None]:

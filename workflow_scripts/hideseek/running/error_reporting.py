@@ -67,6 +67,10 @@ def say_at_exit(message: str) -> None:
     _last_words[message] = None
 
 
+def has_last_words() -> bool:
+    return bool(_last_words)
+
+
 def take_back_last_words() -> None:
     """Forgets the messages, since the run has succeeded after all by trying a job again."""
     _last_words.clear()

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from hideseek.errors import UserError
+from hideseek.io.terminal import wipe
 from hideseek.running.error_reporting import SUFFIX, explain, leave_mistake
 from hideseek.running.records import Record
 
@@ -28,6 +29,7 @@ def job(snakemake: Any) -> Iterator[logging.Logger]:
     log.propagate = False
     terminal = logging.StreamHandler()
     terminal.setLevel(logging.INFO)
+    terminal.setFormatter(logging.Formatter(wipe() + "%(message)s"))
     log.addHandler(terminal)
     try:
         log.addHandler(logging.FileHandler(log_file, "w", "utf-8", errors="backslashreplace"))

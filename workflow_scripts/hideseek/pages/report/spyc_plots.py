@@ -6,19 +6,16 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.patches import Ellipse
 from matplotlib.ticker import PercentFormatter
-from PIL import Image
 
 from hideseek.pages.writing import embedded
+from hideseek.spyc.table.drawing import INK, draw_spiral, rendered
 from hideseek.spyc.table.plane import square_radius
 from hideseek.spyc.table.spiral import Spiral
 
 # Okabe and Ito's, which colour-blind readers can tell apart.
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#f0e442", "#000000"]
-INK = "#1c2430"
 BINS = 60
 
 
@@ -32,16 +29,7 @@ def plot_points(xy: np.ndarray, colours: np.ndarray, spiral: Spiral | None) -> s
         xy[:, 0], xy[:, 1], c=colours, s=np.clip(2000 / (len(xy) + 1), 3, 16), linewidths=0
     )
     if spiral:
-        plane = spiral.plane
-        radii = np.abs(plane.place(xy))
-        radius = np.geomspace(max(spiral.blob_radius, radii.min(), 1e-9), radii.max(), 2000)
-        for arm in range(spiral.arms):
-            wave = spiral.frequency * np.log(radius) - spiral.phase - 2 * np.pi * arm
-            places = radius * np.exp(1j * wave / spiral.arms)
-            x, y = plane.centre_x + places.real, plane.centre_y + places.imag / plane.stretch
-            axes.plot(x, y, color=INK, linewidth=0.6)
-        blob = (plane.centre_x, plane.centre_y), 2 * spiral.blob_radius
-        axes.add_patch(Ellipse(*blob, blob[1] / plane.stretch, fill=False, linestyle="--"))
+        draw_spiral(axes, xy, spiral)
     axes.set_box_aspect(1)
     return _finished(axes)
 
@@ -85,6 +73,4 @@ def _axes(across: str, up: str) -> Axes:
 
 
 def _finished(axes: Axes) -> str:
-    canvas = FigureCanvasAgg(axes.get_figure(root=True))
-    canvas.draw()
-    return embedded(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
+    return embedded(rendered(axes.get_figure(root=True)))

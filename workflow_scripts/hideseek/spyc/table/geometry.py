@@ -54,11 +54,15 @@ def find_geometry(table: pd.DataFrame, layout: Mapping[str, Any] | None = None) 
             points.append(_point(pair, xy, spiral))
     if layout is None:
         points += _search(table.drop(columns=[column for pair in pairs for column in pair]))
-    for point in points:
-        log.info("Point (%s, %s): %s", *point.columns, _description(point))
-    if not any(point.spiral or point.ringed for point in points):
-        log.info("Found no spiral, rings or frames in the table.")
+    log.info(describe_geometry(points))
     return points
+
+
+def describe_geometry(points: Sequence[Point]) -> str:
+    lines = [f"Point ({', '.join(point.columns)}): {_description(point)}" for point in points]
+    if not any(point.spiral or point.ringed for point in points):
+        lines.append("Found no spiral, rings or frames in the table.")
+    return "\n".join(lines)
 
 
 def add_features(table: pd.DataFrame, points: Sequence[Point]) -> pd.DataFrame:

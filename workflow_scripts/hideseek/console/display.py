@@ -1,0 +1,122 @@
+"""Snakemake's log is turned into one line for each stage, a forecast and an ending."""
+
+import logging
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, ClassVar
+
+from snakemake_interface_logger_plugins.common import LogEvent
+
+from hideseek.console.plan import Plan
+from hideseek.console.stages import Stage, clock
+from hideseek.io.terminal import is_terminal, line_width, wipe
+from hideseek.running.error_reporting import has_last_words
+
+SECONDS_BETWEEN_DRAWINGS = 0.5
+SECONDS_BETWEEN_LINES = 30  # Off a terminal.
+MIN_SECONDS = 5  # A shorter stage leaves no line.
+# Snakemake's routine remarks. Any other that is no event of a job gets through.
+CHATTER = (
+    "Assuming unrestricted",
+    "Config file",
+    "Building DAG",
+    "Using shell",
+    "Conda environments: ignored",
+    "Select jobs",
+    "Removing output files",
+    "Shutting down",
+    "Complete log",
+    "Elapsed time",
+)
+
+
+class Console:
+    plan: ClassVar[Plan | None] = None  # The Snakefile sets it, once it has read the settings.
+
+    def __init__(self) -> None:
+        self._home = Path.cwd()  # Snakemake has not yet moved to the working folder.
+        self._started = self._last_line = time.monotonic()
+        self._planned: dict[str, int] = {}
+        self._stages: dict[str, Stage] = {}
+        self._errors: list[str] = []
+        self._has_succeeded = False
+        self._lock, self._closed = threading.RLock(), threading.Event()
+
+    def handle(self, record: Any, text: str) -> None:
+        """Takes one record of Snakemake's log, and the text that Snakemake would show for it."""
+        event = getattr(record, "event", None)
+        with self._lock:
+            if event == LogEvent.RUN_INFO:
+                self._planned = record.stats
+                threading.Thread(target=self._keep_showing, daemon=True).start()
+            elif event == LogEvent.JOB_INFO:
+                self._start_job(record.rule_name, record.jobid, record.log)
+            elif event == LogEvent.JOB_FINISHED:
+                self._end_job(record.job_id, has_succeeded=True)
+            elif event == LogEvent.PROGRESS:
+                self._has_succeeded = record.done == record.total
+            elif record.levelno >= logging.ERROR and self._planned:
+                # These wait, since the job may yet explain itself in plainer words.
+                self._errors.append(text)
+                if event == LogEvent.JOB_ERROR:
+                    self._end_job(record.jobid, has_succeeded=False)
+            elif event in (None, LogEvent.ERROR) and not text.startswith(CHATTER):
+                self._has_succeeded |= text.startswith("Nothing to be done")
+                self._say(text)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed.set()
+            if self._errors and not has_last_words() and not self._has_succeeded:
+                self._say("\n".join(self._errors))
+            elif self._has_succeeded and self.plan and (ending := self.plan.ending(self._home)):
+                took = f"\nDone in {clock(time.monotonic() - self._started)}.\n"
+                self._say((took if self._planned else "") + ending)
+            elif self._planned:
+                self._write(wipe())
+
+    def _start_job(self, rule: str, job: int, logs: list[str]) -> None:
+        if rule not in self._stages:
+            if self.plan and (forecast := self.plan.forecast(rule, self._planned)):
+                self._say(forecast)
+            self._stages[rule] = Stage(rule, self._planned.get(rule, 1))
+        self._stages[rule].running[job] = [Path(log) for log in logs]
+        self._show()
+
+    def _end_job(self, job: int, has_succeeded: bool) -> None:
+        for stage in self._stages.values():
+            if (logs := stage.running.pop(job, None)) is None:
+                continue
+            stage.finished += has_succeeded
+            is_worth_a_line = stage.seconds >= MIN_SECONDS and not stage.shows_its_own_progress
+            if not has_succeeded:
+                self._say(f"{stage.title}: failed." + "".join(f" Its log: {log}" for log in logs))
+            elif stage.finished == stage.jobs and is_worth_a_line:
+                self._say(stage.line(line_width() if is_terminal() else None))
+
+    def _keep_showing(self) -> None:
+        while not self._closed.wait(SECONDS_BETWEEN_DRAWINGS):
+            with self._lock:
+                if not self._closed.is_set():
+                    self._show()
+
+    def _show(self) -> None:
+        active = [stage for stage in self._stages.values() if stage.running]
+        if not active or any(stage.shows_its_own_progress for stage in active):
+            return
+        if is_terminal():
+            # One line is all that other processes can wipe, so the oldest stage has it.
+            self._write("\r" + active[0].line(line_width()).ljust(line_width()))
+        elif time.monotonic() - self._last_line >= SECONDS_BETWEEN_LINES:
+            self._say("\n".join(stage.line() for stage in active))
+
+    def _say(self, text: str) -> None:
+        self._last_line = time.monotonic()
+        self._write(f"{wipe()}{text}\n")
+
+    def _write(self, text: str) -> None:
+        with suppress(OSError):  # A full disk or a closed pipe must not stop the run.
+            print(text, end="", file=sys.stderr, flush=True)

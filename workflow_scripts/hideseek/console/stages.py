@@ -1,0 +1,93 @@
+"""A stage is all the jobs of one rule, followed as one."""
+
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hideseek.io.progress import share_done
+
+# By the end of a rule's name, or by the whole. Any other rule goes by its own name.
+TITLES = {
+    "tables": "Reading the tables",
+    "index": "Checking the data",
+    "scenes": "Listing the scenes",
+    "spyc_features": "Finding the table's geometry",
+    "spyc_fit": "Learning the table",
+    "spyc_predict": "Naming the agents",
+    "hold_out": "Cross-validating",
+    "compare": "Comparing models",
+    "precision": "Checking the precision",
+    "teach": "Teaching the scout",
+    "scan": "Scanning the scenes",
+    "calibrate": "Weighing the evidence",
+    "search": "Searching the pictures",
+    "choose": "Choosing the answers",
+    "choose_editorial": "Choosing the answers",
+    "gather": "Gathering the candidates",
+    "previews": "Drawing the previews",
+    "page": "Writing the page",
+    "report": "Writing the report",
+    "score": "Scoring",
+    "score_identity": "Scoring",
+    "score_models": "Scoring",
+    "creatures_features": "Describing the images",
+    "creatures_fit": "Learning the shapes",
+    "creatures_predict": "Naming the shapes",
+    "submit": "Writing the answers",
+    "sheet": "Drawing examples",
+    "spyc_data": "Drawing scenes",
+    "creatures_data": "Drawing creatures",
+    "locate": "Drawing the sightings",
+}
+MIN_SHARE_FOR_ESTIMATE = 0.03
+
+
+@dataclass
+class Stage:
+    rule: str
+    jobs: int
+    finished: int = 0
+    running: dict[int, list[Path]] = field(default_factory=dict)  # The logs, by each job's number.
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def title(self) -> str:
+        return TITLES.get(self.rule) or TITLES.get(self.rule.partition("_")[2], self.rule)
+
+    @property
+    def shows_its_own_progress(self) -> bool:
+        return "download" in self.rule or self.rule.endswith("_model") or self.rule == "demo"
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self.started
+
+    def share(self) -> float:
+        """Returns how much of the work is done, from 0 to 1."""
+        begun = sum(share_done(logs[0]) for logs in self.running.values() if logs)
+        return min(1, (self.finished + begun) / self.jobs)
+
+    def line(self, width: int | None = None) -> str:
+        """Says how far the stage is, with a bar if it may fill a terminal's `width`."""
+        share, timing = self.share(), clock(self.seconds)
+        if self.finished >= self.jobs:
+            timing = f"done in {timing}"
+        elif MIN_SHARE_FOR_ESTIMATE <= share < 1:
+            timing += f", about {clock(self.seconds * (1 - share) / share)} left"
+        if width is None:
+            percent = f"{share:.0%} after " if 0 < share < 1 else ""
+            return f"{self.title}: {percent}{timing}"
+        if not share:
+            return f"{self.title:<29}{timing}"[:width]
+        from tqdm import tqdm  # Here, since a run off a terminal has no use for it.
+
+        room = width - 60
+        bar = f"|{{bar:{min(room, 30)}}}|" if room > 4 else ""
+        layout = f"{self.title:<28} {{percentage:3.0f}}%{bar} {timing}"
+        return tqdm.format_meter(share, 1, 0, ncols=width, ascii=" #", bar_format=layout)
+
+
+def clock(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"

@@ -1,0 +1,45 @@
+"""The targets that users type, and what to tell one who mistypes."""
+
+import difflib
+import logging
+import re
+
+from hideseek.running.error_reporting import say_at_exit
+
+TARGETS = {
+    "spyc_submission": "Where Is Spy-C?: name each mission's agent and point at it",
+    "spyc_identity": "name the agents from the tables alone",
+    "spyc_cv": "compare table models by cross-validation",
+    "spyc_review": "a page for checking the answers by eye",
+    "spyc_report": "a page of results and plots",
+    "creatures_submission": "Creatures of the Static: name the shape in each image",
+    "creatures_cv": "compare shape classifiers",
+    "creatures_report": "a page of results and plots",
+    "locate": "find a cast of your own in your own pictures",
+    "demo": "solve generated data, in a folder of its own",
+}
+COMMANDS = {
+    "find PICTURE SENTENCE": "find something in one picture",
+    "check FILE ...": "tell whether submissions are valid, and score them",
+}
+
+
+def suggest_target(record: logging.LogRecord) -> bool:
+    """Filters Snakemake's error about an unknown target out of its log, and says it better."""
+    unknown = record.levelno >= logging.ERROR and re.search(
+        r"No rule to produce (.+) \(if you use input", record.getMessage()
+    )
+    if unknown:
+        say_at_exit(f"There is no target '{unknown[1]}'. {_advice(unknown[1])}")
+    return not unknown
+
+
+def _advice(typed: str) -> str:
+    if "=" in typed:
+        return f"A setting goes after --config: --config {typed}"
+    meanings = {name: name for name in TARGETS}
+    meanings |= {usage.split()[0]: f"hideseek {usage}" for usage in COMMANDS}
+    # A beginning such as 'spyc' means the first target that has it, which is the main one.
+    close = [name for name in meanings if name.startswith(typed.lower())]
+    close = close or difflib.get_close_matches(typed.lower(), meanings, n=1)
+    return f"Did you mean '{meanings[close[0]]}'?" if close else "'hideseek --help' lists them."
