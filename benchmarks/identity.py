@@ -13,6 +13,7 @@ from typing import Any
 import lightgbm
 import numpy as np
 import pandas as pd
+from habits import draw_habits
 from workflow import DEFAULTS
 
 from hideseek.config import validate_config
@@ -25,7 +26,7 @@ from hideseek.spyc.table.model import fit_table_model
 from hideseek.spyc.table.polar import add_polar_features, find_spiral
 
 CALIBRATION_BINS = 15
-TEST_ROWS = 10_000
+TRAINING_ROWS, TEST_ROWS = 2000, 10_000
 POINTS = [("meeting_x", "meeting_y"), ("radio_x", "radio_y")]
 GEOMETRIES = {
     "published": Geometry(),
@@ -38,6 +39,7 @@ GEOMETRIES = {
     "5 arms, disguised": Geometry(0.22, 5, 0.4),
     "no structure": Geometry(structured=False),
 }
+HABITS = "habits"  # The published geometry, with labels that no single column decides.
 # The name, scale and offset of each coordinate in a disguised table.
 DISGUISE = {
     "meeting_x": ("q", 30, 500),
@@ -117,9 +119,14 @@ def on_folder(data: Path, truth_file: Path) -> Iterator[dict[str, Any]]:
 
 
 def on_generated(name: str, seed: int) -> Iterator[dict[str, Any]]:
-    geometry, disguised = GEOMETRIES[name], name.endswith("disguised")
-    train, _ = draw_missions(2000, 2 * seed, geometry)
-    test, posterior = draw_missions(TEST_ROWS, 2 * seed + 1, geometry)
+    geometry, disguised = GEOMETRIES.get(name, Geometry()), name.endswith("disguised")
+    if name == HABITS:
+        both, posterior = draw_habits(TRAINING_ROWS + TEST_ROWS, seed)
+        train, test = both[:TRAINING_ROWS], both[TRAINING_ROWS:]
+        posterior = posterior[TRAINING_ROWS:]
+    else:
+        train, _ = draw_missions(TRAINING_ROWS, 2 * seed, geometry)
+        test, posterior = draw_missions(TEST_ROWS, 2 * seed + 1, geometry)
     for table in (train, test):
         for column in table.drop(columns="agent").select_dtypes(exclude="number"):
             table[column] = table[column].astype("category")
@@ -138,7 +145,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="a folder as for spyc_data")
     parser.add_argument("--truth", type=Path, help="its answers: id, agent")
-    parser.add_argument("--geometries", nargs="*", choices=GEOMETRIES, default=list(GEOMETRIES))
+    names = [*GEOMETRIES, HABITS]
+    parser.add_argument("--geometries", nargs="*", choices=names, default=names)
     parser.add_argument("--seed", type=int, default=10)
     options = parser.parse_args()
     if bool(options.data) != bool(options.truth):

@@ -11,7 +11,10 @@ from hideseek.errors import UserError
 from hideseek.generate.missions import Geometry, draw_missions
 from hideseek.spyc.missions import LABEL
 from hideseek.spyc.table import editorial_model
+from hideseek.spyc.table.cells import find_cells
+from hideseek.spyc.table.encoding import Examples, describe_columns, encode
 from hideseek.spyc.table.geometry import add_features, find_geometry
+from hideseek.spyc.table.mixture import fit_mixture
 from hideseek.spyc.table.model import TableModel, fit_table_model
 
 COORDINATES = ["meeting_x", "meeting_y", "radio_x", "radio_y"]
@@ -113,6 +116,18 @@ def test_it_nears_the_optimum_and_knows_how_sure_it_is(geometry):
     accuracy = (probabilities.idxmax(axis="columns") == test["agent"]).mean()
     assert accuracy > (posterior.idxmax(axis="columns") == test["agent"]).mean() - 0.04
     assert probabilities.max(axis="columns").mean() == pytest.approx(accuracy, abs=0.07)
+
+
+def test_the_mixture_finds_a_labels_two_habits():
+    """Each label has two opposite corners, so no column tells anything on its own."""
+    rng = np.random.default_rng(0)
+    corners = rng.integers(2, size=(800, 2))
+    table = pd.DataFrame(4 * corners + rng.normal(size=corners.shape), columns=["a", "b"])
+    columns, labels = describe_columns(table), corners.sum(axis=1) % 2
+    examples = Examples(columns, encode(table, columns), labels, 2)
+    train = examples.take(np.arange(400))
+    probabilities = fit_mixture(train, find_cells(train)).predict(columns, examples.values[400:])
+    assert np.mean(probabilities.argmax(axis=1) == labels[400:]) > 0.9
 
 
 def test_the_hours_of_the_day_are_no_spiral():

@@ -119,7 +119,7 @@ def _clue_values(column: str, quantile: np.ndarray) -> np.ndarray:
 
 def _posterior(table: pd.DataFrame, geometry: Geometry) -> np.ndarray:
     if geometry.structured:
-        cells, cell_shares = _geometric_cells(table, geometry)
+        cells, cell_shares = geometric_cells(table, geometry)
         clues = list(CLUES)
     else:
         cells, cell_shares = _categorical_cells(table)
@@ -140,7 +140,7 @@ def _posterior(table: pd.DataFrame, geometry: Geometry) -> np.ndarray:
     return (1 - RANDOM_AGENT_SHARE) * probabilities + RANDOM_AGENT_SHARE / len(AGENTS)
 
 
-def _geometric_cells(table: pd.DataFrame, geometry: Geometry) -> tuple[np.ndarray, np.ndarray]:
+def geometric_cells(table: pd.DataFrame, geometry: Geometry) -> tuple[np.ndarray, np.ndarray]:
     """Each row's cell, and each cell's expected share of the rows."""
     x, y = table["meeting_x"].to_numpy(), table["meeting_y"].to_numpy()
     radius = np.maximum(np.hypot(x, y), 1e-9)

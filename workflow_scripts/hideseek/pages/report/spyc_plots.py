@@ -73,4 +73,6 @@ def _axes(across: str, up: str) -> Axes:
 
 
 def _finished(axes: Axes) -> str:
-    return embedded(rendered(axes.get_figure(root=True)))
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    return embedded(rendered(figure))

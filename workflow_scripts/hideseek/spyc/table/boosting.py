@@ -8,7 +8,7 @@ import numpy as np
 
 from hideseek.spyc.table.encoding import Column, Examples
 
-LEAF_COUNTS = (4, 12, 40)
+LEAF_COUNTS = (4, 40)
 MAX_ROUNDS = 600
 PATIENCE = 20
 ALL_BINS = 3200  # Time grows with the bins of all columns, so a wide table has fewer in each.

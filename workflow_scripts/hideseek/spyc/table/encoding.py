@@ -24,6 +24,11 @@ class Column:
     quantiles: Array
 
     @property
+    def point(self) -> str:
+        """Names the point that the column is derived from. A user's own column has none."""
+        return self.name.partition(" ")[0] if " " in self.name else ""
+
+    @property
     def is_zone(self) -> bool:
         return self.name.endswith(ZONE)
 

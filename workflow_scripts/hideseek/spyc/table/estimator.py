@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ from hideseek.io.tables import Table, table_of
 from hideseek.spyc.table.geometry import add_features, describe_geometry, find_geometry
 from hideseek.spyc.table.model import fit_table_model
 
-Missions = pd.DataFrame | ArrayLike
+Missions: TypeAlias = pd.DataFrame | ArrayLike
 
 
 class IdentityClassifier(ClassifierMixin, BaseEstimator):

@@ -1,118 +1,143 @@
-"""Labels that each have a few habits are learned as a mixture of profiles, fitted by EM.
+"""Labels that each have a few habits are learned as a mixture of profiles, by Gibbs sampling.
 
-A profile starts as one label's rows in one cell. Its columns are independent, and each follows the
-whole table unless the profile's rows show that it differs.
+A label has one or more profiles in each cell where it is common, and a profile's columns are
+independent. Predictions are averaged over the samples, since few rows leave the profiles unsure.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.special import expit, softmax
+from scipy.sparse import csr_array, hstack
+from scipy.special import softmax
 
-from hideseek.spyc.table.cells import Cells, log_evidence
+from hideseek.spyc.table.cells import Cells
 from hideseek.spyc.table.encoding import Array, Column, Examples
+from hideseek.spyc.table.laws import CategoryLaws, Laws, NumberLaws, draw, draw_shares
 
-STEPS = 3  # More gain nothing.
+STEPS = 30
+KEPT_STEPS = range(7, STEPS, 2)  # The first still show where the sampler began.
 MIN_ROWS = 3  # Rarer labels in a cell are taken for noise, and start no profile.
 MIN_SHARE = 0.05
-SPREAD_ROWS = 8  # The prior on a spread weighs as much as this many rows.
-CATEGORY_ROWS = 8  # And that on a category's shares.
+ROWS_A_PROFILE = 30
+MAX_PROFILES = 3  # Of one label in one cell.
+PRIOR_ROWS = 0.3  # Of each profile. Below 1, it empties those that are not needed.
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Makes what the laws are linear in: 1, x and x², or one-hot. A gap is all zeros."""
+
+    cells: Cells
+    numeric: list[int]
+    categorical: list[int]
+    means: Array  # Of the numeric columns' normal scores, by cell.
+    spreads: Array
+
+    def of(self, columns: list[Column], values: np.ndarray) -> tuple[np.ndarray, list[csr_array]]:
+        """Returns the numbers' terms, and then the cell's and each categorical column's."""
+        cell = self.cells.of(values)
+        scores = (_scores(columns, values, self.numeric) - self.means[cell]) / self.spreads[cell]
+        numbers = np.nan_to_num(np.stack([~np.isnan(scores), scores, scores**2], axis=-1))
+        categories = [_one_hot(values[:, one], columns[one].levels) for one in self.categorical]
+        return numbers.reshape(len(values), -1), [_one_hot(cell, self.cells.size), *categories]
 
 
 @dataclass(frozen=True)
 class Mixture:
-    """Each array has a row for each profile."""
-
-    log_weights: Array
-    label_shares: Array
-    laws: list[Array]  # For each column: a mean and a variance, or the categories' shares.
+    terms: Terms
+    samples: Array  # The laws' weights, by sample, profile and term.
+    label_shares: Array  # By profile and label.
 
     def predict(self, columns: list[Column], values: np.ndarray) -> np.ndarray:
-        return softmax(self.log_joint(columns, _terms(columns, values)), axis=1) @ self.label_shares
-
-    def log_joint(self, columns: list[Column], terms: list[np.ndarray]) -> np.ndarray:
-        total = self.log_weights
-        for column, own, law in zip(columns, terms, self.laws, strict=True):
-            if column.categories is None:
-                mean, variance = law.T
-                constant = mean**2 / variance + np.log(variance)
-                total = total - own @ [constant, -2 * mean / variance, 1 / variance] / 2
-            else:
-                total = total + own @ np.log(law).T
-        return total
+        numbers, categories = self.terms.of(columns, values)
+        one_hot = hstack(categories, "csr")
+        profiles = sum(softmax(_log_joint(numbers, one_hot, own), axis=1) for own in self.samples)
+        return profiles @ self.label_shares / len(self.samples)
 
 
 def fit_mixture(examples: Examples, cells: Cells) -> Mixture:
-    in_cell = cells.of(examples.values)
-    counts = examples.count(in_cell, cells.size)
+    rng, terms = np.random.default_rng(0), _fit_terms(examples, cells)
+    numbers, categories = terms.of(examples.columns, examples.values)
+    one_hot, in_cell = hstack(categories, "csr"), cells.of(examples.values)
+    cell, label = _profiles(examples.count(in_cell, cells.size))
+    number_laws = NumberLaws(len(terms.numeric))
+    category_laws = [(CategoryLaws(), own) for own in categories[1:]]
+
+    # Each row starts in a profile of its cell, and of its label where the cell has one.
+    log_joint = 20.0 * (in_cell[:, None] == cell) + 10.0 * (examples.labels[:, None] == label)
+    samples = []
+    for step in range(STEPS):
+        profile = draw(softmax(log_joint, axis=1), rng)
+        members = _one_hot(profile, len(cell)).T
+        # One rate of wrong labels and one of wrong cells, since a profile is too small for its own.
+        label_shares = _mostly(label, examples.classes, label[profile] == examples.labels)
+        cell_shares = _mostly(cell, cells.size, cell[profile] == in_cell)
+        sizes = np.bincount(profile, minlength=len(cell)) + PRIOR_ROWS
+        laws = [
+            number_laws.update(members @ numbers, rng),
+            Laws(*(np.log(own[:, None] * cell_shares) for own in (draw_shares(sizes, rng), sizes))),
+            *(own.update((members @ column).toarray(), rng) for own, column in category_laws),
+        ]
+        if step in KEPT_STEPS:
+            samples.append(np.hstack([own.average for own in laws]))
+        log_joint = _log_joint(numbers, one_hot, np.hstack([own.drawn for own in laws]))
+        log_joint += np.log(label_shares.T)[examples.labels]
+    return Mixture(terms, np.array(samples), label_shares)
+
+
+def _profiles(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Returns each profile's cell and label."""
     common = (counts >= MIN_ROWS) & (counts >= MIN_SHARE * counts.sum(axis=1, keepdims=True))
     cell, label = np.nonzero(common if common.any() else counts)
-    membership = ((in_cell[:, None] == cell) & (examples.labels[:, None] == label)).astype(float)
-    terms = _terms(examples.columns, examples.values)
-    for _ in range(STEPS):
-        mixture = _maximise(examples, terms, membership, label)
-        log_labels = np.log(mixture.label_shares.T[examples.labels])
-        membership = softmax(mixture.log_joint(examples.columns, terms) + log_labels, axis=1)
-    return mixture
+    copies = np.clip(counts[cell, label] // ROWS_A_PROFILE, 1, MAX_PROFILES)
+    return cell.repeat(copies), label.repeat(copies)
 
 
-def _terms(columns: list[Column], values: np.ndarray) -> list[np.ndarray]:
-    """Gives what each column's law is linear in: 1, x and x², or one-hot. A gap is all zeros."""
-    terms = []
-    for column, own in zip(columns, values.T, strict=True):
-        if column.categories is None:
-            scores = column.normal_scores(own)
-            terms.append(np.nan_to_num(np.column_stack([~np.isnan(own), scores, scores**2])))
-        else:
-            rows = np.flatnonzero(~np.isnan(own))
-            ones = (np.ones(len(rows)), (rows, own[rows].astype(int)))
-            terms.append(csr_array(ones, shape=(len(own), column.levels)))
-    return terms
+def _mostly(own: np.ndarray, size: int, is_own: np.ndarray) -> np.ndarray:
+    """Gives each profile its `own` of `size` values as often as the rows have it, or else any."""
+    share = (is_own.sum() + 1) / (len(is_own) + 2)
+    return share * np.eye(size)[own] + (1 - share) / size
 
 
-def _maximise(
-    examples: Examples, terms: list[np.ndarray], membership: np.ndarray, label: np.ndarray
-) -> Mixture:
-    sizes = membership.sum(axis=0)
-    # One rate of wrong labels for all the profiles, which are too small to have their own.
-    right = membership[examples.labels[:, None] == label].sum()
-    noise = 1 - (right + 1) / (len(membership) + 2)
-    label_shares = (1 - noise) * np.eye(examples.classes)[label] + noise / examples.classes
-    laws = [
-        _normal_law(membership.T @ own)
-        if column.categories is None
-        else _category_law(membership.T @ own, column.is_zone)
-        for column, own in zip(examples.columns, terms, strict=True)
+def _fit_terms(examples: Examples, cells: Cells) -> Terms:
+    """Keeps the cell from counting twice.
+
+    The columns that make the cells are left out, and the geometry's others are measured within
+    each cell. A point's round and square radius tell much the same, so they go together.
+    """
+    columns, dividing = examples.columns, {split.column for split in cells.splits}
+    cut_points = {columns[one].point for one in dividing if columns[one].is_radius}
+    kept = [
+        index
+        for index, column in enumerate(columns)
+        if index not in dividing and not (column.is_radius and column.point in cut_points)
     ]
-    return Mixture(np.log(sizes + 1e-3), label_shares, laws)
+    numeric = [index for index in kept if columns[index].categories is None]
+    scores = _scores(columns, examples.values, numeric)
+    members = _one_hot(cells.of(examples.values), cells.size).T
+    counts, known = members @ ~np.isnan(scores) + 1, np.nan_to_num(scores)
+    means = members @ known / counts
+    spreads = np.sqrt((members @ known**2 + 1) / counts - means**2)
+    is_derived = [bool(columns[index].point) for index in numeric]
+    return Terms(
+        cells,
+        numeric,
+        categorical=[index for index in kept if index not in numeric],
+        means=np.where(is_derived, means, 0),
+        spreads=np.where(is_derived, spreads, 1),
+    )
 
 
-def _normal_law(sums: np.ndarray) -> np.ndarray:
-    count, total, squares = sums.T
-    mean = total / (count + 1)
-    scatter = squares - total * mean
-    usual = (scatter.sum() + 1) / (count.sum() + 1)
-    variance = (scatter + SPREAD_ROWS * usual) / (count + SPREAD_ROWS)
-    # Against the standard normal law, with a price for each of the two parameters.
-    own = -(scatter / variance + count * np.log(variance)) / 2 - np.log(count + 1)
-    differs = _chance_of_differing(own + squares / 2)
-    return np.column_stack([differs * mean, differs * variance + 1 - differs])
+def _scores(columns: list[Column], values: np.ndarray, numeric: list[int]) -> np.ndarray:
+    scores = [columns[index].normal_scores(values[:, index]) for index in numeric]
+    return np.reshape(scores, (len(numeric), len(values))).T
 
 
-def _category_law(counts: np.ndarray, is_zone: bool) -> np.ndarray:
-    overall = (counts.sum(axis=0) + 1) / (counts.sum() + counts.shape[1])
-    # A profile keeps to its zone, but only leans towards a category.
-    prior = overall * (0.1 if is_zone else CATEGORY_ROWS)
-    own = (counts + prior) / (counts.sum(axis=1, keepdims=True) + prior.sum())
-    differs = _chance_of_differing(log_evidence(counts, prior) - counts @ np.log(overall))[:, None]
-    return differs * own + (1 - differs) * overall
+def _one_hot(codes: np.ndarray, levels: int) -> csr_array:
+    rows = np.flatnonzero(~np.isnan(codes))
+    return csr_array((np.ones(len(rows)), (rows, codes[rows].astype(int))), (len(codes), levels))
 
 
-def _chance_of_differing(log_factors: np.ndarray) -> np.ndarray:
-    """Gives one for each profile. The prior is the share of profiles that differ in this column."""
-    share = 0.5
-    for _ in range(5):
-        chances = expit(log_factors + np.log(share / (1 - share)))
-        share = (chances.sum() + 0.5) / (len(chances) + 1)
-    return chances
+def _log_joint(numbers: np.ndarray, one_hot: csr_array, weights: np.ndarray) -> np.ndarray:
+    of_numbers, of_categories = np.split(weights, [numbers.shape[1]], axis=1)
+    return numbers @ of_numbers.T + one_hot @ of_categories.T
