@@ -112,7 +112,9 @@ def _command(target: str, *settings: str) -> str:
     changed = tuple(setting.partition("=")[0] + "=" for setting in settings)
     kept = [setting for setting in given["--config"] or [] if not setting.startswith(changed)]
     given["--config"] = [*kept, *settings]
-    words = ["hideseek" if Path(sys.argv[0]).name == "hideseek" else "snakemake", target]
+    program = Path(sys.argv[0])
+    as_module = [sys.executable, "-m", program.parent.name]
+    words = [*(as_module if program.name == "__main__.py" else [program.name]), target]
     for flag, value in given.items():
         if value:
             words += [flag, *([value] if isinstance(value, str) else value)]

@@ -74,7 +74,7 @@ class Changes:
 
     def _damaged(self, pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Returns the image with one test image's noise and its very rectangles and marks."""
-        donor, (covered, noise) = self.donors[random.integers(len(self.donors))]
+        donor, (covered, noise) = self.donors[int(random.integers(len(self.donors)))]
         height, width = pixels.shape[:2]
         channels = 1 if (donor == donor[..., :1]).all() else 3
         extra = np.sqrt(max(0, noise**2 - self.own_noise**2))
@@ -88,9 +88,9 @@ class Changes:
     def _moved(self, pixels: np.ndarray, random: np.random.Generator, bend: bool) -> np.ndarray:
         height, width = pixels.shape[:2]
         step = random.choice(STEPS, p=self.turns)
-        if self.turns[step - 1]:  # The turns are a range, with all the angles between the steps.
-            step -= random.random()
-        turn = cv2.getRotationMatrix2D((0, 0), -step * STEP, 1 / self.zoom)[:, :2]
+        # The turns may be a range, with all the angles between the steps.
+        angle = (step - (random.random() if self.turns[step - 1] else 0)) * STEP
+        turn = cv2.getRotationMatrix2D((0, 0), -angle, 1 / self.zoom)[:, :2]
         middle = np.array([width - 1, height - 1]) / 2
         side = max(width, height)
         points = np.indices((width, height)).T - middle + side * random.normal(0, self.shift, 2)

@@ -1,0 +1,5 @@
+"""`python -m hideseek`, for where the `hideseek` command is not on the path."""
+
+from hideseek.cli import main
+
+main()
