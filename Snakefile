@@ -16,6 +16,7 @@ include: "rules/spyc/review.smk"
 include: "rules/spyc/report.smk"
 include: "rules/creatures.smk"
 include: "rules/locate.smk"
+include: "rules/locate_review.smk"
 include: "rules/demo.smk"
 
 

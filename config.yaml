@@ -81,6 +81,7 @@ creatures_label_column: null
 spyc_report_cv: true  # Whether a report compares models, which takes a minute or two.
 creatures_report_cv: true
 spyc_verdicts: null  # The file exported by spyc_review's page. Unset: results/spyc/verdicts.csv.
+locate_verdicts: null  # The same for locate_review. Unset: results/locate/verdicts.csv.
 
 # --- The demo ---
 demo_scenes: 6  # From 40 on, the scout is tested and can take over from the detector.

@@ -153,7 +153,7 @@ def finish_run():
 
 
 def explain_failure():
-    messages = run.mistakes()
+    messages = run.errors()
     if not messages and any(job.name == "demo" for job in workflow.dag.needrun_jobs()):
         messages = last_words_in(Path(rules.demo.log[0]))  # Those of the demo's own Snakemake.
     for message in messages:

@@ -239,9 +239,9 @@ rule creatures_score_models:
 
 # The stages whose times are shown, by their logs' names, and the most jobs that each has.
 CREATURES_JOBS = {
-    script.stem + ending: settings.creatures_shards
+    script.stem + suffix: settings.creatures_shards
     for script in ROOT.glob("workflow_scripts/creatures/*.py")
-    for ending in ("", f"_{CREATURES_RECIPE}")
+    for suffix in ("", f"_{CREATURES_RECIPE}")
 } | {"creatures_download": 1}
 
 

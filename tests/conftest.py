@@ -1,4 +1,5 @@
 import os
+import shutil
 import socket
 import sys
 from functools import cache
@@ -6,6 +7,7 @@ from functools import cache
 import pytest
 from hypothesis import settings
 
+from browsing import WIDE
 from installation import Installation, call
 from running import ROOT
 
@@ -62,3 +64,31 @@ def installed(tmp_path_factory, wheel):
     installation = Installation(tmp_path_factory.mktemp("environment"))
     installation.install(wheel)
     return installation
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    assert shutil.which("chromium"), "These tests need chromium on the PATH."
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        )
+
+
+@pytest.fixture
+def page(browser, request):
+    """Gives a page that is offline. A script's error, an alert or a web request fails the test."""
+    faults = []
+    device = getattr(request, "param", {"viewport": WIDE})
+    with browser.new_context(offline=True, **device) as context:
+        context.set_default_timeout(10_000)
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: faults.append(dialog.dismiss()))
+        requests = []
+        page.on("request", lambda request: requests.append(request.url))
+        yield page
+    assert not faults
+    assert not [url for url in requests if not url.startswith(("file:", "data:", "blob:"))]

@@ -1,9 +1,8 @@
-"""Tests the pages in Chromium, by mouse, keys and touch. `make test-browser` runs it."""
+"""Tests the reports and Spy-C's review page in Chromium. `make test-browser` runs it."""
 
 import io
 import json
 import re
-import shutil
 import time
 from dataclasses import replace
 
@@ -11,57 +10,37 @@ import numpy as np
 import pytest
 import yaml
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from browsing import (
+    FOLDER,
+    MARKUP,
+    NARROW,
+    PHONES,
+    WIDE,
+    download,
+    on_a_phone,
+    on_screen,
+    press,
+    stored,
+    touch,
+)
 from hideseek.generate import creatures, spyc
 from hideseek.generate.scenes import SceneSettings
 from hideseek.io.digests import digest_bytes
 from hideseek.io.sources import Source
-from hideseek.pages.review.estimate import describe, estimate_d
-from hideseek.pages.review.page import write_review
 from hideseek.pages.review.previews import Previews
-from hideseek.pages.review.verdicts import COLUMNS, picture_mark
+from hideseek.pages.review.rows import picture_mark
+from hideseek.pages.review.spyc.estimate import describe, estimate_d
+from hideseek.pages.review.spyc.page import write_review
+from hideseek.pages.review.spyc.verdicts import COLUMNS
 from hideseek.search.cast import AGENTS
 from reviewing import CAST, CHARACTERS, make_missions, read, row, write_rows
 from running import read_csv, run
 
 pytestmark = pytest.mark.browser
 
-MARKUP = '</script><img src=x onerror="alert(1)">, $é_{ &amp;'
-FOLDER = "<marquee>l'été #1"
-WIDE, NARROW = {"width": 1400, "height": 900}, {"width": 360, "height": 740}
 MISSIONS = make_missions(12)
-PHONES = [
-    {"viewport": size, "has_touch": True, "is_mobile": True}
-    for size in (NARROW, {"width": 740, "height": 360})
-]
-on_a_phone = pytest.mark.parametrize("page", PHONES, indirect=True, ids=["upright", "sideways"])
-
-
-@pytest.fixture(scope="module")
-def browser():
-    assert shutil.which("chromium"), "These tests need chromium on the PATH."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
-
-
-@pytest.fixture
-def page(browser, request):
-    """Gives a page that is offline. A script's error, an alert or a web request fails the test."""
-    faults = []
-    device = getattr(request, "param", {"viewport": WIDE})
-    with browser.new_context(offline=True, **device) as context:
-        context.set_default_timeout(10_000)
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: faults.append(dialog.dismiss()))
-        requests = []
-        page.on("request", lambda request: requests.append(request.url))
-        yield page
-    assert not faults
-    assert not [url for url in requests if not url.startswith(("file:", "data:", "blob:"))]
 
 
 def review(folder, missions=MISSIONS, saved=None):
@@ -70,17 +49,6 @@ def review(folder, missions=MISSIONS, saved=None):
     path = folder / "review.html"
     write_review(path, missions, folder / "pictures", CHARACTERS, CAST, 1, verdicts, "verdicts.csv")
     return path.as_uri()
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def on_screen(page, across, down):
-    """Returns where a spot is now shown, given as shares of the picture's sides."""
-    box = page.locator("#layers").bounding_box()
-    return box["x"] + across * box["width"], box["y"] + down * box["height"]
 
 
 def shown_width(page):
@@ -92,24 +60,8 @@ def move_point(page, across, down):
     page.mouse.click(*on_screen(page, across, down))
 
 
-def touch(page, *moments, **when):
-    """Plays a gesture, in which each moment lists where the fingers are."""
-    screen = page.context.new_cdp_session(page)
-    kinds = ["touchStart", *["touchMove"] * (len(moments) - 1), "touchEnd"]
-    for kind, fingers in zip(kinds, [*moments, []], strict=True):
-        points = [{"id": number, "x": x, "y": y} for number, (x, y) in enumerate(fingers)]
-        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points, **when})
-
-
-def stored(page):
-    return page.evaluate("({...localStorage})")
-
-
 def export(page, path):
-    with page.expect_download() as download:
-        page.click("#export")
-    download.value.save_as(path)
-    return read_csv(path).set_index("id")
+    return download(page, path).set_index("id")
 
 
 def test_keys_judge_the_sample_and_the_workflow_agrees_with_the_page(page, tmp_path):
@@ -143,7 +95,7 @@ def test_clicks_correct_an_answer_which_then_counts_as_wrong(page, tmp_path, siz
     page.goto(review(tmp_path))
     move_point(page, 0.75, 0.25)
     page.click("#right")
-    page.click("#chances >> text=Castor")
+    page.click("#probabilities >> text=Castor")
     page.click("#next")
     page.locator("#runners-up > div", has_text="Raton laveur").get_by_text("Use this").click()
     page.click("#next")
@@ -226,7 +178,7 @@ def test_every_action_works_by_touch(page, tmp_path):
     assert stored(page) == before
 
     page.touchscreen.tap(*on_screen(page, 0.55, 0.5))
-    page.tap("#chances >> text=Castor")
+    page.tap("#probabilities >> text=Castor")
     for button in ("#clear", "#undo", "#undo", "#redo", "#next", "#right"):
         page.tap(button)
     rows = export(page, tmp_path / "verdicts.csv")
@@ -297,8 +249,11 @@ def test_what_version_0_3_stored_in_the_browser_is_whole(page, tmp_path):
     version = '["right",null,null,null,2,"Renard",300,400]'
     items = {
         name: {"order": "sample", "step": 2},
-        f"{name} 0 {picture_mark(MISSIONS[0])}": {"cells": exported, "known": ["", version]},
-        f"{name} 2 {picture_mark(MISSIONS[2])}": {"cells": waiting, "known": [""]},
+        f"{name} 0 {picture_mark(MISSIONS[0]['digest'])}": {
+            "cells": exported,
+            "known": ["", version],
+        },
+        f"{name} 2 {picture_mark(MISSIONS[2]['digest'])}": {"cells": waiting, "known": [""]},
     }
     texts = {key: json.dumps(value) for key, value in items.items()}
     page.evaluate("items => Object.assign(localStorage, items)", texts)

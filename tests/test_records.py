@@ -75,5 +75,5 @@ def test_a_scripts_digest_covers_all_that_python_imports_and_the_templates():
 
     covered = digests.used_files(script)
     assert len(run) > 10
-    assert run | {digests.PACKAGE / "pages/review/review.js"} <= covered
+    assert run | {digests.PACKAGE / "pages/review/spyc/review.js"} <= covered
     assert digests.PACKAGE / "cli.py" not in covered

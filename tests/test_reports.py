@@ -11,7 +11,6 @@ from hideseek.io.names import pairs_by_name
 from hideseek.io.sources import Source
 from hideseek.pages.report.spyc_table import mistakes
 from hideseek.pages.report.stages import Usage, time_by_stage
-from hideseek.pages.review.missions import gather_missions
 from hideseek.pages.review.previews import (
     CROP_SIDE,
     Previews,
@@ -19,6 +18,7 @@ from hideseek.pages.review.previews import (
     detail_name,
     preview_name,
 )
+from hideseek.pages.review.spyc.missions import gather_missions
 from hideseek.pages.writing import write_page
 from hideseek.spyc.scenes import Scene
 from hideseek.spyc.table.geometry import find_geometry

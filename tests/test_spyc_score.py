@@ -54,6 +54,11 @@ def test_answers_may_have_another_header_or_none(tmp_path, header):
     assert scores(tmp_path, ANSWERS, truth).equals(scores(tmp_path, ANSWERS))
 
 
+def test_answers_without_ids_are_refused_as_that(tmp_path):
+    with pytest.raises(UserError, match=r"truth\.csv has no column with an id"):
+        scores(tmp_path, ANSWERS, "agent,x,y\n" + "fox,500,500\n" * 4)
+
+
 def test_no_right_name_leaves_d_unknown(tmp_path):
     assert pd.isna(scores(tmp_path, ANSWERS.loc[["3"]]).loc["d", "value"])
 

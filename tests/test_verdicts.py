@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hideseek.errors import UserError
-from hideseek.pages.review.estimate import describe, estimate_d
-from hideseek.pages.review.verdicts import COLUMNS, corrected_answers
+from hideseek.pages.review.spyc.estimate import describe, estimate_d
+from hideseek.pages.review.spyc.verdicts import COLUMNS, corrected_answers
 from reviewing import make_missions, read, row, write_rows
 
 MISSIONS = make_missions(20)

@@ -50,6 +50,7 @@ set-resources:
   spyc_gather: *light
   spyc_previews: *light
   spyc_review_page: *light
+  locate_previews: *light
   spyc_report: *light
   creatures_features: *light
   creatures_fit: *light

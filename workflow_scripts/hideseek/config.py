@@ -1,4 +1,4 @@
-"""The settings' types and limits. Their defaults and meanings are in config.yaml."""
+"""Gives the settings their types and limits. Their defaults and meanings are in config.yaml."""
 
 import difflib
 import os
@@ -112,6 +112,7 @@ class Settings(BaseModel):
     spyc_report_cv: bool
     creatures_report_cv: bool
     spyc_verdicts: File | None
+    locate_verdicts: File | None
 
     demo_scenes: Count
     demo_creatures: Count
@@ -129,7 +130,7 @@ class Settings(BaseModel):
         """Returns the settings that can name a file or a folder of the user's."""
         return self.pick(
             *("spyc_data", "spyc_truth", "spyc_cast", "spyc_verdicts"),
-            *("creatures_data", "creatures_truth", "pictures", "cast"),
+            *("creatures_data", "creatures_truth", "pictures", "cast", "locate_verdicts"),
             *("detector", "classifier", "backbone"),
         )
 

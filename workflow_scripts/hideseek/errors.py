@@ -1,4 +1,4 @@
-"""Mistakes that the user can put right."""
+"""Defines the errors that the user can put right."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -8,7 +8,7 @@ if TYPE_CHECKING:  # Every job imports this module, and few need pydantic.
 
 
 class UserError(Exception):
-    """Shown as one message without a traceback, so it must name the cause and the remedy."""
+    """It is shown as one message without a traceback, so it must name the cause and the remedy."""
 
 
 def listing(items: Iterable[object], most: int = 10) -> str:

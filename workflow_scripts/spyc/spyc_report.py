@@ -8,8 +8,8 @@ from hideseek.io.sources import Source
 from hideseek.pages.report.spyc_overruled import overruled
 from hideseek.pages.report.spyc_table import mistakes, shapes
 from hideseek.pages.report.stages import read_usages, time_by_stage
-from hideseek.pages.review.estimate import CAVEAT
 from hideseek.pages.review.previews import Previews
+from hideseek.pages.review.spyc.estimate import CAVEAT
 from hideseek.pages.writing import read_rows, write_page
 from hideseek.running.jobs import job
 from hideseek.scout.lesson import Lesson

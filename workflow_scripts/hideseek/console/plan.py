@@ -78,6 +78,8 @@ class Plan:
             "creatures_cv": {"Creatures' models": "creatures/cv.csv"},
             "creatures_report": creatures | {"Creatures' report": "creatures/report.html"},
             "locate": {"sightings": f"{located}/sightings.csv", "drawings": f"{located}/pictures"},
+            "locate_review": {"corrected sightings": f"{located}/corrected_sightings.csv"}
+            | {"review page": f"{located}/review.html"},
         }.get(target, {})
 
     def _next_step(self, target: str) -> list[str]:
@@ -87,6 +89,7 @@ class Plan:
             "spyc_submission": ("check the answers by eye", "spyc_review"),
             "spyc_identity": ("find the agents in the pictures", "spyc_submission"),
             "creatures_submission": ("see how the answers came about", "creatures_report"),
+            "locate": ("check the sightings by eye", "locate_review"),
         }
         if target not in steps:
             return []

@@ -16,6 +16,7 @@ TARGETS = {
     "creatures_cv": "compare shape classifiers",
     "creatures_report": "a page of results and plots",
     "locate": "find a cast of your own in your own pictures",
+    "locate_review": "a page for correcting its sightings by eye",
     "demo": "solve generated data, in a folder of its own",
 }
 COMMANDS = {

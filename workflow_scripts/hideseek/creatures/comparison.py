@@ -1,4 +1,4 @@
-"""The editorial's classifiers beside ours, on changed copies of held-out training images."""
+"""Compares the editorial's classifiers with ours, on changed copies of held-out images."""
 
 import logging
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The published recipe: peel the damage off, crop to the shape, and ask the nearest neighbours."""
+"""The published recipe peels the damage off, crops to the shape, and asks nearest neighbours."""
 
 import warnings
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The Creatures recipes as a scikit-learn classifier."""
+"""Offers the Creatures recipes as a scikit-learn classifier."""
 
 from collections.abc import Iterable
 from typing import Self
@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from hideseek.creatures.features import SAMPLED
-from hideseek.creatures.images import LONGEST_SIDE, SHORTEST_SIDE
+from hideseek.creatures.images import MAX_SIDE, MIN_SIDE
 from hideseek.creatures.learning.model import warn_if_no_better_than_chance
 from hideseek.creatures.predictions import BATCH
 from hideseek.creatures.recipes import load_recipe
@@ -97,10 +97,10 @@ def _arrays(images: Images) -> list[np.ndarray]:
     ]
     for array in arrays:
         sides, channels = array.shape[:2], array.shape[2:]
-        fits = len(sides) == 2 and min(sides) >= SHORTEST_SIDE and max(sides) <= LONGEST_SIDE
+        fits = len(sides) == 2 and min(sides) >= MIN_SIDE and max(sides) <= MAX_SIDE
         if not fits or channels not in ((), (1,), (3,)):
             raise ValueError(
                 f"Each image must have the shape (height, width, 3) or (height, width), with sides "
-                f"from {SHORTEST_SIDE} to {LONGEST_SIDE}, and one has {array.shape}. Reshape them."
+                f"from {MIN_SIDE} to {MAX_SIDE}, and one has {array.shape}. Reshape them."
             )
     return arrays

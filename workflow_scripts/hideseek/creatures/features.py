@@ -1,4 +1,4 @@
-"""Each test image's features: shared out among jobs, cached, and stored as parquet.
+"""Computes the test images' features in shards, caches them, and stores them as parquet.
 
 A file for each image would cost more than the features do. So images fall into a fixed number of
 buckets by their content. A bucket is one cache entry, and one row group of a shard's parquet.

@@ -1,4 +1,4 @@
-"""Reading the indexed images."""
+"""Reads the indexed images."""
 
 from collections.abc import Sequence
 
@@ -8,18 +8,18 @@ from hideseek.errors import UserError, listing
 from hideseek.io.pictures import Picture
 from hideseek.io.sources import Source
 
-SHORTEST_SIDE = 8
-LONGEST_SIDE = 256
+MIN_SIDE = 8
+MAX_SIDE = 256
 EXPLAINED = 10
 
 
 def read_image(source: Source, file: str, digest: str) -> np.ndarray:
     pixels = Picture(source, file, digest).pixels
     height, width = pixels.shape[:2]
-    if min(height, width) < SHORTEST_SIDE or max(height, width) > LONGEST_SIDE:
+    if min(height, width) < MIN_SIDE or max(height, width) > MAX_SIDE:
         raise UserError(
             f"{source.location / file} is {width}×{height} pixels, and sides must be from "
-            f"{SHORTEST_SIDE} to {LONGEST_SIDE}. Resize it without smoothing."
+            f"{MIN_SIDE} to {MAX_SIDE}. Resize it without smoothing."
         )
     return pixels
 

@@ -1,4 +1,4 @@
-"""What the workflow asks of a recipe. Each is a module of this package."""
+"""Defines what the workflow asks of a recipe. Each is a module of this package."""
 
 from collections.abc import Sequence
 from typing import Protocol

@@ -1,4 +1,4 @@
-"""A picture of each stage for the least certain images."""
+"""Draws each stage of the work on the least certain images."""
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps

@@ -69,7 +69,7 @@ def find_id_column(dataset: Dataset, tables: Sequence[Table], *usual: Preference
     named = [column for column in shared if is_named_id(column)]
     return dataset.choose(
         "id_column",
-        f"the id column of {first.file}",
+        f"the id column of {' and '.join(table.file for table in tables)}",
         [c for c in distinct if c in named] or list(filter(is_countlike, distinct)) or named,
         lambda column: not SAVED_INDEX.fullmatch(column),
         *usual,

@@ -1,4 +1,4 @@
-"""The form of a submission: its header, ids and order, which a sample submission sets.
+"""Works out a submission's header, ids and order, which a sample submission sets.
 
 `fields` are what is answered for each item, the label first: ('label',) or ('agent', 'x', 'y').
 """

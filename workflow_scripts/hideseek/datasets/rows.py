@@ -15,7 +15,10 @@ Namings = Sequence[Sequence[str]]
 
 
 def keys_of(table: Table, column: str) -> list[str]:
-    return unique_id_keys(table.cells[column].tolist(), table.file)
+    cells = table.cells[column]
+    if cells.nunique() < len(cells) / 2 and not is_named(table.header[column], ID_WORDS):
+        raise UserError(f"{table.file} has no column with an id for each row. Add one.")
+    return unique_id_keys(cells.tolist(), table.file)
 
 
 def find_items(table: Table, namings: Namings) -> tuple[str, Sequence[str], list[int | None]]:

@@ -1,1 +1,1 @@
-"""Seeded generators of data with answers, for the demo, the tests and the benchmarks."""
+"""Generates seeded data with answers, for the demo, the tests and the benchmarks."""

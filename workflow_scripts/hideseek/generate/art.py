@@ -1,4 +1,4 @@
-"""Openly licensed emoji from the installed packages, as SVG text and as pictures."""
+"""Loads openly licensed emoji from the installed packages, as SVG text and as pictures."""
 
 import io
 from functools import cache

@@ -42,7 +42,7 @@ def draw_cast(rng: np.random.Generator) -> dict[str, Outfit]:
 def draw_crowd(
     cast: dict[str, Outfit], absent: str, width: int, style: Style, rng: np.random.Generator
 ) -> tuple[Image.Image, dict[str, tuple[int, int, int, int]]]:
-    """The page, and the box of each character in it."""
+    """Returns the page, and the box of each character in it."""
     size = np.array([width, round(width / 1.6)])
     tall = np.interp(width, WIDTHS, HEIGHTS)
     count = round(COVER * size.prod() / tall**2)
@@ -123,7 +123,7 @@ def _near_misses(character: Outfit, rng: np.random.Generator) -> list[Outfit]:
 
 
 def _covers(picture: Image.Image, x: int, y: int, box: tuple[int, int, int, int]) -> np.ndarray:
-    """Which pixels in the upper half of a box the picture would hide."""
+    """Tells which pixels in the upper half of a box the picture would hide."""
     left, top, right, bottom = box
     over = picture.crop((left - x, top - y, right - x, top + (bottom - top) // 2 - y))
     return np.asarray(over.getchannel("A")) > 127

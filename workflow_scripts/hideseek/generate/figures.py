@@ -1,4 +1,4 @@
-"""The five animals as whole figures, with or without their accessories.
+"""Draws the five animals as whole figures, with or without their accessories.
 
 Figures are SVG drawings, 100 units wide and about 125 tall. They use an emoji where the style has
 one that accessories can fit; the rest is drawn here, outlined to match OpenMoji.
@@ -27,7 +27,7 @@ HOODIE_GREY, HOODIE_SHADE = "#8a8d93", "#686b72"
 
 
 @cache
-def figure_picture(species: str, worn: tuple[str, ...], pose: int, style: Style) -> Image.Image:
+def figure_picture(species: str, outfit: tuple[str, ...], pose: int, style: Style) -> Image.Image:
     """The picture is shared between callers: do not draw on it."""
     draw = {
         "beaver": _beaver,
@@ -40,14 +40,14 @@ def figure_picture(species: str, worn: tuple[str, ...], pose: int, style: Style)
     svg = (
         '<svg xmlns="http://www.w3.org/2000/svg" viewBox="-20 -20 150 150">'
         f'<g {outline} stroke-linejoin="round" stroke-linecap="round">'
-        f"{draw[species](worn, pose, style)}</g></svg>"
+        f"{draw[species](outfit, pose, style)}</g></svg>"
     )
     return render(svg, RENDER_HEIGHT)
 
 
-def _beaver(worn: tuple[str, ...], pose: int, style: Style) -> str:
-    hard_hat = _if("hard hat" in worn, _hard_hat())
-    bow_tie = _if("bow tie" in worn, _bow_tie())
+def _beaver(outfit: tuple[str, ...], pose: int, style: Style) -> str:
+    hard_hat = _if("hard hat" in outfit, _hard_hat())
+    bow_tie = _if("bow tie" in outfit, _bow_tie())
     if style == "twemoji":
         return _leaning(
             _emoji("🦫", style, 0, 10, 110)
@@ -71,7 +71,7 @@ def _beaver(worn: tuple[str, ...], pose: int, style: Style) -> str:
     return tail + scales + body + _leaning(head + hard_hat, pose) + bow_tie
 
 
-def _fox(worn: tuple[str, ...], pose: int, style: Style) -> str:
+def _fox(outfit: tuple[str, ...], pose: int, style: Style) -> str:
     if style == "twemoji":
         fur, pale, head = "#f18f26", "#ffd983", _emoji("🦊", style, 19, 5, 62)
     else:
@@ -79,11 +79,11 @@ def _fox(worn: tuple[str, ...], pose: int, style: Style) -> str:
     tail = _shape("M60 106 Q68 70 104 62 Q112 108 60 110Z", fur)
     tail_tip = _shape("M87 69 Q95 64 104 62 Q106 74 103 83 L97 77 L93 79Z", WHITE)
     body = _legs(fur, "#4a2c20") + _torso(fur, pale) + _arms(fur, "#4a2c20", pose)
-    head += _if("sunglasses" in worn, _sunglasses())
-    return tail + tail_tip + body + _if("scarf" in worn, _scarf()) + _leaning(head, pose)
+    head += _if("sunglasses" in outfit, _sunglasses())
+    return tail + tail_tip + body + _if("scarf" in outfit, _scarf()) + _leaning(head, pose)
 
 
-def _pigeon(worn: tuple[str, ...], pose: int, style: Style) -> str:
+def _pigeon(outfit: tuple[str, ...], pose: int, style: Style) -> str:
     # Neither style has a pigeon: their birds are red, brown or white.
     grey, wing = ("#8d9bb3", "#b9c3d4") if style == "twemoji" else ("#9b9fa8", "#d0cfd4")
     dark = "#4b5468"
@@ -103,19 +103,19 @@ def _pigeon(worn: tuple[str, ...], pose: int, style: Style) -> str:
         + _oval(18, 30, 3, 2, WHITE)
         + _oval(29, 30, 4.4, 4.4, "#f58a1f")
         + _oval(29, 30, 1.8, 1.8, BLACK)
-        + _if("fedora" in worn, _fedora())
+        + _if("fedora" in outfit, _fedora())
     )
     lean, _, lift = POSES[pose]
     return (
         feet
         + body
         + _placed(folded_wing, f"rotate({-lift / 8} 44 68)")
-        + _if("messenger bag" in worn, _messenger_bag())
+        + _if("messenger bag" in outfit, _messenger_bag())
         + _placed(head, f"rotate({lean} 34 42)")
     )
 
 
-def _rabbit(worn: tuple[str, ...], pose: int, style: Style) -> str:
+def _rabbit(outfit: tuple[str, ...], pose: int, style: Style) -> str:
     if style == "twemoji":
         fur, pale, head = "#99aab5", "#e1e8ed", _emoji("🐰", style, 15, -5, 70)
     else:
@@ -123,17 +123,17 @@ def _rabbit(worn: tuple[str, ...], pose: int, style: Style) -> str:
     straps = _pair(_line("M39 65 Q43 78 36 92", "#1f7a3d", 4.5))
     return (
         _oval(29, 100, 8, 8, WHITE)
-        + _if("backpack" in worn, _backpack())
+        + _if("backpack" in outfit, _backpack())
         + _legs(fur, pale)
-        + _if("sneakers" in worn, _pair(_sneaker()))
+        + _if("sneakers" in outfit, _pair(_sneaker()))
         + _torso(fur, pale)
         + _arms(fur, pale, pose)
-        + _if("backpack" in worn, straps)
+        + _if("backpack" in outfit, straps)
         + _leaning(head, pose)
     )
 
 
-def _raccoon(worn: tuple[str, ...], pose: int, style: Style) -> str:
+def _raccoon(outfit: tuple[str, ...], pose: int, style: Style) -> str:
     if style == "twemoji":
         fur, head = "#99aab5", _emoji("🦝", style, 22, 9, 56)
     else:
@@ -151,12 +151,12 @@ def _raccoon(worn: tuple[str, ...], pose: int, style: Style) -> str:
     tail_path = "M64 104 Q98 104 97 68"
     rings = f'<g stroke-dasharray="6 7" stroke-linecap="butt">{_line(tail_path, BLACK, 15)}</g>'
     tail = _line(tail_path, fur, 15) + rings + _oval(97, 67, 7, 7, BLACK)
-    if "hoodie" in worn:
+    if "hoodie" in outfit:
         body = _hoodie() + _arms(HOODIE_GREY, BLACK, pose)
         head = _oval(50, 38, 35, 31, HOODIE_GREY) + _oval(50, 39, 30, 26, HOODIE_SHADE) + head
     else:
         body = _torso(fur, "#e1e8ed") + _arms(fur, BLACK, pose)
-    head += _if("round glasses" in worn, _round_glasses())
+    head += _if("round glasses" in outfit, _round_glasses())
     return tail + _legs(fur, BLACK) + body + _leaning(head, pose)
 
 

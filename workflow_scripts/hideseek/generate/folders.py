@@ -1,4 +1,4 @@
-"""Where a generator may write."""
+"""Decides where a generator may write."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Cartoon people as SVG drawings, 100 units tall with their hats."""
+"""Draws cartoon people as SVG, 100 units tall with their hats."""
 
 from dataclasses import dataclass
 
@@ -43,7 +43,7 @@ class Outfit:
 
     @property
     def wears(self) -> list[str]:
-        """The top, the hat, and one thing more."""
+        """Names the top, the hat, and one thing more."""
         pattern = " and white striped" if self.is_striped else ""
         return [
             _with_article(f"{self.top_colour}{pattern} {self.top}"),
@@ -70,7 +70,7 @@ def random_outfit(rng: np.random.Generator) -> Outfit:
 def person_picture(
     outfit: Outfit, height: int, is_inked: bool, rng: np.random.Generator
 ) -> Image.Image:
-    """In a random pose and build, with or without outlines."""
+    """Draws a person in a random pose and build, with or without outlines."""
     skin, hair = str(rng.choice(SKINS)), str(rng.choice(HAIRS))
     colour, hem = COLOURS[outfit.top_colour], TOPS[outfit.top]
     cloth = "url(#stripes)" if outfit.is_striped else colour

@@ -28,7 +28,7 @@ BEND = 6.0  # The usual displacement, in pixels.
 
 
 def drawing(creature: str, number: int, seed: int) -> np.ndarray:
-    """Coverage from 0 to 1. Drawings take turns in the styles; each style's first is not bent."""
+    """Returns coverage from 0 to 1. The styles take turns, and each one's first is not bent."""
     turn, style = divmod(number, len(STYLES))
     emoji = FAMILIES[creature][(turn + seed) % 5] if creature in FAMILIES else CREATURES[creature]
     picture = emoji_picture(emoji, STYLES[style])

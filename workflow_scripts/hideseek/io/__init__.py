@@ -1,1 +1,1 @@
-"""Reading and writing files: folders and zips, tables, pictures, the cache and downloads."""
+"""Reads and writes folders and zips, tables, pictures, the cache and downloads."""

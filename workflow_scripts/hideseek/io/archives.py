@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from hideseek.errors import UserError
 from hideseek.io.names import PICTURE_SUFFIXES, TABLE_SUFFIXES
 
-LARGEST_UNPACKED = 200 * 10**9
+MAX_UNPACKED_BYTES = 200 * 10**9
 NAME_IS_UTF_8 = 0x800
 IS_ENCRYPTED = 0x1
 READABLE_METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA}
@@ -36,9 +36,9 @@ class Archive:
                 _refuse_locked(member, path)
             if self.members.setdefault(name, member).CRC != member.CRC and is_data:
                 raise UserError(f"{path} holds two different files called {name}. Pack it anew.")
-        if sum(member.file_size for member in self.members.values()) > LARGEST_UNPACKED:
+        if sum(member.file_size for member in self.members.values()) > MAX_UNPACKED_BYTES:
             raise UserError(
-                f"{path} unpacks to more than the limit of {LARGEST_UNPACKED // 10**9} GB. "
+                f"{path} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**9} GB. "
                 "If that is right, unpack it and give the folder."
             )
 

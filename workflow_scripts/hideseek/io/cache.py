@@ -1,4 +1,4 @@
-"""Results kept outside Snakemake's outputs, which it deletes when a job starts or fails."""
+"""Keeps results outside Snakemake's outputs, which it deletes when a job starts or fails."""
 
 import io
 from collections.abc import Callable

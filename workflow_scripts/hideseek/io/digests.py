@@ -1,4 +1,4 @@
-"""Short fingerprints of values and of code, for cache keys and for telling what has changed."""
+"""Makes short fingerprints of values and code, for cache keys and to tell what has changed."""
 
 import ast
 import hashlib

@@ -1,4 +1,4 @@
-"""Our own files, written so that an interruption never leaves half of one."""
+"""Writes our own files so that an interruption never leaves half of one."""
 
 import json
 import uuid
@@ -11,7 +11,7 @@ from hideseek.errors import UserError
 
 
 class DamagedError(UserError, ValueError):
-    """As after a power cut."""
+    """One of our own files cannot be read back, which can happen after a power cut."""
 
 
 @contextmanager

@@ -44,7 +44,7 @@ class NumberError(UserError):
 
 @dataclass(frozen=True)
 class Scale:
-    """How one table writes a column, so that another table can be read to match."""
+    """Describes how one table writes a column, so that another can be read to match."""
 
     unit: str
     size: float  # The median size of its numbers; NaN if all are zero.

@@ -1,4 +1,4 @@
-"""Spreading pictures over a fixed number of jobs, and following them all at once."""
+"""Spreads pictures over a fixed number of jobs, and follows them all at once."""
 
 import logging
 import time

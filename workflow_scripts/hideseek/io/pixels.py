@@ -13,7 +13,7 @@ from hideseek.errors import UserError
 from hideseek.io.names import PICTURE_FORMATS
 
 MAX_PIXELS = 80_000_000
-LONGEST_SIDE = 32_768
+MAX_SIDE = 32_768
 # An editor's history or a colour profile may be longer than Pillow's default of 1 MB.
 PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
 # Each of Pillow's decoders has its own way to report a broken file.
@@ -70,11 +70,11 @@ def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
 def _opened(content: bytes, file: str) -> Iterator[Image.Image]:
     too_large = UserError(
         f"{file} is over the limit of {MAX_PIXELS // 10**6} million pixels, "
-        f"or {LONGEST_SIDE} along a side. Shrink it."
+        f"or {MAX_SIDE} along a side. Shrink it."
     )
     try:
         image = Image.open(io.BytesIO(content), formats=list(PICTURE_FORMATS))
-        if image.width * image.height > MAX_PIXELS or max(image.size) > LONGEST_SIDE:
+        if image.width * image.height > MAX_PIXELS or max(image.size) > MAX_SIDE:
             raise too_large
         yield image
     except Image.DecompressionBombError as error:

@@ -1,4 +1,4 @@
-"""A folder or a zip of the user's data. It is read in place and never written to."""
+"""Reads a folder or a zip of the user's data in place, and never writes to it."""
 
 import os
 import re
@@ -35,11 +35,11 @@ class Source:
 
     def names(self, suffixes: tuple[str, ...]) -> list[str]:
         loose, zipped = self._own_names(), []
-        for file in _ending_in(loose, (".zip",)):
+        for file in _with_suffix(loose, (".zip",)):
             with suppress(UserError):  # It may be a stray. `left_out` tells, if data is lacking.
                 members = _without_clutter(self._open_inner(file).members)
                 zipped += _without_copies(file, members, loose)
-        return _ending_in(loose + zipped, suffixes)
+        return _with_suffix(loose + zipped, suffixes)
 
     def left_out(self, used: Collection[str] = ()) -> str:
         """Names the files and zips that cannot be read, in lines that can end a message."""
@@ -51,9 +51,9 @@ class Source:
             if others
             else ""
         )
-        for file in _ending_in(self._own_names(), (".zip",)):
+        for file in _with_suffix(self._own_names(), (".zip",)):
             try:
-                inside = _ending_in(_without_clutter(self._open_inner(file).members), (".zip",))
+                inside = _with_suffix(_without_clutter(self._open_inner(file).members), (".zip",))
                 if inside:
                     raise _nested(self.location / file, inside[0])
             except UserError as reason:
@@ -73,10 +73,10 @@ class Source:
 
     def _locate(self, name: str) -> tuple[Archive | None, str]:
         if self._archive is None:
-            for ending in re.finditer(r"\.zip/", name, re.IGNORECASE):
-                file = name[: ending.end() - 1]
+            for suffix in re.finditer(r"\.zip/", name, re.IGNORECASE):
+                file = name[: suffix.end() - 1]
                 if file in self._inner or (self.location / file).is_file():
-                    return self._open_inner(file), name[ending.end() :]
+                    return self._open_inner(file), name[suffix.end() :]
         return self._archive, name
 
     def _open_inner(self, file: str) -> Archive:
@@ -105,7 +105,7 @@ def file_stamp(path: Path) -> str:
 
 
 def fingerprint(location: str | None, suffixes: tuple[str, ...]) -> str | None:
-    """The state of some of a source's files. The job that opens a bad source explains why."""
+    """Sums up the state of some of a source's files. The job that opens a bad one explains why."""
     try:
         source = Source(location, setting="")
     except UserError:
@@ -123,7 +123,7 @@ def _nested(outer: Path, inner: str) -> UserError:
     return UserError(f"{outer} holds another zip, {inner}. Unpack the outer one into a folder.")
 
 
-def _ending_in(names: Iterable[str], suffixes: tuple[str, ...]) -> list[str]:
+def _with_suffix(names: Iterable[str], suffixes: tuple[str, ...]) -> list[str]:
     return sorted(name for name in names if name.lower().endswith(suffixes))
 
 
@@ -133,7 +133,7 @@ def _without_copies(file: str, members: list[str], loose: list[str]) -> list[str
     names = [f"{file}/{member}" for member in members]
     # One namesake tells of tables. A picture may share its number with a sprite by chance.
     for kind, share in ((TABLE_SUFFIXES, 0), (PICTURE_SUFFIXES, 0.5)):
-        inside, outside = (_bare_names(_ending_in(one, kind)) for one in (names, loose))
+        inside, outside = (_bare_names(_with_suffix(one, kind)) for one in (names, loose))
         if len(inside & outside) > share * len(inside):
             members = [member for member in members if not member.lower().endswith(kind)]
     return [

@@ -1,1 +1,1 @@
-"""What the reports and the review page share."""
+"""Makes the reports and the review pages."""

@@ -1,1 +1,1 @@
-"""Running the workflow safely: logs, locks, last messages. Nothing here affects a result."""
+"""Runs the workflow safely, with logs, locks and last messages. Nothing here affects a result."""

@@ -1,4 +1,4 @@
-"""How a mistake, or trouble with the machine, becomes one message at the end of the output."""
+"""Turns a user's error, or trouble with the machine, into one message at the end of the output."""
 
 import atexit
 import errno
@@ -12,7 +12,7 @@ from pathlib import Path
 # On a full disk, every line that is logged would print a traceback.
 logging.raiseExceptions = False
 
-SUFFIX = ".mistake"
+SUFFIX = ".error"
 DISK_FULL = (
     "The disk is full. Free some space and run again: finished work is kept. A run writes to the "
     "working folder, to the folders set as results and cache, and to your user cache folder."
@@ -87,7 +87,7 @@ def last_words_in(output: Path) -> list[str]:
     return [message.strip() for message in text.split("\nError: ")[1:]]
 
 
-def leave_mistake(message: str, log_file: str) -> None:
+def leave_error(message: str, log_file: str) -> None:
     """Leaves a message for the main process to repeat, which may be on another machine."""
     try:
         Path(log_file).with_suffix(SUFFIX).write_text(message, "utf-8", "backslashreplace")
@@ -95,7 +95,7 @@ def leave_mistake(message: str, log_file: str) -> None:
         print(message, file=sys.stderr)
 
 
-def take_mistakes(log_files: Iterable[str]) -> list[str]:
+def take_errors(log_files: Iterable[str]) -> list[str]:
     messages = []
     for file in filter(Path.exists, sorted(Path(log).with_suffix(SUFFIX) for log in log_files)):
         # A full disk has room for a file, but not for its text.

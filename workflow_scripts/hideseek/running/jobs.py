@@ -1,4 +1,4 @@
-"""What every job shares: its log, its record, and how it fails."""
+"""Gives every job its log, its record, and its way to fail."""
 
 import gc
 import logging
@@ -12,7 +12,7 @@ from typing import Any
 
 from hideseek.errors import UserError
 from hideseek.io.terminal import wipe
-from hideseek.running.error_reporting import SUFFIX, explain, leave_mistake
+from hideseek.running.error_reporting import SUFFIX, explain, leave_error
 from hideseek.running.records import Record
 
 
@@ -38,16 +38,14 @@ def job(snakemake: Any) -> Iterator[logging.Logger]:
             yield log
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
-    except UserError as mistake:
-        log.debug("%s", mistake)
-        leave_mistake(str(mistake), log_file)
+    except UserError as error:
+        log.debug("%s", error)
+        leave_error(str(error), log_file)
         sys.exit(1)
     except Exception as error:
         message = explain("".join(traceback.format_exception_only(error)))
         log.log(logging.DEBUG if message else logging.ERROR, "The job failed.", exc_info=True)
-        leave_mistake(
-            message or f"A job failed unexpectedly. {log_file} has the details.", log_file
-        )
+        leave_error(message or f"A job failed unexpectedly. {log_file} has the details.", log_file)
         sys.exit(1)
 
 
@@ -69,5 +67,5 @@ def reading_settings() -> Iterator[None]:
     """Ends the Snakefile with one message at a mistake, which would otherwise be a traceback."""
     try:
         yield
-    except UserError as mistake:
-        sys.exit(f"Error: {mistake}")
+    except UserError as error:
+        sys.exit(f"Error: {error}")

@@ -1,4 +1,4 @@
-"""Telling a dead run from a live one.
+"""Tells a dead run from a live one.
 
 The system releases a file lock when its process ends, however it ends. So every run holds a shared
 one, and a run that can have it to itself is the only one alive in the working folder.
@@ -19,7 +19,7 @@ CLUSTER = "a cluster"
 
 
 class RunLock:
-    """This run's place among a working folder's runs. Its file lists where they have worked."""
+    """Holds this run's place among a working folder's runs. Its file lists where they worked."""
 
     def __init__(self, snakemakes_folder: Path) -> None:
         snakemakes_folder.mkdir(parents=True, exist_ok=True)

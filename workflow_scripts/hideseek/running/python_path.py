@@ -1,4 +1,8 @@
-"""Snakemake writes Python's path into each job's command unquoted, which fails on a space."""
+"""Lets jobs start from a Python whose path has a space.
+
+Snakemake formats `sys.executable` into each script's command unquoted, and has no setting for it.
+Quoting it outright would break those who use it as a path, Snakemake among them.
+"""
 
 import shlex
 import sys

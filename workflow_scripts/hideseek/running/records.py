@@ -1,4 +1,4 @@
-"""The record that each job leaves with its results, which says what they were made from.
+"""Each job leaves a record with its results, which says what they were made from.
 
 The workflow writes the fingerprint that it wants into the record before the job starts. The job
 adds the checksums of its inputs and outputs once it has succeeded. Results are fresh only while
@@ -20,7 +20,7 @@ RECORDS = f"{WORK}/records"
 
 
 class Record:
-    """One job's record. Files are named by their path from the results folder, which can move."""
+    """Holds one job's record. Files are named from the results folder, which can move."""
 
     def __init__(self, results: Path, path: Path) -> None:
         self.path = path

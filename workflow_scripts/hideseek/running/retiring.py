@@ -1,4 +1,4 @@
-"""Renaming old results, so that none passes for new.
+"""Renames old results, so that none passes for new.
 
 Snakemake replaces only the files that a run asks for, and only once it gets to them. Without this,
 an old score would stay beside a new submission, and an old submission after a failed run.

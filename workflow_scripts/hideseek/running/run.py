@@ -1,4 +1,4 @@
-"""One run of the workflow: which jobs are stale, and what happens before and after them."""
+"""Tells which jobs of a run are stale, and does what is needed before and after them."""
 
 import inspect
 import json
@@ -12,7 +12,7 @@ from typing import IO, Any
 from hideseek.config import Settings
 from hideseek.io.digests import digest, digest_with_imports
 from hideseek.io.sources import mark_as_output
-from hideseek.running.error_reporting import take_mistakes
+from hideseek.running.error_reporting import take_errors
 from hideseek.running.jobs import reading_settings
 from hideseek.running.locks import CLUSTER, RunLock
 from hideseek.running.records import WORK, Record
@@ -88,7 +88,7 @@ class Run:
             self._claim([file for outputs in remade for file in outputs])
         if not self._workflow.local_exec:
             self._lock.note(CLUSTER)
-        self.mistakes()  # Those of a killed run are not this run's.
+        self.errors()  # Those of a killed run are not this run's.
         # Checking a download again outdates nothing.
         made = [outputs for outputs in remade if self._download_notes.isdisjoint(outputs)]
         names = [set(self._names(outputs)) for outputs in (*made, also_outdated)]
@@ -97,9 +97,9 @@ class Run:
     def finish(self) -> None:
         drop_replaced(self._results, self._is_input)
 
-    def mistakes(self) -> list[str]:
+    def errors(self) -> list[str]:
         """Takes the messages that this run's jobs left. Another run may be writing beside them."""
-        return take_mistakes({log for job in self._workflow.dag.jobs for log in job.log})
+        return take_errors({log for job in self._workflow.dag.jobs for log in job.log})
 
     def _request(self, record: Record, fingerprint: str, outputs: list[str]) -> str:
         if not self._runs_jobs:
@@ -128,7 +128,7 @@ class Run:
 
     @property
     def _runs_jobs(self) -> bool:
-        """False in a dry run, and for --report, --summary, --touch and the like."""
+        """It is false in a dry run, and for --report, --summary, --touch and the like."""
         workflow = self._workflow
         return workflow.executor_plugin is not None and not (workflow.dryrun or workflow.touch)
 

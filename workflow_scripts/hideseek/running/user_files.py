@@ -1,4 +1,4 @@
-"""Keeping every output off the files and folders that the user gave as input."""
+"""Keeps every output off the files and folders that the user gave as input."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +9,7 @@ from hideseek.io.sources import OUTPUT_MARKER, Source
 
 
 class UserFiles:
-    """The inputs, by their settings. They are compared as files, whatever their spelling."""
+    """Holds the inputs by their settings, and compares them as files, whatever their spelling."""
 
     def __init__(self, locations: Mapping[str, str | None]) -> None:
         paths = {setting: Path(location) for setting, location in locations.items() if location}

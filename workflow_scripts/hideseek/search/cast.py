@@ -60,7 +60,7 @@ class Cast(BaseModel):
         """Returns those named anywhere in a file's or folder's name, singular or plural."""
         parts = words(text)
         runs = {"".join(parts[i:j]) for j in range(len(parts) + 1) for i in range(j)}
-        runs |= {run.removesuffix(ending) for run in runs for ending in ("s", "es")}
+        runs |= {run.removesuffix(suffix) for run in runs for suffix in ("s", "es")}
         return [
             name
             for name in self.characters

@@ -82,7 +82,8 @@ def read_missions(given: Mapping[str, Any]) -> Missions:
     )
     every_column = {*files.train.header, *files.test.header}
     unused = sorted(every_column - {*taken, *train})
-    train = train.assign(**{LABEL: read_labels(labels.set_axis(train.index), labels_file)})
+    labels = labels.set_axis(files.train.cells[id_column])
+    train = train.assign(**{LABEL: read_labels(labels, labels_file)})
     names = files.test.cells[[id_column, picture_column]].set_axis([ID, PICTURE], axis="columns")
     test = test.join(names.set_axis(test.index))
     refuse_formulas(test[ID], files.test.file)

@@ -1,4 +1,4 @@
-"""The missions to search, each with its picture's file and content."""
+"""Lists the missions to search, each with its picture's file and content."""
 
 from pathlib import Path
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""How the test images differ from the training images, and copies that differ in the same ways.
+"""Learns how test images differ from training images, and makes copies that differ alike.
 
 Each measure is taken on the training images too. So strokes that look like damage, or classes
 that are each other's mirror image, do not pass for changes.

@@ -1,4 +1,4 @@
-"""Finding the damage in an image of any kind, and painting over it."""
+"""Finds the damage in an image of any kind, and paints over it."""
 
 from typing import NamedTuple
 

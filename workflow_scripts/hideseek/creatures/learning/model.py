@@ -1,4 +1,4 @@
-"""The classifier as a whole: changed copies, the view that suits them, and calibrated answers."""
+"""Trains on augmented copies, chooses the view that suits them, and calibrates the answers."""
 
 import logging
 from collections.abc import Sequence

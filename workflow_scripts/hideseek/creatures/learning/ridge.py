@@ -1,4 +1,4 @@
-"""Kernel ridge regression onto the classes, which also learns from unlabelled rows."""
+"""Fits a kernel ridge regression onto the classes, which also learns from unlabelled rows."""
 
 from typing import NamedTuple
 

@@ -1,1 +1,1 @@
-"""Template matching of damaged shapes against prototypes, in any pose."""
+"""Matches damaged shapes against prototypes in any pose, as templates."""

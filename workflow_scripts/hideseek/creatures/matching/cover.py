@@ -1,4 +1,4 @@
-"""The damage that single pixels give away: noise, white specks and lines, and exact rectangles."""
+"""Finds the damage that single pixels give away: noise, white specks, lines and rectangles."""
 
 import cv2
 import numpy as np

@@ -1,4 +1,4 @@
-"""What each pixel says about the shape. Covered pixels say nothing, so nothing is filled in."""
+"""Weighs each pixel as evidence of the shape. Covered pixels say nothing, and are not filled in."""
 
 from functools import cache
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from hideseek.creatures.matching.palette import STRAY_DISTANCE, along_and_across
 SIDE = 32  # Every image is matched at this size.
 RIM = 0.85  # Beyond this share of the way from the centre to a side, the ground prevails.
 OUTLINE_ERROR = 0.3  # No prototype predicts a pixel's shade better than this.
-SMALLEST_ORIGINAL = 20
+MIN_ORIGINAL_SIDE = 20
 CORNER_SHARE = 0.6
 MAX_READINGS = 3
 RIVAL_SHARE = 0.3
@@ -72,7 +72,7 @@ def box_score(log_odds: np.ndarray) -> float:
 
 def unenlarged(pixels: np.ndarray) -> np.ndarray:
     """Undoes an enlargement by repeated pixels, after which noise would pass for rectangles."""
-    for factor in range(min(pixels.shape[:2]) // SMALLEST_ORIGINAL, 1, -1):
+    for factor in range(min(pixels.shape[:2]) // MIN_ORIGINAL_SIDE, 1, -1):
         small = pixels[::factor, ::factor]
         if np.array_equal(small.repeat(factor, axis=0).repeat(factor, axis=1), pixels):
             return small.copy()

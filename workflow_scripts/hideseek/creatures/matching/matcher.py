@@ -1,4 +1,4 @@
-"""Which prototypes, in which poses, explain an image best."""
+"""Finds the prototypes and the poses that explain an image best."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -48,7 +48,7 @@ WIDE = Effort(_grid([-2, -1, 0, 1, 2], [-1.5, 0, 1.5], radius=2.9), candidates=1
 
 
 class Match(NamedTuple):
-    """The refined candidates, best first."""
+    """Holds the refined candidates, best first."""
 
     evidence: Evidence
     prototypes: np.ndarray

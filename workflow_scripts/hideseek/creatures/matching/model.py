@@ -1,4 +1,4 @@
-"""The matcher as a whole: weigh each visible pixel as evidence, and find its prototype."""
+"""Weighs each visible pixel of an image as evidence, and finds the image's prototype."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,7 @@ from hideseek.creatures.matching.evidence import Evidence, box_score, read_evide
 from hideseek.creatures.matching.matcher import GOOD_FIT, QUICK, Match, Matcher
 from hideseek.creatures.matching.placement import Placement
 from hideseek.creatures.matching.poses import places_of
-from hideseek.creatures.matching.prototypes import SAME_DRAWING, distinct_drawings
+from hideseek.creatures.matching.prototypes import MAX_DUPLICATE_MISFIT, distinct_drawings
 from hideseek.io.cache import Arrays
 
 log = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ def fit(
     found = discover(Matcher(prototypes, groups, placement), sample, placement)
     prototypes = np.array([*prototypes, *found])
     # The classifier is at its weakest on turned drawings, so there a looser fit will do.
-    allowed = GOOD_FIT if repeated and not upright else SAME_DRAWING
+    allowed = GOOD_FIT if repeated and not upright else MAX_DUPLICATE_MISFIT
     if sample and _usual_misfit(prototypes, placement, sample[-CHECKED:]) > allowed:
         return None
 

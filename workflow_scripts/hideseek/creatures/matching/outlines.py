@@ -1,4 +1,4 @@
-"""How alike clean shapes are, however they are turned, mirrored or bent.
+"""Measures how alike clean shapes are, however they are turned, mirrored or bent.
 
 Overlap misjudges a drawing whose limbs have moved. The run of bumps and hollows along its outline
 stays much the same.

@@ -1,4 +1,4 @@
-"""An image's few true colours, and how much each pixel belongs to each.
+"""Finds an image's few true colours, and how much each pixel belongs to each.
 
 Colours here are measured in deviations of the image's noise.
 """
@@ -9,7 +9,7 @@ import numpy as np
 MAX_COLOURS = 7
 SAMPLES_ALONG_A_SIDE = 22
 FLAT_VARIANCE = 1.4 * 3  # Of a window with one true colour, summed over the channels.
-SAME_COLOUR = 1.0
+COLOUR_TOLERANCE = 1.0
 OTHER_COLOUR = 1.6
 STRAY_DISTANCE = 3.7  # A pixel this far from every colour belongs to none.
 ROUNDS = 3
@@ -50,7 +50,7 @@ def _common_colours(means: np.ndarray, flat: np.ndarray) -> np.ndarray:
     solid = means[flat] if flat.any() else means
     lengths = solid**2 @ ONES
     distances = lengths[:, None] + lengths - 2 * solid @ solid.T
-    alike = (distances < SAME_COLOUR**2).astype(np.float32)
+    alike = (distances < COLOUR_TOLERANCE**2).astype(np.float32)
     unexplained = np.ones(len(solid), np.float32)
     palette: list[np.ndarray] = []
     while len(palette) < MAX_COLOURS:
@@ -86,4 +86,4 @@ def _window_means(
 
 
 def _is_blend(colour: np.ndarray, first: np.ndarray, second: np.ndarray) -> bool:
-    return bool(along_and_across(colour, first, second)[1] < SAME_COLOUR)
+    return bool(along_and_across(colour, first, second)[1] < COLOUR_TOLERANCE)

@@ -1,4 +1,4 @@
-"""Where shapes usually lie and how large they are. It decides where little of one is visible."""
+"""Learns where shapes usually lie and how large they are, for images that show little of one."""
 
 from typing import NamedTuple, Self
 

@@ -1,4 +1,4 @@
-"""Laying a prototype over an image.
+"""Lays a prototype over an image.
 
 A prototype is a square map of coverage, centred on its shape and scaled to a standard spread.
 A pose is a 2×3 matrix that takes an image's (x, y, 1) to the prototype's (x, y).

@@ -10,7 +10,7 @@ from hideseek.creatures.matching.matcher import QUICK, Match, Matcher
 from hideseek.creatures.matching.placement import locate
 from hideseek.creatures.matching.poses import pose_at, to_canvas
 
-SAME_DRAWING = 0.012  # The most misfit between two clean images of one drawing.
+MAX_DUPLICATE_MISFIT = 0.012  # The most misfit between two clean images of one drawing.
 
 
 def first_prototype(evidence: Evidence) -> np.ndarray:
@@ -37,7 +37,7 @@ def distinct_drawings(examples: Sequence[Evidence]) -> list[np.ndarray]:
     for example in examples:
         for matcher, matches in drawings:
             match = matcher.search(example, QUICK)
-            if matcher.misfit(match) < SAME_DRAWING:
+            if matcher.misfit(match) < MAX_DUPLICATE_MISFIT:
                 matches.append(match)
                 break
         else:

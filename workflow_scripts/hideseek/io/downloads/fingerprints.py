@@ -1,4 +1,4 @@
-"""A fingerprint of a download folder that changes with everything but the download itself.
+"""Gives a download folder a fingerprint that changes with everything but the download itself.
 
 Rules get their params before the download runs. A plain fingerprint would differ in the next run,
 and everything would be done again.
@@ -14,7 +14,7 @@ from hideseek.io.sources import fingerprint
 
 
 class Note(NamedTuple):
-    """What the last download into a folder left behind."""
+    """Records what the last download into a folder left behind."""
 
     left: str | None = ""  # The folder's plain fingerprint afterwards.
     stands_for: str = ""  # The fingerprint that the rules had been given.
@@ -31,7 +31,7 @@ def download_params(folder: str, work: str) -> dict[str, str]:
 
 
 def is_whole(download: dict[str, str]) -> bool:
-    """Whether the folder is still as a download of everything left it.
+    """Tells whether the folder is still as a download of everything left it.
 
     It is not among the params, since the download itself changes it.
     """

@@ -5,8 +5,8 @@ from typing import Any
 
 from PIL import Image
 
-from hideseek.pages.review.missions import Mission
 from hideseek.pages.review.previews import CROP_SIDE, Previews
+from hideseek.pages.review.spyc.missions import Mission
 from hideseek.pages.writing import embedded
 
 PICTURED = 14

@@ -1,4 +1,4 @@
-"""The time that each stage took, from the files that Snakemake's `benchmark:` writes."""
+"""Works out each stage's time from the files that Snakemake's `benchmark:` writes."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,7 +8,7 @@ import pandas as pd
 
 
 class Usage(NamedTuple):
-    """What one job took. Snakemake samples CPU time and memory, and misses the last moments."""
+    """Holds what one job took. Snakemake samples CPU time and memory, and misses the end."""
 
     stage: str  # The file's name, without a shard's number.
     started: float  # Seconds since 1970.

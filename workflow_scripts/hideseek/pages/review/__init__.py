@@ -1,4 +1,4 @@
-"""Makes the page on which answers are checked by eye, and reads the verdicts that come back.
+"""Makes the pages on which results are checked by eye, and reads the verdicts that come back.
 
-The viewer, the undo history and the storage in `parts/` know nothing of Spy-C.
+`spyc/` and `locate/` each have one page. They share everything else, `parts/` included.
 """

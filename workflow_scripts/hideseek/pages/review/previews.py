@@ -1,8 +1,9 @@
-"""Makes each mission's JPEGs: a small scene, the scene at its own size, and a strip of crops."""
+"""Makes the JPEGs that a page shows: a small scene, the scene at its own size, and its crops."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any, TypedDict, cast
 
 import cv2
 import numpy as np
@@ -14,7 +15,7 @@ from hideseek.io.digests import code_digest, digest
 from hideseek.io.parallel import Progress, in_parallel
 from hideseek.io.pictures import Picture
 from hideseek.io.sources import Source
-from hideseek.pages.review.missions import Mission
+from hideseek.pages.review.rows import picture_mark
 from hideseek.search.geometry import crop_boxes, cut
 
 PREVIEW_SIDE = 1280
@@ -24,17 +25,40 @@ CROP_MARGIN = 0.8
 QUALITY = 85
 
 
-def detail_name(mission: Mission) -> str:
-    return f"{mission['digest']}.jpg"
+class Shown(TypedDict):
+    """Describes a picture under review."""
+
+    file: str
+    digest: str
+    width: int
+    height: int
 
 
-def preview_name(mission: Mission) -> str:
-    is_small = max(mission["width"], mission["height"]) <= PREVIEW_SIDE
-    return detail_name(mission) if is_small else f"{mission['digest']}-small.jpg"
+class Cropped(Shown):
+    crops: list[Any]  # Each has a `box`. They are stored side by side, in one file.
 
 
-def crops_name(mission: Mission) -> str:
-    return f"{digest(mission['digest'], [crop['box'] for crop in mission['crops']])}.jpg"
+def detail_name(shown: Shown) -> str:
+    return f"{shown['digest']}.jpg"
+
+
+def preview_name(shown: Shown) -> str:
+    is_small = max(shown["width"], shown["height"]) <= PREVIEW_SIDE
+    return detail_name(shown) if is_small else f"{shown['digest']}-small.jpg"
+
+
+def crops_name(shown: Cropped) -> str:
+    return f"{digest(shown['digest'], [crop['box'] for crop in shown['crops']])}.jpg"
+
+
+def for_the_page(shown: Shown, previews: Path) -> dict[str, Any]:
+    """Adds what the viewer and the storage need. The folder `previews` lies beside the page."""
+    return {
+        **shown,
+        "mark": picture_mark(shown["digest"]),
+        "preview": f"{previews.name}/{preview_name(shown)}",
+        "detail": f"{previews.name}/{detail_name(shown)}",
+    }
 
 
 class Previews:
@@ -42,33 +66,36 @@ class Previews:
         self._source = source
         self._cache = Cache(cache, "previews", code_digest(sys.modules[__name__], pixels))
 
-    def write_all(self, missions: list[Mission], folder: Path, threads: int) -> None:
-        """Writes every mission's files. Each thread holds one decoded picture at a time."""
+    def write_all(self, pictures: Sequence[Shown], folder: Path, threads: int) -> None:
+        """Writes every picture's files. Each thread holds one decoded picture at a time."""
         folder.mkdir(parents=True, exist_ok=True)
-        written: list[Mission] = []
-        progress = Progress(len(missions), lambda: len(written))
+        written: list[Shown] = []
+        progress = Progress(len(pictures), lambda: len(written))
 
-        def write(mission: Mission) -> None:
-            for name, draw in self._drawings(mission).items():
+        def write(shown: Shown) -> None:
+            for name, draw in self._drawings(shown).items():
                 (folder / name).write_bytes(self._jpeg(name, draw))
-            written.append(mission)
+            written.append(shown)
 
-        for _ in in_parallel(write, missions, threads):
+        for _ in in_parallel(write, pictures, threads):
             progress.report()
 
-    def crops(self, mission: Mission) -> bytes:
-        name = crops_name(mission)
-        return self._jpeg(name, self._drawings(mission)[name])
+    def crops(self, shown: Cropped) -> bytes:
+        name = crops_name(shown)
+        return self._jpeg(name, self._drawings(shown)[name])
 
-    def _drawings(self, mission: Mission) -> dict[str, Callable[[], np.ndarray]]:
+    def _drawings(self, shown: Shown) -> dict[str, Callable[[], np.ndarray]]:
         """Returns a function for each file, so that a cached one needs no picture decoded."""
-        picture = Picture(self._source, mission["file"], mission["digest"])
-        boxes = np.array([crop["box"] for crop in mission["crops"]])
-        return {
-            preview_name(mission): lambda: _shrunk(picture.pixels),
-            detail_name(mission): lambda: picture.pixels,
-            crops_name(mission): lambda: _side_by_side(picture.pixels, boxes),
+        picture = Picture(self._source, shown["file"], shown["digest"])
+        drawings = {
+            preview_name(shown): lambda: _shrunk(picture.pixels),
+            detail_name(shown): lambda: picture.pixels,
         }
+        if "crops" in shown:
+            cropped = cast(Cropped, shown)
+            boxes = np.array([crop["box"] for crop in cropped["crops"]])
+            drawings[crops_name(cropped)] = lambda: _side_by_side(picture.pixels, boxes)
+        return drawings
 
     def _jpeg(self, name: str, draw: Callable[[], np.ndarray]) -> bytes:
         def encode() -> dict[str, np.ndarray]:

@@ -1,11 +1,11 @@
-// Keeps one row of a CSV file for each item under review. The page starts from the file that the
+// Keeps one row of cells for each item under review. The page starts from the file that the
 // workflow read, and the browser keeps each change since then. Users' work is stored in this
 // form, so the keys and the values must stay as they are.
 
 class RowStore {
   // - `name` tells this page from other local pages, which all share one storage.
   // - `items` each have a `key`, and a `mark` that names the very picture.
-  // - `saved` has the file's `rows` by key and its `others`, or is null if there is no file.
+  // - `saved` has the file's `rows` by key, or is null if there is no file.
   // - `given` lists the columns that the user fills, and `context` those that say what was shown.
   // - `blank` returns the cells that an item's row has from the start.
   constructor({ name, items, columns, saved, given, context, blank }) {
@@ -39,18 +39,11 @@ class RowStore {
     return this.items.filter((item) => this.version(this.row(item)) !== lastKnown(item));
   }
 
-  download(fileName) {
+  noteExport() {
     for (const item of this.notExported()) {
       const { cells, known } = this.#change(item);
       this.#keep(item, cells, [...known, this.version(this.row(item))]);
     }
-    const rows = [...this.items.map((item) => this.row(item)), ...(this.saved?.others ?? [])];
-    const lines = [this.columns, ...rows.map((row) => this.columns.map((name) => row[name]))];
-    const quoted = (text) => (/[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
-    const line = (cells) => cells.map((cell) => quoted(String(cell ?? ""))).join(",") + "\n";
-    // The byte order mark tells spreadsheets that this is UTF-8.
-    const file = new Blob(["\ufeff", ...lines.map(line)], { type: "text/csv" });
-    element("a", { href: URL.createObjectURL(file), download: fileName }).click();
   }
 
   #savedRow(item) {
@@ -82,4 +75,13 @@ class RowStore {
   #key(item) {
     return `${this.name} ${item.key} ${item.mark}`;
   }
+}
+
+function downloadCsv(fileName, columns, rows) {
+  const lines = [columns, ...rows.map((row) => columns.map((name) => row[name]))];
+  const quoted = (text) => (/[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
+  const line = (cells) => cells.map((cell) => quoted(String(cell ?? ""))).join(",") + "\n";
+  // The byte order mark tells spreadsheets that this is UTF-8.
+  const file = new Blob(["\ufeff", ...lines.map(line)], { type: "text/csv" });
+  element("a", { href: URL.createObjectURL(file), download: fileName }).click();
 }

@@ -1,4 +1,4 @@
-// Zooms and pans the picture in viewer.html, by mouse, touch and keys. Looking changes nothing:
+// Zooms and pans the picture in frame.html, by mouse, touch and keys. Looking changes nothing:
 // a point is reported only after `pick` has asked for one.
 
 class Viewer {
@@ -9,7 +9,7 @@ class Viewer {
   #frame = $("scene");
   #pointers = new Map();
   #tapStart = null;
-  #onPick = null;
+  #request = null; // What `pick` was given, until a point is picked.
   #picture = null;
   #zoom = 1; // At 1, the whole picture just fits.
   #centre = { x: 0, y: 0 }; // In the picture's pixels.
@@ -24,6 +24,7 @@ class Viewer {
     $("zoom-in").onclick = this.shortcuts["+"];
     $("zoom-out").onclick = this.shortcuts["-"];
     $("fit").onclick = this.shortcuts["0"];
+    $("cancel").onclick = this.shortcuts.Escape;
     new ResizeObserver(() => this.#picture && this.#draw()).observe(frame);
   }
 
@@ -36,11 +37,15 @@ class Viewer {
     "Shift+ArrowRight": () => this.#nudge(1, 0),
     "Shift+ArrowUp": () => this.#nudge(0, -1),
     "Shift+ArrowDown": () => this.#nudge(0, 1),
-    Escape: () => this.pick(null),
+    Escape: () => this.stopPicking(),
   };
 
   get isPicking() {
-    return this.#onPick !== null;
+    return this.#request !== null;
+  }
+
+  get isZoomed() {
+    return this.#zoom > 1;
   }
 
   // Shows the whole of a picture, from a small `preview` until the zoom calls for its `detail`.
@@ -51,7 +56,7 @@ class Viewer {
     const image = { id: "picture", src: preview, alt: "The scene", draggable: false, onload };
     $("layers").replaceChildren(element("img", image));
     this.#zoom = 1;
-    this.pick(null);
+    this.stopPicking();
     this.#draw();
   }
 
@@ -71,11 +76,22 @@ class Viewer {
     this.#pan(about.x * growth, about.y * growth);
   }
 
-  // Hands the next click or tap to `onPick`, as {x, y} in the picture. Null calls that off.
-  pick(onPick) {
-    this.#onPick = onPick;
-    $("viewer").classList.toggle("is-picking", this.isPicking);
-    $("pick").setAttribute("aria-pressed", this.isPicking);
+  // Shows the `hint`, and hands the next click or tap to `onPick`, as {x, y} in the picture.
+  // The `button` that asked stays down meanwhile, and asking with it again calls that off.
+  pick(button, hint, onPick) {
+    const isRepeat = this.#request?.button === button;
+    this.stopPicking();
+    if (isRepeat) return;
+    this.#request = { button, onPick };
+    $("pick-what").textContent = hint;
+    $("viewer").classList.add("is-picking");
+    button.setAttribute("aria-pressed", true);
+  }
+
+  stopPicking() {
+    this.#request?.button.setAttribute("aria-pressed", false);
+    this.#request = null;
+    $("viewer").classList.remove("is-picking");
   }
 
   // Picks the spot at `offset` from the frame's middle, if it is in the picture.
@@ -83,8 +99,8 @@ class Viewer {
     const { width, height } = this.#picture;
     const [x, y] = ["x", "y"].map((axis) => this.#centre[axis] + offset[axis] / this.#scale);
     if (!this.isPicking || x < 0 || y < 0 || x > width || y > height) return;
-    const onPick = this.#onPick;
-    this.pick(null);
+    const { onPick } = this.#request;
+    this.stopPicking();
     onPick({ x: Math.min(width - 1, Math.round(x)), y: Math.min(height - 1, Math.round(y)) });
   }
 
@@ -149,7 +165,7 @@ class Viewer {
   }
 
   #press(event) {
-    if (event.button !== 0) return;
+    if (event.button !== 0 || event.target !== this.#frame) return;
     this.#frame.setPointerCapture(event.pointerId);
     this.#pointers.set(event.pointerId, this.#offset(event));
     this.#tapStart = this.#pointers.size === 1 ? this.#offset(event) : null;

@@ -5,8 +5,8 @@ from collections import Counter
 import pandas as pd
 
 from hideseek.datasets.scoring import share
-from hideseek.pages.review.missions import Mission
-from hideseek.pages.review.verdicts import Verdicts, current_verdict
+from hideseek.pages.review.spyc.missions import Mission
+from hideseek.pages.review.spyc.verdicts import Verdicts, current_verdict
 
 CAVEAT = "The eye cannot see a wrong name: a dressed decoy looks just like the agent."
 

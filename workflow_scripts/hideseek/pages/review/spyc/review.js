@@ -1,6 +1,5 @@
 // Moves through the missions, and turns keys and clicks into verdicts and corrections.
 
-const viewer = new Viewer();
 const undoHistory = new UndoHistory(restore, $("undo"), $("redo"));
 let view = JSON.parse(localStorage.getItem(store.name)) ?? { order: "sample", step: run.step };
 let queue; // The missions in the view's order.
@@ -24,15 +23,12 @@ function arrange(changes, wanted) {
 }
 
 function go(to) {
-  if (to !== mission) {
-    viewer.show(to);
-    for (const scrolled of [window, document.querySelector("aside")]) scrolled.scrollTo(0, 0);
-  }
+  if (to !== mission) showPicture(to);
   mission = to;
-  drawMission(mission, view.order, { look: (box) => viewer.zoomTo(box), correct });
+  drawMission(mission, view.order, correct);
   drawProgress(mission, view.order, queue);
   drawEstimate(estimateByEye());
-  history.replaceState(null, "", `#${encodeURIComponent(mission.id)}`);
+  putInAddress(mission);
   const next = queue[queue.indexOf(mission) + 1];
   for (const src of next ? [next.preview, next.cropsFile] : []) element("img", { src });
 }
@@ -47,10 +43,6 @@ function goToUnsettled() {
   // It may be left over from a sample with another N.
   const steps = [view.step, ...run.missions.map((own) => store.row(own).sample)];
   arrange({ order: "sample", step: steps.find((own) => own && next.position % own === 0) }, next);
-}
-
-function missionInAddress() {
-  return run.missions.find(({ id }) => location.hash === `#${encodeURIComponent(id)}`);
 }
 
 // --- Judging and correcting ---
@@ -96,58 +88,38 @@ function clear() {
 
 // --- Keys and clicks ---
 
-const togglePicking = () => viewer.pick(viewer.isPicking ? null : correct);
-const MAY_BE_HELD = {
-  ...viewer.shortcuts,
-  ArrowLeft: () => step(-1),
-  ArrowRight: () => step(1),
-};
-const SHORTCUTS = {
-  ...MAY_BE_HELD,
-  ...undoHistory.shortcuts,
-  r: () => judge("right"),
-  w: () => judge("wrong"),
-  u: () => judge("unsure"),
-  m: togglePicking,
-  z: () => viewer.zoomTo(mission.crops[0].box),
-  Backspace: clear,
-  Delete: clear,
-};
+const movePoint = () => viewer.pick($("pick"), "Click or tap the figure's centre.", correct);
 
-document.onkeydown = (event) => {
-  const name = shortcutOf(event);
-  if (event.target === $("step")) {
-    if (name === "Enter") $("step").blur();
-    return;
-  }
-  const action = name === "Enter" && viewer.isPicking ? () => viewer.pickAt() : SHORTCUTS[name];
-  if (!action) return;
-  event.preventDefault();
-  if (!event.repeat || name in MAY_BE_HELD) action();
-};
+listenForKeys(
+  { ArrowLeft: () => step(-1), ArrowRight: () => step(1) },
+  {
+    ...undoHistory.shortcuts,
+    r: () => judge("right"),
+    w: () => judge("wrong"),
+    u: () => judge("unsure"),
+    m: movePoint,
+    z: () => viewer.zoomTo(mission.crops[0].box),
+    Backspace: clear,
+    Delete: clear,
+  },
+);
+listenForVerdicts(judge);
+listenForExport(store, run.columns, () => [
+  ...run.missions.map((own) => store.row(own)),
+  ...(run.saved?.others ?? []),
+]);
 
 $("step").onchange = () => {
   // A trial has only every so many missions to take from.
   const multiple = Math.max(1, Math.round($("step").value / run.every));
   arrange({ order: "sample", step: multiple * run.every });
 };
-
-$("export").onclick = () => {
-  store.download("verdicts.csv");
-  $("exported").hidden = false;
-  go(mission);
-};
-
-// The second tap would judge the next mission unseen.
-const judgeOnce = onceForADoubleTap((event) => judge(event.currentTarget.id));
-for (const button of $("verdicts").children) button.onclick = judgeOnce;
 for (const order of ["sample", "doubt"]) $(order).onchange = () => arrange({ order });
 $("previous").onclick = () => step(-1);
 $("next").onclick = () => step(1);
-$("pick").onclick = togglePicking;
+$("pick").onclick = movePoint;
 $("clear").onclick = clear;
 $("settle").onclick = goToUnsettled;
-window.onhashchange = () => arrange({}, missionInAddress());
+window.onhashchange = () => arrange({}, itemInAddress(run.missions));
 
-arrange({}, missionInAddress());
-$("needs").remove();
+arrange({}, itemInAddress(run.missions));

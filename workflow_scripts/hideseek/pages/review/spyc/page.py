@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from hideseek.pages.review.estimate import CAVEAT
-from hideseek.pages.review.missions import Mission
-from hideseek.pages.review.previews import crops_name, detail_name, preview_name
-from hideseek.pages.review.verdicts import COLUMNS, Verdicts, picture_mark
+from hideseek.pages.review.previews import crops_name, for_the_page
+from hideseek.pages.review.spyc.estimate import CAVEAT
+from hideseek.pages.review.spyc.missions import Mission
+from hideseek.pages.review.spyc.verdicts import COLUMNS, Verdicts
 from hideseek.pages.writing import write_page
 from hideseek.search.cast import Cast
 from hideseek.spyc.fusion.decision import TOLERANCE
@@ -34,12 +34,9 @@ def write_review(
     """Writes the page to `path`. The folder `previews` must lie beside it."""
     run = {
         "missions": [
-            mission
+            for_the_page(mission, previews)
             | {
-                "mark": picture_mark(mission),
                 "crops": [crop | {"note": _in_words(crop["note"])} for crop in mission["crops"]],
-                "preview": f"{previews.name}/{preview_name(mission)}",
-                "detail": f"{previews.name}/{detail_name(mission)}",
                 "cropsFile": f"{previews.name}/{crops_name(mission)}",
             }
             for mission in missions
@@ -54,7 +51,7 @@ def write_review(
         "columns": verdicts["columns"] if verdicts else COLUMNS,
         "saved": verdicts,
     }
-    write_page("review/review.html", path, run=run, caveat=CAVEAT, verdicts_file=verdicts_file)
+    write_page("review/spyc/review.html", path, run=run, caveat=CAVEAT, verdicts_file=verdicts_file)
 
 
 def _in_words(note: str) -> str:

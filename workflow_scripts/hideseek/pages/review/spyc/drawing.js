@@ -1,62 +1,49 @@
 // Draws a mission, the progress and the estimate. What a click does is left to review.js.
 
-function drawMission(mission, order, { look, correct }) {
+function drawMission(mission, order, correct) {
   const answer = answerOf(mission);
   $("title").textContent = mission.id;
   $("file").textContent = `${mission.file} · ${mission.width}×${mission.height}`;
   $("agent").textContent = mission.agent;
   $("looks").textContent = run.agents.find(({ label }) => label === mission.agent).looks;
   $("point").textContent = `at ${mission.x}, ${mission.y}`;
-  $("guides").setAttribute("d", guidesTo(answer, mission));
+  drawGuides(toleratedBox(answer), mission);
   $("automatic").setAttribute("d", squareAround(mission));
   $("corrected").setAttribute("d", isCorrected(mission) ? squareAround(answer) : "");
   $("marks").classList.toggle("is-corrected", isCorrected(mission));
-  outline(null);
+  drawOutline(null);
 
   const [chosen, ...others] = mission.crops;
   const runnerUp = (crop) => {
     const take = () => correct({ agent: crop.agent, x: crop.x, y: crop.y });
-    const parts = [cropButton(crop, mission, look), element("b", {}, crop.agent), noteOn(crop)];
+    const parts = [zoomButton(crop, mission), element("b", {}, crop.agent), noteOn(crop)];
     return element("div", {}, ...parts, element("button", { onclick: take }, "Use this"));
   };
-  $("chosen").replaceChildren(cropButton(chosen, mission, look), noteOn(chosen));
+  $("chosen").replaceChildren(zoomButton(chosen, mission), noteOn(chosen));
   $("runners-up").replaceChildren(...(others.length ? others.map(runnerUp) : ["None."]));
   $("together").hidden = !mission.together;
   const row = ({ label }) => probabilityRow(label, mission, () => correct({ agent: label }));
-  $("chances").replaceChildren(...run.agents.map(row));
+  $("probabilities").replaceChildren(...run.agents.map(row));
   for (const button of $("verdicts").children) {
     button.setAttribute("aria-pressed", verdictIn(order, mission) === button.id);
   }
   $("status").textContent = statusOf(mission, order);
 }
 
+function toleratedBox({ x, y }) {
+  return [x - run.tolerance, y - run.tolerance, x + run.tolerance, y + run.tolerance];
+}
+
 function squareAround({ x, y }) {
-  const [half, arm] = [run.tolerance, run.tolerance / 12];
-  const square = `M${x - half},${y - half} h${2 * half} v${2 * half} h${-2 * half} z`;
-  return `${square} M${x - arm},${y} h${2 * arm} M${x},${y - arm} v${2 * arm}`;
+  const arm = run.tolerance / 12;
+  const cross = `M${x - arm},${y} h${2 * arm} M${x},${y - arm} v${2 * arm}`;
+  return `${pathAround(toleratedBox({ x, y }))} ${cross}`;
 }
 
-// Leads in from the picture's edges, since the square alone is hard to spot in a large scene.
-function guidesTo({ x, y }, { width, height }) {
-  const half = run.tolerance;
-  const across = `M0,${y} H${Math.max(0, x - half)} M${width},${y} H${Math.min(width, x + half)}`;
-  return `${across} M${x},0 V${Math.max(0, y - half)} M${x},${height} V${Math.min(height, y + half)}`;
-}
-
-function outline(box) {
-  const [left, top, right, bottom] = box ?? [];
-  $("outline").setAttribute("d", box ? `M${left},${top} H${right} V${bottom} H${left} z` : "");
-}
-
-function cropButton(crop, { crops, cropsFile }, look) {
+function zoomButton(crop, { crops, cropsFile }) {
   const picture = element("img", { src: cropsFile, alt: `Zoom to this ${crop.agent}` });
   picture.style.objectPosition = `${(100 * crops.indexOf(crop)) / (crops.length - 1 || 1)}% 0`;
-  const actions = {
-    onclick: () => look(crop.box),
-    onpointerenter: () => outline(crop.box),
-    onpointerleave: () => outline(null),
-  };
-  return element("button", { className: "crop", title: picture.alt, ...actions }, picture);
+  return cropButton(picture, crop.box, picture.alt, () => viewer.zoomTo(crop.box));
 }
 
 function noteOn(crop) {
@@ -94,8 +81,7 @@ function drawProgress(mission, order, queue) {
   });
   $("place").textContent = `${queue.indexOf(mission) + 1} of ${queue.length}`;
   $("judged").textContent = `${verdicts.filter(Boolean).length} of ${queue.length} judged`;
-  const waiting = store.notExported().length;
-  $("waiting").textContent = waiting ? `${waiting} not exported` : "";
+  drawWaiting(store);
 }
 
 function drawEstimate({ value, interval, narrow, settled, unsettled }) {

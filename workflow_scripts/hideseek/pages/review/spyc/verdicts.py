@@ -1,16 +1,13 @@
-"""Reads the file of verdicts, as the page exports it or a spreadsheet saves it."""
+"""Reads the verdicts on Spy-C's answers, and applies their corrections."""
 
-from pathlib import Path
-from typing import Any, TypedDict
+from typing import TypedDict
 
 import pandas as pd
 
 from hideseek.errors import UserError, listing
 from hideseek.io.names import fold, id_keys
-from hideseek.io.numbers import read_numbers
-from hideseek.io.sources import read_file
-from hideseek.io.tables import FORMULA, MAX_TABLE_BYTES, read_table, refuse_formulas
-from hideseek.pages.review.missions import Mission
+from hideseek.pages.review.rows import Row, picture_mark, read_rows
+from hideseek.pages.review.spyc.missions import Mission
 from hideseek.search.cast import Cast
 from hideseek.spyc.index import Index
 
@@ -19,9 +16,6 @@ JUDGED = ["judged_agent", "judged_x", "judged_y"]
 COLUMNS = ["id", "verdict", *CORRECTION, "sample", *JUDGED, "picture"]
 NUMBERS = ["x", "y", "sample", "judged_x", "judged_y"]
 VERDICTS = ["right", "wrong", "unsure"]
-LARGEST_NUMBER = 10**9
-
-Row = dict[str, Any]  # By column, with None in an empty cell.
 
 
 class Verdicts(TypedDict):
@@ -30,13 +24,10 @@ class Verdicts(TypedDict):
     others: list[Row]  # For other pictures, or outside a trial. The page exports them again.
 
 
-def picture_mark(mission: Mission) -> str:
-    """Returns a short digest with a letter first, so that no spreadsheet takes it for a number."""
-    return f"p{mission['digest'][:12]}"
-
-
 def read_verdicts(path: str, missions: list[Mission], index: Index, cast: Cast) -> Verdicts:
-    columns, rows = _read_rows(path)
+    columns, rows = read_rows(path, COLUMNS, ["id", "verdict"], NUMBERS, ["id", *JUDGED, "picture"])
+    for row in rows:
+        row |= {column: row[column] and fold(row[column]) for column in ("verdict", "picture")}
     known = index["ids"]
     spellings = id_keys([*known.values(), *(row["id"] or "" for row in rows)])
     keys = dict(zip(spellings[: len(known)], known, strict=True))
@@ -49,7 +40,7 @@ def read_verdicts(path: str, missions: list[Mission], index: Index, cast: Cast) 
         if spelling not in keys and not row["picture"]:
             raise UserError(f"{place}: no test mission has this id. Correct or remove the row.")
         mission = answered.get(keys.get(spelling, ""))
-        if mission is None or row["picture"] not in (None, picture_mark(mission)):
+        if mission is None or row["picture"] not in (None, picture_mark(mission["digest"])):
             verdicts["others"].append(row)
             continue
         if mission["key"] in verdicts["rows"]:
@@ -63,7 +54,8 @@ def read_verdicts(path: str, missions: list[Mission], index: Index, cast: Cast) 
             raise UserError(f"{place}: '{row['agent']}' is not an agent. Use one of {choices}.")
         _check_cells(row, mission, place)
         spelled = {"id": mission["id"], "agent": agent, "judged_agent": judged}
-        verdicts["rows"][mission["key"]] = row | spelled | {"picture": picture_mark(mission)}
+        mark = picture_mark(mission["digest"])
+        verdicts["rows"][mission["key"]] = row | spelled | {"picture": mark}
     return verdicts
 
 
@@ -94,32 +86,6 @@ def summary(missions: list[Mission], verdicts: Verdicts) -> str:
     return (
         f"Corrections: {corrected}. Verdicts on answers that have changed since: {lapsed}. "
         f"Rows left aside, for pictures that are not in this run: {len(verdicts['others'])}."
-    )
-
-
-def _read_rows(path: str) -> tuple[list[str], list[Row]]:
-    table = read_table(read_file(Path(path), MAX_TABLE_BYTES), path)
-    if not {"id", "verdict"} <= table.header.keys():
-        raise UserError(f"{path} needs the columns id and verdict. Export it from the page again.")
-    added = {key: name or key for key, name in table.header.items() if key not in COLUMNS}
-    cells = table.cells.reindex(columns=[*COLUMNS, *added], fill_value="").rename(columns=added)
-    # The page exports these texts again. A note such as "- hat (maybe)" is marked as text.
-    for column in added.values():
-        cells[column] = [f"'{note}" if FORMULA.match(note) else note for note in cells[column]]
-    refuse_formulas([*added.values(), *cells.drop(columns=NUMBERS).stack()], path)
-    for column in ("verdict", "picture"):
-        cells[column] = cells[column].map(fold)
-    cells = cells.where(cells != "")
-    for column in table.header.keys() & NUMBERS:
-        numbers = read_numbers(table, column).round()
-        if numbers.abs().max() > LARGEST_NUMBER:
-            raise UserError(f"{path}: a number in the column {column} is too large. Correct it.")
-        cells[column] = numbers
-    cells = cells.astype(dict.fromkeys(NUMBERS, "Int64"))
-    # The page lists every mission, judged or not.
-    cells = cells.dropna(how="all", subset=cells.columns.difference(["id", *JUDGED, "picture"]))
-    return cells.columns.tolist(), cells.astype(object).where(cells.notna(), None).to_dict(
-        "records"
     )
 
 

@@ -1,0 +1,1 @@
+"""Makes the review page for the sightings of `locate`."""

@@ -1,0 +1,1 @@
+"""Makes the review page for Spy-C's answers."""
