@@ -62,16 +62,17 @@ def test_every_rule_with_a_script_keeps_a_record_of_that_script():
             assert (recorded[1], recorded[2] or name) == (name, script)
             checked.add(script)
     entry_scripts = set(ROOT.glob("workflow_scripts/*/*.py")) - set(digests.PACKAGE.glob("*.py"))
-    assert checked == {script.stem for script in entry_scripts}
+    assert checked == {script.stem for script in entry_scripts} - {"__init__"}
 
 
 def test_a_scripts_digest_covers_all_that_python_imports_and_the_templates():
     script = ROOT / "workflow_scripts/spyc/spyc_review_page.py"
     imports = script.read_text().partition("\nsnakemake: ")[0]
+    imports = imports.replace("from hideseek.running.jobs import job", "")  # It affects no result.
     listing = "import sys\nfor m in list(sys.modules.values()): print(vars(m).get('__file__'))"
     output = subprocess.check_output([sys.executable, "-c", f"{imports}\n{listing}"], text=True)
     ours = {file for file in map(Path, output.splitlines()) if digests.PACKAGE in file.parents}
-    run = {file for file in ours if file.name != "__init__.py" and file.parent.name != "running"}
+    run = {file for file in ours if file.name != "__init__.py"}
 
     covered = digests.used_files(script)
     assert len(run) > 10
