@@ -6,13 +6,12 @@ The third was then judged unsure, which only the browser's storage holds: see st
 """
 
 import json
-import shutil
 import tarfile
 from types import SimpleNamespace
 
 import pytest
-from playwright.sync_api import sync_playwright
 
+from browsing import download
 from hideseek.io.files import read_json
 from running import ROOT, dates, read_csv, run
 from stand_in import StandIn
@@ -58,23 +57,15 @@ def test_the_verdicts_are_read_and_the_old_score_is_retired(upgraded):
 
 
 @pytest.mark.browser
-def test_the_new_page_exports_what_the_old_one_stored(upgraded, tmp_path):
+def test_the_new_page_exports_what_the_old_one_stored(page, upgraded, tmp_path):
     review = upgraded.folder / "results/spyc/review.html"
     stored = read_json(upgraded.folder / "storage.json")
     old_path = json.loads(min(stored))[1]
     stored = {key.replace(old_path, str(review)): value for key, value in stored.items()}
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
-        page = browser.new_context(offline=True).new_page()
-        page.goto(review.as_uri())
-        page.evaluate("stored => { Object.assign(localStorage, stored); }", stored)
-        page.reload()
-        assert page.inner_text("#waiting") == "1 not exported"
-        with page.expect_download() as download:
-            page.click("#export")
-        download.value.save_as(tmp_path / "verdicts.csv")
-    exported = read_csv(tmp_path / "verdicts.csv")
+    page.goto(review.as_uri())
+    page.evaluate("stored => { Object.assign(localStorage, stored); }", stored)
+    page.reload()
+    assert page.inner_text("#waiting") == "1 not exported"
+    exported = download(page, tmp_path / "verdicts.csv")
     assert exported["verdict"].tolist() == ["right", "", "unsure"]
     assert exported["x"].tolist() == ["", "96", ""]

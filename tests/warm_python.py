@@ -21,12 +21,16 @@ from pathlib import Path
 
 # None of these reads a variable at import that a test sets, as the download clients do.
 LIBRARIES = """
-    snakemake.cli snakemake.script nbformat pydantic jinja2 PIL.Image pandas pyarrow.parquet
+    snakemake.cli snakemake.script snakemake.workflow snakemake.executors.local smart_open
+    snakemake.report.html_reporter snakemake_executor_plugin_slurm chardet tqdm matplotlib.figure
+    nbformat pydantic jinja2 PIL.Image pandas pyarrow.parquet
     pyarrow.dataset scipy.ndimage scipy.stats sklearn.ensemble sklearn.linear_model
     sklearn.neighbors lightgbm cv2 onnxruntime onnxscript torch torch.export sympy
 """
-CLIENT = """#!{python} -IS
+CLIENT = """#!{interpreter} -IS
 import json, os, socket, sys
+if sys.argv[1].startswith("-"):  # Not a script, but a worker such as joblib starts.
+    os.execv({python!r}, [{python!r}, *sys.argv[1:]])
 with socket.socket(socket.AF_UNIX) as server:
     server.connect({address!r})
     socket.send_fds(server, [b"."], [0, 1, 2])
@@ -40,7 +44,10 @@ def warm_python():
     """Returns a program that runs a script as `python` does."""
     folder = tempfile.TemporaryDirectory()
     address, client = f"{folder.name}/socket", Path(folder.name, "python")
-    client.write_text(CLIENT.format(python=os.path.realpath(sys.executable), address=address))
+    interpreter = os.path.realpath(sys.executable)
+    client.write_text(
+        CLIENT.format(interpreter=interpreter, python=sys.executable, address=address)
+    )
     client.chmod(0o700)
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(address)
@@ -89,7 +96,15 @@ def run_script(connection):
     os.write(client, b"0")
 
 
+def exit_at_once():
+    """Taking these libraries apart would double a small job's time."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)  # The client has been told how the script ended.
+
+
 if __name__ == "__main__":
+    atexit.register(exit_at_once)  # The first to be registered runs last.
     for library in LIBRARIES.split():
         importlib.import_module(library)
     gc.freeze()
