@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
 from hideseek.generate.art import STYLES, Style, emoji_picture
+from hideseek.generate.backdrops import cut_backdrop, like_its_ground
 from hideseek.generate.figures import OUTFITS, POSES, figure_picture
 
 SKIN_TONES = "🏻🏼🏽🏾🏿"
@@ -33,6 +35,8 @@ CLUTTER_COUNT = 200  # at 1024 px
 FOREGROUND_SHARE = 0.2  # of the clutter is drawn after the animals
 MAX_TILT = 14  # degrees
 MAX_HIDDEN = 0.2  # of an animal's pixels
+PERSPECTIVE_SIZES = (0.03, 0.2)  # at the top and at the bottom, as a share of the side
+CLUTTER_ON_A_BACKDROP = 0.25  # of the usual count, since the backdrop is crowded itself
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class SceneSettings:
     sides: Mapping[int, float] = field(default_factory=OFFICIAL_SIDES.copy)  # pixels: weight
     dressed_decoy_share: float = 0.25  # of the other species' decoys wear their whole outfit
     twin_share: float = 0.15  # of scenes show an undressed animal of the agent's species
+    backdrops: Path | None = None  # a folder of pictures, on which figures stand in perspective
 
     def __post_init__(self) -> None:
         if self.style not in STYLES:
@@ -77,36 +82,83 @@ def draw_scene(
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index,)))
     weights = np.array(list(settings.sides.values()))
     side = int(rng.choice(list(settings.sides), p=weights / weights.sum()))
-    # Larger scenes show more: things take a smaller share of the side, and there are more of them.
-    zoom = (1024 / side) ** 0.25
-    unit = side * zoom
-    clutter_count = round(CLUTTER_COUNT / zoom)
-    foreground_count = round(clutter_count * FOREGROUND_SHARE)
-
-    scene = _ground(side, rng)
-    for _ in range(clutter_count - foreground_count):
-        picture, corner = _clutter(side, unit, settings.style, rng)
-        scene.paste(picture, corner, picture)
+    stage = _Stage(side, settings, rng)
+    foreground_count = round(stage.clutter_count * FOREGROUND_SHARE)
+    for _ in range(stage.clutter_count - foreground_count):
+        picture, corner = stage.clutter(*rng.integers(side, size=2).tolist())
+        stage.scene.paste(picture, corner, picture)
 
     figures: list[Figure] = []
     silhouettes = []
     for species, worn in _cast(agent, settings, rng):
-        picture = figure_picture(species, worn, int(rng.integers(len(POSES))), settings.style)
-        picture = _tinted(_posed(picture, unit * rng.uniform(*FIGURE_SIZES), rng), rng)
-        x, y = _free_centre(picture, side, figures, rng)
+        drawing = figure_picture(species, worn, int(rng.integers(len(POSES))), settings.style)
+        picture, x, y = stage.place(drawing, figures)
         figure = Figure(not figures, species, len(worn), x, y, *picture.size)
-        scene.paste(picture, figure.box, picture)
+        stage.scene.paste(picture, figure.box, picture)
         figures.append(figure)
         silhouettes.append(_Silhouette(picture, figure))
 
-    for _ in range(foreground_count):
-        picture, corner = _clutter(side, unit, settings.style, rng)
+    places = rng.integers(side, size=(foreground_count, 2)).tolist()
+    if settings.backdrops:  # Something stands in front of most animals.
+        places += [(one.x + round(rng.uniform(-0.6, 0.6) * one.height), one.box[3]) for one in figures]
+    for x, y in places:
+        picture, corner = stage.clutter(x, y)
         cover = [silhouette.covered_by(picture, corner) for silhouette in silhouettes]
         if all(map(_Silhouette.can_spare, silhouettes, cover)):
-            scene.paste(picture, corner, picture)
+            stage.scene.paste(picture, corner, picture)
             for silhouette, covered in zip(silhouettes, cover, strict=True):
                 silhouette.hidden |= covered
-    return scene, figures
+    return stage.scene, figures
+
+
+class _Stage:
+    """Holds a scene's ground, and gives things their size and their look on it."""
+
+    def __init__(self, side: int, settings: SceneSettings, rng: np.random.Generator) -> None:
+        self._side, self._settings, self._rng = side, settings, rng
+        # Larger scenes show more: things take a smaller share of the side, and are more numerous.
+        self._zoom = (1024 / side) ** 0.25
+        self.clutter_count = round(CLUTTER_COUNT / self._zoom)
+        if settings.backdrops:
+            self.scene, self._blur = cut_backdrop(settings.backdrops, side, rng)
+            self.clutter_count = round(CLUTTER_ON_A_BACKDROP * self.clutter_count)
+        else:
+            self.scene = _ground(side, rng)
+
+    def clutter(self, x: int, y: int) -> tuple[Image.Image, tuple[int, int]]:
+        """Returns a person, animal or thing for this place, and its top left corner."""
+        group = CLUTTER[self._rng.choice(len(CLUTTER), p=CLUTTER_SHARES)]
+        drawing = emoji_picture(group[self._rng.integers(len(group))], self._settings.style)
+        size = self._size(CLUTTER_SIZES, y) * (0.6 if group is LOOSE_ACCESSORIES else 1)
+        picture = self._at_home(_posed(drawing, size, self._rng), x, y)
+        return picture, (x - picture.width // 2, y - picture.height // 2)
+
+    def place(self, drawing: Image.Image, others: list[Figure]) -> tuple[Image.Image, int, int]:
+        """Returns an animal's picture and centre. They are few, so there always is a free place."""
+        while True:
+            x, y = self._rng.integers(self._side, size=2).tolist()
+            picture = _posed(drawing, self._size(FIGURE_SIZES, y), self._rng)
+            width, height = picture.size
+            is_inside = min(x, self._side - x) > width / 2 and min(y, self._side - y) > height / 2
+            if is_inside and all(
+                abs(x - other.x) > (width + other.width) / 2
+                or abs(y - other.y) > (height + other.height) / 2
+                for other in others
+            ):
+                return self._at_home(_tinted(picture, self._rng), x, y), x, y
+
+    def _size(self, usual_shares: tuple[float, float], y: int) -> float:
+        if self._settings.backdrops:
+            far, near = PERSPECTIVE_SIZES
+            return self._side * far * (near / far) ** (y / self._side)
+        return self._side * self._zoom * self._rng.uniform(*usual_shares)
+
+    def _at_home(self, picture: Image.Image, x: int, y: int) -> Image.Image:
+        if not self._settings.backdrops:
+            return picture
+        reach = picture.height
+        patch = np.clip([x - reach, y - reach, x + reach, y + reach], 0, self._side)
+        return like_its_ground(picture, self.scene.crop(tuple(patch)), self._blur)
 
 
 class _Silhouette:
@@ -165,17 +217,6 @@ def _ground(side: int, rng: np.random.Generator) -> Image.Image:
     return ground
 
 
-def _clutter(
-    side: int, unit: float, style: Style, rng: np.random.Generator
-) -> tuple[Image.Image, tuple[int, int]]:
-    """A person, animal or thing, and its top left corner."""
-    group = CLUTTER[rng.choice(len(CLUTTER), p=CLUTTER_SHARES)]
-    size = unit * rng.uniform(*CLUTTER_SIZES) * (0.6 if group is LOOSE_ACCESSORIES else 1)
-    picture = _posed(emoji_picture(group[rng.integers(len(group))], style), size, rng)
-    x, y = rng.integers(side, size=2).tolist()
-    return picture, (x - picture.width // 2, y - picture.height // 2)
-
-
 def _posed(picture: Image.Image, size: float, rng: np.random.Generator) -> Image.Image:
     """Scale the longest edge to `size`, then mirror and tilt at random."""
     # One OpenCV warp is several times faster than Pillow's resize and rotate. It would alias when
@@ -193,19 +234,3 @@ def _posed(picture: Image.Image, size: float, rng: np.random.Generator) -> Image
 def _tinted(picture: Image.Image, rng: np.random.Generator) -> Image.Image:
     gains = [*rng.uniform(0.85, 1.1) * rng.uniform(0.94, 1.06, 3), 1]
     return Image.fromarray((np.asarray(picture) * gains).clip(0, 255).astype(np.uint8))
-
-
-def _free_centre(
-    picture: Image.Image, side: int, figures: list[Figure], rng: np.random.Generator
-) -> tuple[int, int]:
-    """A place clear of the other animals. They are few and small, so there always is one."""
-    width, height = picture.size
-    while True:
-        x = int(rng.integers(side - width)) + width // 2
-        y = int(rng.integers(side - height)) + height // 2
-        if all(
-            abs(x - other.x) > (width + other.width) / 2
-            or abs(y - other.y) > (height + other.height) / 2
-            for other in figures
-        ):
-            return x, y
