@@ -5,7 +5,7 @@ results: results  # The output folder.
 cache: cache  # Results for each picture, kept between runs. Safe to delete.
 downloads: downloads  # Data fetched from Kaggle and Hugging Face. Spy-C's takes 11 GB.
 recipe: null  # best or editorial. Unset: the best that each problem has.
-shards: 12  # The pictures are shared out among this many jobs.
+shards: 4  # The pictures are shared out among this many jobs.
 
 # --- Where Is Spy-C? ---
 spyc_data: null  # A folder or a zip with the tables and the pictures. Unset: the official data.
@@ -22,7 +22,7 @@ models: owlv2-clip  # Or owlvit-siglip, which is several times faster.
 detector: null  # Another OWLv2 or OWL-ViT model: a Hugging Face name or a folder.
 classifier: null  # Another CLIP or SigLIP model.
 backbone: microsoft/resnet-18  # The ResNet that the best recipe's scout sees through.
-teaching_scenes: 80  # The first scenes, with which the scout is taught and tested, in a trial too.
+teaching_scenes: 80  # The first scenes, with which the scout may be taught, in a trial too.
 device: auto  # An NVIDIA GPU if this machine has one. Or: cpu, cuda.
 precision: auto  # int8, or fp16 on a GPU, where it matches fp32 on your pictures. Or name one of them.
 boxes: 40  # How many of the detector's boxes the classifier sees in each picture.

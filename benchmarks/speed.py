@@ -18,6 +18,7 @@ from pathlib import Path
 import pandas as pd
 from baseline import time_plain_passes
 from PIL import Image
+from shortfall import search_figures
 from workflow import DEFAULTS, SNAKEMAKE
 
 from hideseek.config import MODEL_PAIRS
@@ -93,10 +94,10 @@ def time_decoding(source: Source, files: list[str], cores: int) -> float:
 
 
 def time_for_a_scene(run: Run, files: list[str]) -> float:
-    """The search logs each scene's time, and each core searches a scene of its own."""
-    logs = (log.read_text("utf-8") for log in run.folder.glob("results/logs/spyc_search_*.log"))
-    times = {file: float(time) for time, file in re.findall(r"([\d.]+) s for (.+)", "".join(logs))}
-    return sum(times[file] for file in files) / len(files) / run.cores
+    """The scan and the search log each scene's time, and each core takes a scene of its own."""
+    logs = (log.read_text("utf-8") for log in run.folder.glob("results/logs/spyc_s*_*.log"))
+    times, counted = re.findall(r"([\d.]+) s for (.+)", "".join(logs)), set(files)
+    return sum(float(time) for time, file in times if file in counted) / len(files) / run.cores
 
 
 def time_replacing(run: Run, picture: Path) -> float:
@@ -146,6 +147,8 @@ def bench_spyc(given: argparse.Namespace) -> None:
         run = Run("spyc", given.folder / f"spyc-{recipe}", given.cores, config | {"recipe": recipe})
         seconds = run.time_afresh()
         figures = run.figures(seconds) | {"times as fast as the baseline": baseline / seconds}
+        if truth and truth.with_name("figures.csv").exists():
+            figures |= search_figures(run.folder / "results", truth.with_name("figures.csv"))
         shutil.copytree(run.folder / "results/logs", run.folder / "first logs")
         if given.kill_at:
             figures["seconds to resume"] = time_resuming(run, given.kill_at * seconds)

@@ -101,13 +101,6 @@ ANSWER_FILES = {
 }
 
 SHARD_THREADS = CORES if ON_GPU else threads_per_shard(CORES, settings.shards)
-SHARD_FILES = {
-    "candidates": f"{WORK}/{SCOPE}/{SPYC_RECIPE}/{{shard}}.parquet",
-    "problems": f"{WORK}/{SCOPE}/{SPYC_RECIPE}/{{shard}}_problems.json",
-}
-ALL_SHARDS_FILES = {
-    name: expand(file, shard=range(settings.shards)) for name, file in SHARD_FILES.items()
-}
 
 MODEL_FILES = {
     "detector": MODEL_CARD.format(role="detector"),
@@ -139,6 +132,10 @@ if not IS_MODULE:
         submission=SUBMISSION,
         cpu_cores=None if ON_GPU else workflow.resource_settings.cores,
     )
+
+
+def all_shards(outputs):
+    return {name: expand(file, shard=range(settings.shards)) for name, file in outputs.items()}
 
 
 def start_run():

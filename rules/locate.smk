@@ -89,8 +89,6 @@ use rule spyc_teach as locate_teach with:
         record=run.record("locate_teach", script="teach_scout"),
     output:
         scout=f"{WORK}/locate/scout.npz",
-        sprites=f"{WORK}/locate/sprites.parquet",
-        validation=f"{WORK}/locate/scout.csv",
     log:
         f"{LOGS}/locate_teach.log",
     benchmark:

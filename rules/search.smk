@@ -74,8 +74,6 @@ rule spyc_teach:
         record=run.record("spyc_teach", script="teach_scout"),
     output:
         scout=f"{WORK}/spyc/scout.npz",
-        sprites=f"{WORK}/spyc/sprites.parquet",
-        validation=f"{RESULTS}/spyc/best/scout.csv",
     log:
         f"{LOGS}/spyc_teach.log",
     benchmark:

@@ -65,18 +65,18 @@ class Project:
             os.killpg(process.pid, signal.SIGKILL)
 
     def scans(self):
-        """How often the scout's backbone ran in the last run: for teaching, and for the search."""
+        """How often the scout's backbone ran in the last run: for teaching, and for the scan."""
         logs = self.folder / "results/logs"
         return tuple(
             sum(
                 map(int, re.findall(r"Backbone passes: (\d+)", "".join(map(Path.read_text, files))))
             )
-            for files in (logs.glob("spyc_teach.log"), logs.glob("spyc_search*.log"))
+            for files in (logs.glob("spyc_teach.log"), logs.glob("spyc_scan*.log"))
         )
 
-    def passes(self):
+    def passes(self, jobs="*"):
         """The tiles and the crops that went through a vision model in the last run."""
-        logs = "".join(log.read_text() for log in self.folder.glob("results/logs/**/*.log"))
+        logs = "".join(log.read_text() for log in self.folder.glob(f"results/logs/**/{jobs}.log"))
         counts = re.findall(r"Model passes: (\d+) tiles, (\d+) crops", logs)
         return sum(int(tiles) for tiles, _ in counts), sum(int(crops) for _, crops in counts)
 

@@ -47,7 +47,7 @@ def cluster_run(tmp_path_factory, tiny_model):
         process = subprocess.Popen(
             ["timeout", str(LONGEST_RUN), *arguments], cwd=ROOT, stdout=file, stderr=file
         )
-    while not project.cached("lessons"):
+    while not project.cached("teaching"):
         assert process.poll() is None, output.read_text()
         time.sleep(0.01)
     [teaching] = (job for job in slurm_jobs() if job.rule == "spyc_teach")

@@ -36,11 +36,11 @@ def test_the_pictures_own_vote_and_one_crop_for_each_place():
             ("rabbit", 205, 0, 305, 100, -1.0),
             ("rabbit", 0, 200, 100, 300, np.nan),  # Only the scout has seen it.
         ],
-        columns=["character", "left", "top", "right", "bottom", "sureness"],
-    ).assign(mission="7", width=800, height=600)
+        columns=["character", "left", "top", "right", "bottom", "normalised_score"],
+    ).assign(mission="7", width=800, height=600, probability=[0.9, 0.8, 0.4, 0.1, 0.05])
     characters = {"B": "beaver", "F": "fox", "R": "rabbit"}
     [mission] = gather_missions(
-        answers=pd.DataFrame({"agent": "F", "x": 250, "y": 50, "chance": 0.4}, ["7"]),
+        answers=pd.DataFrame({"agent": "F", "x": 250, "y": 50, "probability": 0.4}, ["7"]),
         shards=[pd.DataFrame(), sightings],
         probabilities=pd.DataFrame({"B": 0.6, "F": 0.2, "R": 0.2}, ["7"]),
         votes=pd.DataFrame([{"id": "007", "after_B": 0.375, "after_F": 0.5, "after_R": 0.125}]),

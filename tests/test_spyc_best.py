@@ -1,21 +1,25 @@
-"""The best recipe through the workflow, with tiny models, counting the work done."""
+"""The best recipe through the workflow, with tiny models that know their world."""
 
 import shutil
 
+import numpy as np
 import pytest
 from PIL import Image
 
-from project import Project, small_run
+import discs
+from project import Project
 from running import read_csv
 
-SCENES, TAUGHT_WITH = 10, 8
+SCENES, TAUGHT_WITH = 30, 18
 
 
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory, tiny_model):
     folder = tmp_path_factory.mktemp("best") / "work"
-    changes = {"distractors": "a kite", "teaching_scenes": TAUGHT_WITH, "shards": 2}
-    return Project(folder, **small_run(folder, tiny_model, SCENES) | changes).solve()
+    discs.write_dataset(folder, SCENES).to_csv(folder / "truth.csv", index=False)
+    models = discs.save_teachers(folder.parent) | {"backbone": tiny_model("resnet")}
+    sizes = {"teaching_scenes": TAUGHT_WITH, "shards": 2, "boxes": 8, "precision": "int8"}
+    return Project(folder, spyc_data=folder / "data", **models, **discs.SETTINGS, **sizes).solve()
 
 
 @pytest.fixture
@@ -23,13 +27,18 @@ def solved(first_run):
     return first_run.restore()
 
 
-def test_it_writes_the_vote_and_an_estimate(solved):
-    teaching, searching = solved.scans()
-    assert teaching > TAUGHT_WITH
-    assert searching >= SCENES
-    # With too few scenes to test the scout on, the detector has searched them all.
-    assert solved.passes()[0] == SCENES
+def test_the_scout_finds_the_agents_and_spares_the_detector(solved):
+    truth, answers = read_csv(solved.folder / "truth.csv"), read_csv(solved.submission)
+    errors = (answers[["x", "y"]].astype(int) - truth[["x", "y"]].astype(int)).abs().max(axis=1)
+    identity = read_csv(solved.folder / "results/spyc/identity.csv")
 
+    assert np.mean(errors < discs.RADIUS / 2) >= 0.9
+    assert np.mean(answers["agent"] == truth["agent"]) >= 0.9
+    assert np.mean(identity["agent"] == truth["agent"]) < 0.8  # So the pictures had their say.
+    assert solved.passes("spyc_search*")[0] <= SCENES / 10
+
+
+def test_it_writes_the_vote_and_an_estimate(solved):
     submission = read_csv(solved.submission)
     votes = read_csv(solved.folder / "results/spyc/best/votes.csv")
     assert votes["id"].tolist() == submission["id"].tolist()
@@ -38,33 +47,32 @@ def test_it_writes_the_vote_and_an_estimate(solved):
     assert before.to_numpy() == pytest.approx(identity.to_numpy(), abs=1e-5)
     assert after.idxmax(axis="columns").tolist() == ("after_" + submission["agent"]).tolist()
     estimate = read_csv(solved.folder / "results/spyc/best/estimate.csv").iloc[0]
-    assert 0 <= float(estimate["low"]) < float(estimate["value"]) < float(estimate["high"]) <= 100
+    assert 70 <= float(estimate["low"]) < float(estimate["value"]) <= float(estimate["high"]) <= 100
 
 
-def test_a_killed_lesson_resumes_to_the_same_answers_on_other_cores(solved):
+def test_killed_teaching_resumes_to_the_same_answers_on_other_cores_and_shards(solved):
     votes = solved.folder / "results/spyc/best/votes.csv"
     expected = solved.submission.read_bytes(), votes.read_bytes()
-    solved.forget("lessons", "crops", "scans")
+    solved.forget("teaching", "crops", "scans")
+    shutil.rmtree(solved.folder / "results/work/spyc/scanned")
     (solved.folder / "results/work/spyc/scout.npz").unlink()
     solved.submission.unlink()
-    shutil.rmtree(solved.folder / "results/work/spyc/best")
 
-    solved.kill_when(lambda: solved.cached("lessons"))
-    [first_head] = solved.cached("lessons")
-    written = first_head.stat().st_mtime_ns
+    solved.kill_when(lambda: len(solved.cached("teaching")) > 1)
+    written = {file: file.stat().st_mtime_ns for file in solved.cached("teaching")}
     solved.run(cores=1, shards=1)
 
-    assert first_head.stat().st_mtime_ns == written
+    assert written == {file: file.stat().st_mtime_ns for file in written}
     assert (solved.submission.read_bytes(), votes.read_bytes()) == expected
 
 
-def test_editing_the_table_and_a_later_picture_redoes_only_that_picture(solved):
+def test_editing_the_table_and_a_later_picture_scans_only_that_picture(solved):
     train = read_csv(solved.folder / "data/train.csv")
     train[10:].to_csv(solved.folder / "data/train.csv", index=False)
     Image.open(solved.picture(TAUGHT_WITH)).rotate(90).save(solved.picture(TAUGHT_WITH))
-    scans_of_one = solved.scans()[1] // SCENES
+    scans_of_all = solved.scans()[1]
 
     solved.run()
 
-    assert solved.scans() == (0, scans_of_one)
-    assert solved.passes()[0] == 1
+    assert solved.scans()[0] == 0
+    assert 0 < solved.scans()[1] <= 2 * scans_of_all / SCENES

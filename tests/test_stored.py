@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
+from hideseek.scout.teaching import Taught
 
 from hideseek.creatures.recipes import load_model
 from hideseek.errors import UserError
@@ -17,7 +18,6 @@ from hideseek.models.cards import ModelCard
 from hideseek.models.exporting import convert_once
 from hideseek.models.loading import load_weights, loading
 from hideseek.models.prompts import read_prompts
-from hideseek.scout.lesson import Lesson
 
 
 class MakesAFile:
@@ -34,7 +34,7 @@ def read_entry(file):
     return Cache(file.parents[2], "s").read("a")
 
 
-@pytest.mark.parametrize("load", [load_model, Lesson.read, read_prompts, read_entry])
+@pytest.mark.parametrize("load", [load_model, Taught.read, read_prompts, read_entry])
 def test_arrays_are_never_unpickled(tmp_path, load):
     content = io.BytesIO()
     probe = np.array([MakesAFile(tmp_path / "ran")])

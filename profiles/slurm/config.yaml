@@ -18,6 +18,7 @@ resources:
 set-threads:
   spyc_precision: 4
   spyc_teach: 4
+  spyc_scan: 4
   spyc_search: 4
   locate_precision: 4
   locate_teach: 4
@@ -36,6 +37,7 @@ set-resources:
     mem_mb: (3000 + 500 * threads) * attempt
     runtime: 60 * attempt
   spyc_teach: *vision
+  spyc_scan: *vision
   spyc_search: *vision
   locate_precision: *vision
   locate_teach: *vision
@@ -45,6 +47,7 @@ set-resources:
   spyc_features: *light
   spyc_fit: *light
   spyc_predict: *light
+  spyc_calibrate: *light
   spyc_hold_out: *light
   spyc_compare: *light
   spyc_gather: *light

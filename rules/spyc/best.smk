@@ -1,15 +1,69 @@
-# recipe=best: teach a scout, search with it, and let the picture vote on the agent.
+# recipe=best: the scout scans every scene, the run learns how far to believe it, and the slow
+# models are asked where the answer could change.
+
+FUSION_FILES = {
+    "scout": rules.spyc_teach.output.scout,
+    "probabilities": rules.spyc_predict.output.probabilities,
+    "prompts": MODEL_FILES["prompts"],
+    "picture_index": rules.spyc_index.output[0],
+}
 
 
-rule spyc_search:
+rule spyc_scan:
     input:
         **SCOUT_FILES,
         scenes=rules.spyc_scenes.output[0],
         scout=rules.spyc_teach.output.scout,
-        probabilities=rules.spyc_predict.output.probabilities,
+        record=run.record("spyc_scan"),
+    output:
+        evidence=f"{WORK}/{SCOPE}/scanned/{{shard}}.npz",
+        problems=f"{WORK}/{SCOPE}/scanned/{{shard}}_problems.json",
+    log:
+        f"{SCOPE_LOGS}/spyc_scan_{{shard}}.log",
+    benchmark:
+        f"{SCOPE_LOGS}/spyc_scan_{{shard}}.tsv"
+    conda:
+        ENVIRONMENT
+    threads: SHARD_THREADS
+    resources:
+        **GPUS,
+    params:
+        data=SPYC_DATA,
+        shards=settings.shards,
+        search=SEARCH_SETTINGS,
+    script:
+        "../../workflow_scripts/spyc/spyc_scan.py"
+
+
+rule spyc_calibrate:
+    input:
+        **FUSION_FILES,
+        **all_shards(rules.spyc_scan.output),
+        record=run.record("spyc_calibrate"),
+    output:
+        f"{WORK}/{SCOPE}/fusion.npz",
+    log:
+        f"{SCOPE_LOGS}/spyc_calibrate.log",
+    benchmark:
+        f"{SCOPE_LOGS}/spyc_calibrate.tsv"
+    conda:
+        ENVIRONMENT
+    params:
+        search=SEARCH_SETTINGS,
+    script:
+        "../../workflow_scripts/spyc/spyc_calibrate.py"
+
+
+rule spyc_search:
+    input:
+        **SCOUT_FILES | FUSION_FILES,
+        scenes=rules.spyc_scenes.output[0],
+        evidence=[rules.spyc_scan.output.evidence],
+        fit=rules.spyc_calibrate.output[0],
         record=run.record("spyc_search"),
     output:
-        **SHARD_FILES,
+        evidence=f"{WORK}/{SCOPE}/searched/{{shard}}.npz",
+        problems=f"{WORK}/{SCOPE}/searched/{{shard}}_problems.json",
     log:
         f"{SCOPE_LOGS}/spyc_search_{{shard}}.log",
     benchmark:
@@ -29,16 +83,15 @@ rule spyc_search:
 
 rule spyc_choose:
     input:
-        **ALL_SHARDS_FILES,
-        sprites=rules.spyc_teach.output.sprites,
-        probabilities=rules.spyc_predict.output.probabilities,
-        prior=rules.spyc_predict.output.prior,
-        mission_index=rules.spyc_index.output[0],
+        **FUSION_FILES,
+        **all_shards(rules.spyc_search.output),
         record=run.record("spyc_choose"),
     output:
         **ANSWER_FILES,
+        candidates=f"{WORK}/{SCOPE}/candidates.parquet",
         votes=f"{RESULTS}/{SCOPE}/best/votes.csv",
         estimate=f"{RESULTS}/{SCOPE}/best/estimate.csv",
+        scout=f"{RESULTS}/{SCOPE}/best/scout.csv",
     log:
         f"{SCOPE_LOGS}/spyc_choose.log",
     benchmark:
@@ -46,5 +99,7 @@ rule spyc_choose:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        search=SEARCH_SETTINGS,
     script:
         "../../workflow_scripts/spyc/spyc_choose.py"

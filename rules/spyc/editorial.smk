@@ -8,7 +8,8 @@ rule spyc_search:
         precisions=rules.spyc_precision.output[0],
         record=run.record("spyc_search", script="spyc_search_editorial"),
     output:
-        **SHARD_FILES,
+        candidates=f"{WORK}/{SCOPE}/editorial/{{shard}}.parquet",
+        problems=f"{WORK}/{SCOPE}/editorial/{{shard}}_problems.json",
     log:
         f"{SCOPE_LOGS}/spyc_search_{{shard}}.log",
     benchmark:
@@ -28,7 +29,7 @@ rule spyc_search:
 
 rule spyc_choose:
     input:
-        **ALL_SHARDS_FILES,
+        **all_shards(rules.spyc_search.output),
         agents=rules.spyc_predict.output.agents,
         mission_index=rules.spyc_index.output[0],
         record=run.record("spyc_choose", script="spyc_choose_editorial"),

@@ -7,6 +7,7 @@ SPYC_JOBS = {
     "spyc_download_tables": 1,
     "spyc_precision": 1,
     **({"spyc_teach": 1} if IS_BEST else {}),
+    "spyc_scan": settings.shards if IS_BEST else 0,
     "spyc_search": settings.shards,
 }
 
@@ -21,8 +22,7 @@ rule spyc_report:
         score=rules.spyc_score.output[0] if settings.spyc_truth else [],
         by_eye=rules.spyc_correct.output.by_eye if HAS_VERDICTS else [],
         estimate=rules.spyc_choose.output.estimate if IS_BEST else [],
-        scout=rules.spyc_teach.output.validation if IS_BEST else [],
-        lesson=rules.spyc_teach.output.scout if IS_BEST else [],
+        scout=rules.spyc_choose.output.scout if IS_BEST else [],
         record=run.record("spyc_report"),
     output:
         report(f"{RESULTS}/{SCOPE}/report.html", category="Where Is Spy-C?"),

@@ -4,7 +4,7 @@
 rule spyc_gather:
     input:
         answers=rules.spyc_choose.output.answers,
-        candidates=ALL_SHARDS_FILES["candidates"],
+        candidates=[rules.spyc_choose.output.candidates] if IS_BEST else rules.spyc_choose.input.candidates,
         probabilities=rules.spyc_predict.output.probabilities,
         votes=rules.spyc_choose.output.votes if IS_BEST else [],
         scenes=rules.spyc_scenes.output[0],

@@ -1,28 +1,29 @@
+from pathlib import Path
+
 from snakemake.iocontainers import Snakemake
 
+from hideseek.io.arrays import write_arrays
 from hideseek.io.files import read_json
 from hideseek.io.pictures import pictures_of
 from hideseek.io.sources import Source
-from hideseek.io.tables import write_table
 from hideseek.running.jobs import job
-from hideseek.scout.finding import Finder
-from hideseek.scout.report import scout_report, verdict
-from hideseek.scout.schooling import learn
-from hideseek.scout.sightings import sprite_outfits
+from hideseek.scout.backbone import load_backbone
+from hideseek.scout.teaching import teach
 from hideseek.search.sample import sample_sprites
+from hideseek.search.zero_shot import ZeroShotModels
 
 snakemake: Snakemake
 
-with job(snakemake) as log:
+with job(snakemake):
     files, params = dict(snakemake.input.items()), snakemake.params
-    finder = Finder.load(files, snakemake.threads, params.search)
+    models, cache = (
+        ZeroShotModels.load(files, snakemake.threads, params.search),
+        Path(params.search["cache"]),
+    )
+    backbone = load_backbone(files["backbone"], models.detector)
     source, index = Source(params.data, "data"), read_json(files["picture_index"])
-    characters = finder.models.scorer.characters
-    scenes = pictures_of(source, index["scenes"][: params.scenes], finder.cache)
-    sprites = sample_sprites(source, index["sprites"], characters, finder.cache)
-    lesson = learn(finder, scenes, sprites)
-    lesson.write(snakemake.output.scout)
-    sprite_outfits(finder, sprites).to_parquet(snakemake.output.sprites)
-    write_table(scout_report(lesson, characters), snakemake.output.validation)
-    log.info(verdict(lesson))
-    finder.log_passes()
+    scenes = pictures_of(source, index["scenes"][: params.scenes], cache)
+    sprites = sample_sprites(source, index["sprites"], models.scorer.characters, cache)
+    write_arrays(teach(models, backbone, scenes, sprites, cache), snakemake.output.scout)
+    models.log_passes()
+    backbone.log_passes()

@@ -5,25 +5,24 @@ from hideseek.datasets.form import fill_form
 from hideseek.io.files import read_json
 from hideseek.io.tables import write_table
 from hideseek.running.jobs import job
-from hideseek.spyc.choice import require_all_pictures
-from hideseek.spyc.fusion.decision import decide, describe
+from hideseek.spyc.fusion.decision import candidates, decide, describe, scout_report
+from hideseek.spyc.fusion.fitting import fit_fusion
+from hideseek.spyc.fusion.inputs import read_inputs
+from hideseek.spyc.shards import require_all_pictures
 
 snakemake: Snakemake
 
 with job(snakemake) as log:
     require_all_pictures(snakemake.input.problems)
-    index = read_json(snakemake.input.mission_index)
-    answers, votes, estimate = decide(
-        sightings=pd.concat(map(pd.read_parquet, snakemake.input.candidates)),
-        sprites=pd.read_parquet(snakemake.input.sprites),
-        probabilities=pd.read_parquet(snakemake.input.probabilities),
-        prior=pd.Series(read_json(snakemake.input.prior)),
-        characters=index["characters"],
-    )
-    answers.to_parquet(snakemake.output.answers)
-    write_table(fill_form(index["form"], answers), snakemake.output.submission)
-    ids = pd.DataFrame({"id": index["ids"]})
-    write_table(ids.join(votes, how="inner"), snakemake.output.votes)
-    write_table(estimate, snakemake.output.estimate)
-    log.info("Wrote %d answers to %s", len(answers), snakemake.output.submission)
-    log.info(describe(answers, estimate))
+    index, output = read_json(snakemake.input.picture_index), snakemake.output
+    inputs = read_inputs(dict(snakemake.input.items()), snakemake.params.search)
+    posteriors = fit_fusion(inputs).posteriors(inputs)
+    answers, votes, estimate = decide(inputs, posteriors)
+    answers.to_parquet(output.answers)
+    candidates(inputs, posteriors).to_parquet(output.candidates)
+    write_table(fill_form(index["form"], answers), output.submission)
+    write_table(pd.DataFrame({"id": index["ids"]}).join(votes, how="inner"), output.votes)
+    write_table(estimate, output.estimate)
+    write_table(scout_report(inputs.evidence, posteriors, answers), output.scout)
+    log.info("Wrote %d answers to %s", len(answers), output.submission)
+    log.info(describe(inputs.evidence, estimate))

@@ -5,7 +5,8 @@ from hideseek.datasets.form import fill_form
 from hideseek.io.files import read_json
 from hideseek.io.tables import write_table
 from hideseek.running.jobs import job
-from hideseek.spyc.choice import choose_answers, require_all_pictures
+from hideseek.spyc.editorial import choose_answers
+from hideseek.spyc.shards import require_all_pictures
 
 snakemake: Snakemake
 

@@ -12,8 +12,6 @@ from hideseek.pages.review.previews import Previews
 from hideseek.pages.review.spyc.estimate import CAVEAT
 from hideseek.pages.writing import read_rows, write_page
 from hideseek.running.jobs import job
-from hideseek.scout.lesson import Lesson
-from hideseek.scout.report import verdict
 from hideseek.spyc.missions import LABEL
 from hideseek.spyc.table.geometry_file import read_geometry
 
@@ -33,7 +31,6 @@ with job(snakemake) as log:
         shapes=shapes(train, read_geometry(files.geometry)),
         mistakes=mistakes(train[LABEL], pd.read_parquet(files.held_out)),
         scout=read_rows(files.scout),
-        scout_verdict=verdict(Lesson.read(files.lesson)) if files.lesson else None,
         overruled=overruled(
             missions, Previews(Source(params.data, "spyc_data"), Path(params.cache))
         ),

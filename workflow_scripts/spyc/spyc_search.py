@@ -1,27 +1,53 @@
-import pandas as pd
+from pathlib import Path
+
 from snakemake.iocontainers import Snakemake
 
-from hideseek.io.files import read_json, write_json
-from hideseek.io.sources import Source
+from hideseek.io.files import write_json
+from hideseek.io.pictures import Picture
 from hideseek.running.jobs import job
-from hideseek.scout.finding import Finder
-from hideseek.scout.lesson import Lesson
-from hideseek.spyc.candidates import search_with_scout
-from hideseek.spyc.scenes import Scene
+from hideseek.scout.backbone import load_backbone
+from hideseek.scout.detector import Scout
+from hideseek.scout.teaching import Taught
+from hideseek.search.caching import CachedProposer
+from hideseek.search.zero_shot import ZeroShotModels
+from hideseek.spyc.fusion.cascade import CLOSER_ZOOM, Cascade
+from hideseek.spyc.fusion.evidence import Evidence, write_evidence
+from hideseek.spyc.fusion.inputs import read_inputs
+from hideseek.spyc.fusion.model import Fit
+from hideseek.spyc.shards import open_shard
 
 snakemake: Snakemake
 
 with job(snakemake):
-    finder = Finder.load(dict(snakemake.input.items()), snakemake.threads, snakemake.params.search)
-    characters = read_json(snakemake.input.picture_index)["characters"]
-    candidates, problems = search_with_scout(
-        source=Source(snakemake.params.data, "spyc_data"),
-        scenes=[Scene(*scene) for scene in read_json(snakemake.input.scenes)],
-        shard=slice(int(snakemake.wildcards.shard), None, snakemake.params.shards),
-        finder=finder,
-        lesson=Lesson.read(snakemake.input.scout),
-        table=pd.read_parquet(snakemake.input.probabilities).rename(columns=characters),
+    files, params = dict(snakemake.input.items()), snakemake.params
+    models, cache = (
+        ZeroShotModels.load(files, snakemake.threads, params.search),
+        Path(params.search["cache"]),
     )
-    candidates.to_parquet(snakemake.output.candidates)
-    write_json(problems, snakemake.output.problems)
-    finder.log_passes()
+    backbone = load_backbone(files["backbone"], models.detector)
+    scout = Scout(backbone, Taught.read(files["scout"]).weights, CLOSER_ZOOM)
+    inputs, fit = read_inputs(files, params.search), Fit.read(files["fit"])
+    closer_scan = CachedProposer(scout, cache, "scans")
+    cascade = Cascade(
+        fit.model,
+        scout,
+        closer_scan,
+        models.pipeline(cache),
+        models.boxes,
+        inputs.scorer,
+        inputs.calibration,
+    )
+
+    table = inputs.table
+
+    def search(mission: str, picture: Picture) -> Evidence:
+        row = table.loc[mission].to_numpy()
+        return cascade.run(picture, row, inputs.evidence[mission], *fit.opinions[mission])
+
+    shard = open_shard(
+        params.data, files["scenes"], snakemake.wildcards.shard, params.shards, snakemake.threads
+    )
+    write_evidence(shard.map(search), snakemake.output.evidence)
+    write_json(shard.problems, snakemake.output.problems)
+    models.log_passes()
+    backbone.log_passes()

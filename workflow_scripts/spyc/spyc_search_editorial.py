@@ -1,27 +1,32 @@
 from pathlib import Path
 
+import pandas as pd
 from snakemake.iocontainers import Snakemake
 
-from hideseek.io.files import read_json, write_json
-from hideseek.io.sources import Source
+from hideseek.io.cache import Cache
+from hideseek.io.files import write_json
 from hideseek.running.jobs import job
 from hideseek.search.zero_shot import ZeroShotModels
-from hideseek.spyc.candidates import search_with_detector
-from hideseek.spyc.scenes import Scene
+from hideseek.spyc.editorial import candidate_rows
+from hideseek.spyc.shards import open_shard
 
 snakemake: Snakemake
 
 with job(snakemake):
-    models = ZeroShotModels.load(
-        dict(snakemake.input.items()), snakemake.threads, snakemake.params.search
+    files, params = dict(snakemake.input.items()), snakemake.params
+    models, cache = (
+        ZeroShotModels.load(files, snakemake.threads, params.search),
+        Path(params.search["cache"]),
     )
-    candidates, problems = search_with_detector(
-        source=Source(snakemake.params.data, "spyc_data"),
-        scenes=[Scene(*scene) for scene in read_json(snakemake.input.scenes)],
-        shard=slice(int(snakemake.wildcards.shard), None, snakemake.params.shards),
-        models=models,
-        cache=Path(snakemake.params.search["cache"]),
+    pipeline = models.pipeline(cache)
+    shard = open_shard(
+        params.data, files["scenes"], snakemake.wildcards.shard, params.shards, snakemake.threads
     )
-    candidates.to_parquet(snakemake.output.candidates)
-    write_json(problems, snakemake.output.problems)
+    found = shard.map(
+        lambda _, picture: pipeline.run(picture, models.boxes),
+        done=Cache(cache, "crops", pipeline.embedder.key),
+    )
+    rows = [candidate_rows(mission, found[mission], models.scorer.characters) for mission in found]
+    pd.concat(rows or [pd.DataFrame()], ignore_index=True).to_parquet(snakemake.output.candidates)
+    write_json(shard.problems, snakemake.output.problems)
     models.log_passes()

@@ -100,7 +100,9 @@ def draw_scene(
 
     places = rng.integers(side, size=(foreground_count, 2)).tolist()
     if settings.backdrops:  # Something stands in front of most animals.
-        places += [(one.x + round(rng.uniform(-0.6, 0.6) * one.height), one.box[3]) for one in figures]
+        places += [
+            (one.x + round(rng.uniform(-0.6, 0.6) * one.height), one.box[3]) for one in figures
+        ]
     for x, y in places:
         picture, corner = stage.clutter(x, y)
         cover = [silhouette.covered_by(picture, corner) for silhouette in silhouettes]

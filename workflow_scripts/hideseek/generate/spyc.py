@@ -129,7 +129,9 @@ def main() -> None:
     sides = dict.fromkeys(options.sides, 1.0) if options.sides else OFFICIAL_SIDES
     sprite_style = None if options.sprite_style == "none" else options.sprite_style or options.style
     try:
-        scene = SceneSettings(options.style, sides, options.dressed_decoys, backdrops=options.backdrops)
+        scene = SceneSettings(
+            options.style, sides, options.dressed_decoys, backdrops=options.backdrops
+        )
         write_dataset(
             options.folder,
             scenes=options.scenes,

@@ -5,9 +5,10 @@ from typing import NamedTuple
 from hideseek.errors import UserError
 from hideseek.io.names import PICTURE_SUFFIXES
 from hideseek.io.sources import Source
-from hideseek.scout import MIN_FOR_A_TEST
 from hideseek.search.cast import Cast
 from hideseek.search.sprites import is_in_sprite_folder
+
+MIN_FOR_A_SCOUT = 40  # With fewer pictures, teaching takes longer than it saves.
 
 
 class Plan(NamedTuple):
@@ -23,5 +24,5 @@ def plan_search(folder: str | None, cast: Cast, shards: int, teaching_scenes: in
         count = 0  # The first job explains.
     kinds = {one.kind for one in cast.characters.values()}  # The scout learns kinds, not outfits.
     has_own_kinds = len(kinds) == len(cast.characters)
-    may_scout = has_own_kinds and min(count, teaching_scenes) >= MIN_FOR_A_TEST
+    may_scout = has_own_kinds and min(count, teaching_scenes) >= MIN_FOR_A_SCOUT
     return Plan(max(1, min(shards, count)), may_scout)

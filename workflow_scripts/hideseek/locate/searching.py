@@ -13,8 +13,10 @@ from hideseek.io.pictures import Picture
 from hideseek.io.sources import Source
 from hideseek.locate.locator import Locator
 from hideseek.models.prompts import read_prompts
-from hideseek.scout.finding import Finder
-from hideseek.scout.lesson import Lesson
+from hideseek.scout.backbone import load_backbone
+from hideseek.scout.detector import Scout
+from hideseek.scout.teaching import Taught
+from hideseek.search.caching import CachedProposer
 from hideseek.search.cast import Cast
 from hideseek.search.detections import Detections
 from hideseek.search.pipeline import Proposer
@@ -41,7 +43,7 @@ def search_shard(
         settings["prompt"],
         Path(settings["cache"]),
     )
-    scouts = trusted_scouts(files, threads, settings)
+    scouts = _scouts(files, models, Path(settings["cache"]))
     tables = []
     for number, file in list(enumerate(index["scenes"], start=1))[shard]:
         log.info("Searching %s (%d of %d)", file, number, len(index["scenes"]))
@@ -51,20 +53,9 @@ def search_shard(
     return pd.concat(tables or [pd.DataFrame()], ignore_index=True)
 
 
-def trusted_scouts(
-    files: Mapping[str, str], threads: int, settings: Mapping[str, Any]
-) -> list[Proposer]:
-    """Returns the scout as a proposer, if one was taught and does well by itself."""
-    if "scout" not in files or not (lesson := Lesson.read(files["scout"])).passes_clearly:
+def _scouts(files: Mapping[str, str], models: ZeroShotModels, cache: Path) -> list[Proposer]:
+    """Returns the scout as a proposer, if one was taught."""
+    if "scout" not in files:
         return []
-    return [_ScoutProposer(Finder.load(files, threads, settings), lesson)]
-
-
-@dataclass
-class _ScoutProposer:
-    finder: Finder
-    lesson: Lesson
-    key: str = "scout"  # Its scans are cached already.
-
-    def propose(self, picture: Any) -> Detections:
-        return self.finder.survey(picture, self.lesson)
+    scout = Scout(load_backbone(files["backbone"], models.detector), Taught.read(files["scout"]).weights)
+    return [CachedProposer(scout, cache, "scans")]

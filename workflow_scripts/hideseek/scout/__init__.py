@@ -1,3 +1,1 @@
-"""A small fast finder, taught on the user's own pictures by the detector and the classifier."""
-
-MIN_FOR_A_TEST = 40  # Fewer scenes cannot both teach the scout and test it.
+"""The scout: a small student detector, distilled from pseudo-labels with hard-negative mining."""

@@ -1,105 +1,95 @@
-"""Teaching the scout: first by sprites and the detector's finds, then by its own checked guesses.
-
-The classifier's verdicts and each round's head are cached and everything random is seeded, so an
-interrupted lesson is replayed quickly up to where it stopped.
-"""
+"""From a sample of scenes to a taught scout, and the file in which it is kept."""
 
 import logging
-from collections import deque
 from collections.abc import Sequence
-from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from hideseek.errors import UserError
+from hideseek.io.arrays import flatten, nest, read_arrays
 from hideseek.io.cache import Arrays, Cache
-from hideseek.io.parallel import in_parallel
-from hideseek.io.pictures import Picture, readable
-from hideseek.scout.finding import Finder
-from hideseek.scout.lesson import Lesson
-from hideseek.scout.pasting import PER_CANVAS, Cutout, cut_out, paste_all
-from hideseek.scout.practice import Practice, practise
-from hideseek.scout.training import train_head
-from hideseek.scout.windows import BACKGROUND, Windows, cut_windows
-from hideseek.search.detections import Detections
+from hideseek.io.digests import digest_with_imports
+from hideseek.io.pictures import Picture, UnreadableError, sizes_in_turn
+from hideseek.io.pixels import decode_with_alpha
+from hideseek.scout.augmentation import Cutout
+from hideseek.scout.backbone import Backbone, Projection
+from hideseek.scout.calibration import Calibration
+from hideseek.scout.detector import Weights
+from hideseek.scout.sizes import SizeLaw
+from hideseek.scout.teachers import Teachers, search_for_seeds
+from hideseek.search.cutouts import cut_figure
+from hideseek.search.sample import Sprites
+from hideseek.search.zero_shot import ZeroShotModels
 
 log = logging.getLogger(__name__)
 
-SCENES_IN_A_ROUND = 12
-FEW_ERRORS = 0.55  # For each animal confirmed.
-PASTED_SPRITES = 900
-COPIES_OF_AN_ANIMAL = 12
-COPIES_OF_A_MISTAKE = 3
-PLAIN_CELLS = 60  # Of each scene and each canvas.
-FIRST_STEPS, LATER_STEPS = 400, 250
+MAX_SEED_SCENES = 12
+SEEDS_WITH_SPRITES, SEEDS_WITHOUT = 12, 25  # Figures.
 
 
-class Teacher:
-    def __init__(self, finder: Finder, lesson: Lesson, heads: Cache) -> None:
-        self._finder, self._lesson, self._heads = finder, lesson, heads
-        self.judged: dict[
-            str, Detections
-        ] = {}  # What was last found in each picture, by its digest.
-        self._recent: deque[Practice] = deque(maxlen=2 * SCENES_IN_A_ROUND)
-        self._lots: list[Windows] = []
-        self._random = np.random.default_rng(0)
+class Taught(NamedTuple):
+    calibration: Calibration
+    weights: Weights
+    judged: Arrays  # By each picture's key, the boxes whose crops are embedded and cached already.
 
-    def teach(
-        self, searched: Sequence[Picture], others: Sequence[Picture], sprites: list[Cutout]
-    ) -> Arrays:
-        self._study(searched, None, sprites * (PASTED_SPRITES // max(1, len(sprites))))
-        head = self._train("second", self._train("first", None))
+    @classmethod
+    def of(cls, stored: dict[str, Any]) -> Self:
+        sizes, projection, head = (stored["weights"][name] for name in Weights._fields)
+        weights = Weights(SizeLaw(**sizes), Projection(**projection), head)
+        return cls(Calibration(**stored["calibration"]), weights, stored.get("judged", {}))
 
-        # The detector's scenes come last, when the scout can best find what was missed in them.
-        pictures, error_rates = [*others, *searched], [np.inf, np.inf]
-        for start in range(0, len(pictures), SCENES_IN_A_ROUND):
-            practices = self._study(pictures[start : start + SCENES_IN_A_ROUND], head, [])
-            errors = sum(practice.errors for practice in practices)
-            animals = sum(mark.character != BACKGROUND for one in practices for mark in one.marks)
-            log.info("Teaching the scout: %d errors on %d animals", errors, animals)
-            head = self._train(f"after {start}", head)
-            if not animals:  # Such a round says nothing.
-                continue
-            error_rates.append(errors / animals)
-            # It is good enough, or the last two rounds have not helped.
-            if error_rates[-1] < FEW_ERRORS or error_rates[-1] >= error_rates[-3]:
-                break
-        return head
+    @classmethod
+    def read(cls, path: str) -> Self:
+        return cls.of(read_arrays(path))
 
-    def _study(
-        self, pictures: Sequence[Picture], head: Arrays | None, sprites: list[Cutout]
-    ) -> list[Practice]:
-        """Adds examples from these scenes, both in place and pasted."""
-        work, threads = (
-            partial(practise, self._finder, self._lesson, head),
-            self._finder.backbone.threads,
-        )
-        practices, cutouts = [*readable(pictures, work, threads)], [*sprites]
-        for one in practices:
-            self.judged[one.digest] = one.found
-            self._recent.append(one)
-            self._lots.append(cut_windows(one.features, one.marks, PLAIN_CELLS, self._random))
-            for mark in one.marks:
-                is_mistake = mark.character == BACKGROUND
-                copies = COPIES_OF_A_MISTAKE if is_mistake else COPIES_OF_AN_ANIMAL
-                cutouts += [cut_out(one.scene, mark)] * copies
 
-        order = self._random.permutation(len(cutouts))
-        canvases = [order[start : start + PER_CANVAS] for start in range(0, len(order), PER_CANVAS)]
-        randoms = self._random.spawn(len(canvases))
+def teach(
+    models: ZeroShotModels,
+    backbone: Backbone,
+    scenes: Sequence[Picture],
+    sprites: Sprites,
+    cache: Path,
+) -> Taught:
+    pipeline = models.pipeline(cache)
+    steps = Cache(
+        cache,
+        "teaching",
+        digest_with_imports(__file__),
+        [part.key for part in (*pipeline.proposers, pipeline.embedder, backbone)],
+        models.scorer.classes.texts,
+        [picture.digest for picture in scenes],
+        [(picture.digest, character) for picture, character in sprites],
+    )
 
-        def paste(number: int) -> Windows:
-            scene, random = practices[number % len(practices)].scene, randoms[number]
-            canvas, marks = paste_all([cutouts[i] for i in canvases[number]], scene, random)
-            return cut_windows(self._finder.backbone.features(canvas), marks, PLAIN_CELLS, random)
+    def distil() -> Arrays:
+        # Imported late, so that a scout that is already taught does not wait for torch.
+        from hideseek.scout.distillation import Distillation
 
-        self._lots += in_parallel(paste, range(len(canvases)), threads)
-        return practices
+        pictures, cutouts = sizes_in_turn(scenes), _cut_sprites(sprites)
+        enough = SEEDS_WITH_SPRITES if cutouts else SEEDS_WITHOUT
+        calibration, figures = search_for_seeds(models, pictures[:MAX_SEED_SCENES], enough, cache)
+        if calibration is None:
+            raise UserError(f"None of the first {len(scenes)} pictures can be read. Replace them.")
+        distillation = Distillation(Teachers(models, calibration, cache), backbone, steps)
+        seeds = [picture for picture in pictures if picture.key in figures]
+        others = [picture for picture in pictures if picture.key not in figures]
+        weights = distillation.run(seeds, others, cutouts)
+        judged = {key: found.boxes for key, found in distillation.judged.items()}
+        return flatten(Taught(calibration, weights, judged))
 
-    def _train(self, name: str, head: Arrays | None) -> Arrays:
-        if head:
-            for practice in self._recent:
-                marks = practice.presumed_mistakes(head)
-                self._lots.append(cut_windows(practice.features, marks, 0, self._random))
-        characters = len(self._finder.models.scorer.characters)
-        steps = LATER_STEPS if head else FIRST_STEPS
-        return self._heads.get(name, lambda: train_head(self._lots, characters, head, steps))
+    return Taught.of(nest(steps.get("taught", distil)))
+
+
+def _cut_sprites(sprites: Sprites) -> list[Cutout]:
+    cutouts = []
+    for picture, character in sprites:
+        try:
+            figure = cut_figure(*picture.open_with(decode_with_alpha))
+        except UnreadableError as error:
+            log.info("Going on without a sprite: %s", error)
+            continue
+        if figure is not None:
+            cutouts.append(Cutout(figure, np.array([0, 0, *figure.shape[1::-1]]), character))
+    return cutouts

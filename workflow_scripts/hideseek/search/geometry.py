@@ -65,6 +65,12 @@ def crop_boxes(boxes: np.ndarray, margin: float, width: int, height: int) -> np.
     return np.hstack([corner, corner + extent]).astype(int)
 
 
+def squares_around(boxes: np.ndarray, factor: float) -> np.ndarray:
+    """Returns whole-pixel squares `factor` times the boxes' longer sides, on the same centres."""
+    half = np.ceil(sizes(boxes).max(axis=1, keepdims=True) * factor / 2).clip(min=1)
+    return np.hstack([centres(boxes).round() - half, centres(boxes).round() + half]).astype(int)
+
+
 def cut(pixels: np.ndarray, box: np.ndarray) -> np.ndarray:
     left, top, right, bottom = box
     return pixels[top:bottom, left:right]

@@ -41,15 +41,19 @@ class CastScorer:
 
     def __call__(self, embeddings: np.ndarray) -> np.ndarray:
         """Returns the logit that each crop shows each character, plain or dressed."""
-        count = len(self.garments)
-        probabilities = softmax(self.classes.logits(embeddings), axis=1)
+        return self.character_logits(self.classes.logits(embeddings))
+
+    def character_logits(self, class_logits: np.ndarray) -> np.ndarray:
+        count, probabilities = len(self.garments), softmax(class_logits, axis=1)
         either = probabilities[:, :count] + probabilities[:, count : 2 * count]
         return logit(either.clip(1e-12, 1 - 1e-12))
 
-    def attribute_logits(self, character: str, embedding: np.ndarray) -> np.ndarray:
-        """Returns how much naming each of the character's garments raises the crop's logit."""
-        logits = self.garments[character].logits(embedding)
-        return logits[..., 1:] - logits[..., :1]
+    def garment_directions(self) -> list[np.ndarray]:
+        """Returns for each character a (dimensions, garments) matrix of attribute logits.
+
+        A crop's product with it tells how much naming each garment raises the prompt's fit.
+        """
+        return [(own.embeddings[1:] - own.embeddings[0]).T for own in self.garments.values()]
 
 
 def _descriptions(cast: Cast) -> list[str]:

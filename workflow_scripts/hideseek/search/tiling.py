@@ -22,14 +22,15 @@ MORE_BOXES = 3  # Times the usual number are kept for pictures that had to be sh
 
 
 class TiledDetector:
-    def __init__(self, detector: Detector, queries: Prompts, count: int) -> None:
+    def __init__(self, detector: Detector, queries: Prompts, count: int, working_side: int) -> None:
         self._detector, self._queries, self._count = detector, queries, count
+        self._working_side = working_side
         code = code_digest(geometry, sys.modules[__name__])
-        self.key = digest(code, detector.key, queries.texts, count)
+        self.key = digest(code, detector.key, queries.texts, count, working_side)
 
     def propose(self, picture: PictureLike) -> Detections:
         size = np.array(picture.pixels.shape[1::-1])
-        scale = min(1, WORKING_SIDE / math.sqrt(size.prod()))
+        scale = min(1, self._working_side / math.sqrt(size.prod()))
         working = resize(picture.pixels, *(round(side * scale) for side in size))
         tiles = geometry.tile_boxes(*working.shape[1::-1], TILE_SIDE, TILE_OVERLAP)
         found = detect_in_tiles(self._detector, self._queries, working, tiles)

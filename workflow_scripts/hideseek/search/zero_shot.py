@@ -16,7 +16,7 @@ from hideseek.search.cast import Cast
 from hideseek.search.crops import CropEmbedder
 from hideseek.search.pipeline import Pipeline
 from hideseek.search.prompts import CastScorer, detector_texts
-from hideseek.search.tiling import TiledDetector
+from hideseek.search.tiling import WORKING_SIDE, TiledDetector
 
 log = logging.getLogger(__name__)
 
@@ -53,9 +53,9 @@ class ZeroShotModels:
             classifier=Classifier(self.classifier.card, precisions.classifier, threads, device),
         )
 
-    def pipeline(self, cache: Path | None = None) -> Pipeline:
+    def pipeline(self, cache: Path | None = None, working_side: int = WORKING_SIDE) -> Pipeline:
         """Returns the editorial's search, which keeps its work in the folder `cache`, if any."""
-        proposer = TiledDetector(self.detector, self.queries, self.boxes)
+        proposer = TiledDetector(self.detector, self.queries, self.boxes, working_side)
         embedder = CropEmbedder(self.classifier)
         if cache is None:
             return Pipeline([proposer], embedder, self.scorer)

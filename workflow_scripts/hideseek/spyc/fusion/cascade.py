@@ -1,113 +1,129 @@
-"""One mission's search with a trusted scout, which classifies only what could change the answer.
+"""One mission's second pass, which asks the slow models only what could change the answer.
 
-A crop's worth is the table's probability of its character, times how real and how dressed it looks.
-Each step is taken only while it could plausibly beat the best crop so far.
+Each step is taken if it is expected to gain enough to pay for its time. The miss rate is the one
+that the run has learned, so a weaker scout gets closer looks in more scenes, and never in all.
 """
 
-import numpy as np
-import pandas as pd
-from scipy.special import expit
+from dataclasses import dataclass, replace
 
-from hideseek.io.pictures import Picture
-from hideseek.scout.finding import Finder
-from hideseek.scout.lesson import Lesson
-from hideseek.scout.outfits import standardise
-from hideseek.scout.scanning import ALL_ZOOMS
-from hideseek.scout.sightings import sightings, sureness
+import numpy as np
+from scipy.special import logit
+
+from hideseek.io.pictures import PictureLike
+from hideseek.scout.calibration import Calibration
+from hideseek.scout.detector import SAME_FIGURE_IOU, Scout
 from hideseek.search import geometry
 from hideseek.search.detections import Detections
-from hideseek.spyc.fusion.vote import GUESS, looks_dressed, looks_real
+from hideseek.search.pipeline import Pipeline, Proposer
+from hideseek.search.prompts import CastScorer
+from hideseek.spyc.fusion.evidence import Evidence
+from hideseek.spyc.fusion.model import FusionModel
+from hideseek.spyc.fusion.posterior import STILL_MISSED, Beliefs, Posterior, posterior
 
-# The scout's chances are multiplied by this, and the best crop's worth divided by that: both are
-# rough, and a crop costs far less than a wrong answer.
-SCOUT_DOUBT, WORTH_DOUBT = 5, 2
-# An agent that looks undressed is commoner than a twin beside an agent that the scout missed.
-UNDRESSED = 0.03
-# Of the scout's miss rate. A decoy is seldom dressed, so a dressed one counts for more than its
-# worth says; and once all zooms have been tried, fewer animals are still missed.
-MISSED_AT_ONE_ZOOM, MISSED_AT_ALL_ZOOMS = 0.5, 0.2
-BELIEVED = 0.5  # The scout's chance of a character, from which a box counts as its find.
-SAME_BOX = 0.55
-BOXES_AT_A_TIME = 8
+CLOSER_ZOOM = 1.5
+MIN_GAIN_OF_A_CROP = 0.003  # In the probability of a right answer.
+# The probability that the agent has been missed, from which each closer look is taken.
+MIN_FOR_A_CLOSER_SCAN, MIN_FOR_THE_DETECTOR = 0.06, 0.4
+MAX_CERTAINTY = 0.98  # Of a guess that the classifier has not seen.
+RECOGNISED = logit(0.1)  # From here on, the scout's box is better than the detector's.
 
 
+@dataclass(frozen=True)
 class Cascade:
-    def __init__(self, finder: Finder, lesson: Lesson, picture: Picture, table: np.ndarray) -> None:
-        """`table` has each character's probability."""
-        self._finder, self._lesson, self._picture, self._table = finder, lesson, picture, table
-        self._proposals = finder.scan(picture, lesson, lesson.zooms)
-        self._missed = lesson.miss_rate * float(table.max())
-        self._found = self._proposals[:0]
-        self._worth = self._strict_worth = self._lenient_worth = 0.0
+    model: FusionModel
+    scout: Scout
+    closer_scan: Proposer
+    teachers: Pipeline
+    boxes: int  # Of the detector's, at most.
+    scorer: CastScorer
+    calibration: Calibration
 
-    @property
-    def size(self) -> np.ndarray:
-        return self._found.picture_size
+    def run(
+        self,
+        picture: PictureLike,
+        table: np.ndarray,
+        seen: Evidence,
+        scout: Beliefs,
+        classifier: Beliefs,
+    ) -> Evidence:
+        """`scout` and `classifier` are their opinions of the guesses in `seen`."""
+        mission = _Mission(self, picture, table, seen, scout, classifier)
+        mission.ask_while_it_pays()
+        if mission.posterior().missed.sum() > MIN_FOR_A_CLOSER_SCAN:
+            mission.add(mission.unseen(self.closer_scan.propose(picture), "closer scan"), depth=1)
+            mission.ask_while_it_pays()
+        if mission.posterior().missed.sum() > MIN_FOR_THE_DETECTOR:
+            proposals = self._refined(picture, self.teachers.propose(picture, self.boxes))
+            proposals = mission.unseen(proposals, "detector")
+            for row in range(len(proposals)):
+                mission.add(proposals[[row]], depth=1)
+                mission.ask(len(mission.seen.guesses) - 1)
+                if mission.posterior().missed.sum() < MIN_FOR_A_CLOSER_SCAN:
+                    break
+            mission.add(proposals[:0], depth=2)
+        return mission.seen
 
-    def run(self, is_surveyed: bool) -> pd.DataFrame:
-        """The sightings. A survey also classifies what cannot change this mission's answer."""
-        finder, lesson, picture = self._finder, self._lesson, self._picture
-        if is_surveyed:
-            checked = lesson.checked.get(picture.key, self._found.boxes)
-            size = self._found.picture_size
-            self._classify(Detections.proposed("teaching", size, checked, np.ones(len(checked))))
-            self._classify(self._proposals[expit(self._proposals.scores).max(axis=1) >= BELIEVED])
-        self._follow(self._proposals)
-        if self._worth < MISSED_AT_ONE_ZOOM * self._missed:
-            self._follow(finder.scan(picture, lesson, ALL_ZOOMS))
-        if self._needs_the_detector():
-            self._look_closer()
+    def _refined(self, picture: PictureLike, proposals: Detections) -> Detections:
+        refined = self.scout.refine(picture.pixels, proposals)
+        is_recognised = refined.confidence[:, None] > RECOGNISED
+        return replace(refined, boxes=np.where(is_recognised, refined.boxes, proposals.boxes))
 
-        classified, glimpses = (
-            sightings(self._found, lesson, finder.models.scorer),
-            self._glimpses(),
+
+@dataclass
+class _Mission:
+    """Holds what is known of one mission while the cascade runs."""
+
+    cascade: Cascade
+    picture: PictureLike
+    table: np.ndarray
+    seen: Evidence
+    scout: Beliefs
+    classifier: Beliefs
+
+    def dressed(self) -> np.ndarray:
+        return self.cascade.model.dressed(self.scout, self.classifier, self.seen.is_asked)
+
+    def posterior(self) -> Posterior:
+        return posterior(self.table, self.dressed(), self.cascade.model.rates, self.seen.depth)
+
+    def ask_while_it_pays(self) -> None:
+        while (
+            gains := gains_of_asking(self.dressed(), self.posterior()) * ~self.seen.is_asked
+        ).max() > MIN_GAIN_OF_A_CROP:
+            self.ask(int(gains.argmax()))
+
+    def ask(self, row: int) -> None:
+        cascade, model = self.cascade, self.cascade.model
+        crop = cascade.teachers.embedder.embed(self.picture, self.seen.guesses.boxes[[row]])
+        normalised = cascade.calibration.scores(cascade.scorer, crop)
+        opinion = model.classifier_opinion(
+            normalised, model.species_probe(crop), model.garment_probe(crop)
         )
-        return pd.concat([classified, glimpses]) if len(glimpses) else classified
+        self.seen = self.seen.with_crops([row], crop)
+        self.classifier = Beliefs(*(logits.copy() for logits in self.classifier))
+        self.classifier.species[row], self.classifier.garments[row] = opinion
 
-    def _follow(self, proposals: Detections) -> None:
-        hopes = (self._table * (SCOUT_DOUBT * expit(proposals.scores)).clip(max=1)).max(axis=1)
-        for number in np.argsort(-hopes, kind="stable"):
-            if hopes[number] >= self._strict_worth / WORTH_DOUBT:
-                self._classify(proposals[[number]])
+    def unseen(self, proposals: Detections, origin: str) -> Detections:
+        known = self.seen.guesses.boxes
+        is_new = [geometry.iou(box, known).max() <= SAME_FIGURE_IOU for box in proposals.boxes]
+        return replace(proposals, origins=np.full(len(proposals), origin))[np.array(is_new, bool)]
 
-    def _needs_the_detector(self) -> bool:
-        return self._lenient_worth < MISSED_AT_ALL_ZOOMS * self._missed
+    def add(self, more: Detections, depth: int) -> None:
+        def extended(opinion: Beliefs, species: np.ndarray) -> Beliefs:
+            garments = np.pad(opinion.garments, ((0, len(more)), (0, 0)))
+            return Beliefs(np.vstack([opinion.species, species]), garments)
 
-    def _look_closer(self) -> None:
-        boxes = self._finder.teachers.propose(self._picture)
-        for start in range(0, len(boxes), BOXES_AT_A_TIME):
-            if self._needs_the_detector():
-                self._classify(boxes[start : start + BOXES_AT_A_TIME])
+        self.seen = replace(self.seen.with_guesses(more), depth=depth)
+        self.scout = extended(self.scout, more.scores)
+        self.classifier = extended(self.classifier, np.zeros_like(more.scores))
 
-    def _classify(self, proposals: Detections) -> None:
-        new = proposals[np.array([self._is_new(box) for box in proposals.boxes], bool)]
-        new = self._finder.teachers.classify(self._picture, new)
-        self._found = Detections.merge([self._found, new])
-        scorer, lesson = self._finder.models.scorer, self._lesson
-        for embedding, odds in zip(new.embeddings, new.scores, strict=True):
-            # What the classifier rejects explains nothing, however likely the table makes it.
-            real = looks_real(sureness(odds, lesson), GUESS) * (odds > lesson.thresholds.reject)
-            worn = [
-                standardise(scorer.attribute_logits(name, embedding), lesson.outfits[name])
-                for name in scorer.characters
-            ]
-            dressed = np.array([looks_dressed(garments, GUESS) for garments in worn])
-            self._worth = max(self._worth, *self._table * real * dressed)
-            # The vote may yet find that a half-dressed animal is not the agent.
-            self._strict_worth = max(self._strict_worth, *self._table * real * dressed**2)
-            lenient = self._table * real * dressed.clip(min=UNDRESSED)
-            self._lenient_worth = max(self._lenient_worth, *lenient)
 
-    def _is_new(self, box: np.ndarray) -> bool:
-        return not (geometry.iou(box, self._found.boxes) >= SAME_BOX).any()
-
-    def _glimpses(self) -> pd.DataFrame:
-        """The scout's finds that were not classified, as the characters that it takes them for."""
-        rows = [
-            (self._finder.models.scorer.characters[chances.argmax()], *box, chances.max())
-            for box, chances in zip(
-                self._proposals.boxes, expit(self._proposals.scores), strict=True
-            )
-            if chances.max() >= BELIEVED and self._is_new(box)
-        ]
-        return pd.DataFrame(rows, columns=["character", *geometry.BOX, "glimpse"])
+def gains_of_asking(dressed: np.ndarray, now: Posterior) -> np.ndarray:
+    """Returns each guess's value of information: what knowing it would add to the best answer."""
+    dressed = dressed.clip(max=MAX_CERTAINTY)
+    # If the guess is not the agent, the rival is the best other guess, or else a closer look.
+    best = now.guesses.max(axis=1)
+    others = np.where(np.eye(len(best), dtype=bool), 0, best).max(axis=1, keepdims=True)
+    rival = others.clip(min=(1 - STILL_MISSED) * now.missed.max())
+    knowing = dressed * np.maximum(now.if_dressed, rival) + (1 - dressed) * rival
+    return (knowing - np.maximum(dressed * now.if_dressed, rival)).sum(axis=1)

@@ -1,112 +1,110 @@
 """The best recipe's answers: those with the highest expected score, and that score."""
 
 from collections.abc import Mapping
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from hideseek.search.geometry import BOX, centres
-from hideseek.spyc.fusion.garment_heads import relearn_worn
-from hideseek.spyc.fusion.vote import Vote
+from hideseek.datasets.scoring import share
+from hideseek.search import geometry
+from hideseek.spyc.editorial import candidate_rows
+from hideseek.spyc.fusion.evidence import Evidence
+from hideseek.spyc.fusion.inputs import Inputs
+from hideseek.spyc.fusion.posterior import Posterior
 
-TABLE_FLOOR = 1e-4  # No table is so sure that the picture may not overrule it.
 TOLERANCE = 100  # A point is right within this many pixels of the agent's centre, along each axis.
-DRAWS = 400
 
 
 class Decision(NamedTuple):
-    answers: pd.DataFrame  # As the editorial's, and whether each point is on a confirmed animal.
+    answers: pd.DataFrame  # As the editorial's.
     votes: pd.DataFrame  # Each label's probability before and after the vote.
     estimate: pd.DataFrame
 
 
-def decide(
-    sightings: pd.DataFrame,
-    sprites: pd.DataFrame,
-    probabilities: pd.DataFrame,
-    prior: pd.Series,
-    characters: Mapping[str, str],
-) -> Decision:
-    """`probabilities` and `prior` are the table model's, by label."""
-    labels = {character: label for label, character in characters.items()}
-    sightings = sightings[sightings["character"].isin(labels)]
-    # In one order however the pictures were sharded, since sums depend on it in the last digit.
-    sightings = sightings.sort_values("mission", kind="stable", ignore_index=True)
-    before = probabilities.loc[sightings["mission"].unique()]
-    table = before.rename(columns=characters).clip(lower=TABLE_FLOOR)
-    prior = prior.rename(characters)
-    first = Vote(table, prior, sightings, sprites)
-    worn = relearn_worn(sightings, first.chances(first.fitted)[1], first.scales)
-    vote = Vote(table, prior, sightings.assign(worn=worn), sprites)
-    after, is_agent = vote.chances(vote.fitted)
-
+def decide(inputs: Inputs, posteriors: list[Posterior]) -> Decision:
+    evidence, before, labels = inputs.evidence, inputs.probabilities, inputs.characters
+    columns = [inputs.scorer.characters.index(labels[label]) for label in before]
+    after = pd.DataFrame(
+        [one.characters[columns] for one in posteriors], before.index, before.columns
+    )
     # The two halves of the score are earned apart, so each is maximised by itself.
-    named = after.argmax(axis=1)
-    points = centres(sightings[BOX].to_numpy())
-    aimed = np.array(
+    aims = [_best_aim(seen, one) for seen, one in zip(evidence.values(), posteriors, strict=True)]
+    answers = pd.DataFrame(aims, before.index, ["x", "y", "probability"]).assign(
+        agent=after.idxmax(axis="columns"),
+        character=after.idxmax(axis="columns").map(labels),
+        side=[seen.guesses.picture_size.max() for seen in evidence.values()],
+    )
+    votes = pd.concat([before.add_prefix("before_"), after.add_prefix("after_")], axis=1)
+    estimate = _estimate(after.max(axis="columns").to_numpy(), answers["probability"].to_numpy())
+    return Decision(answers, votes.round(6), estimate)
+
+
+def candidates(inputs: Inputs, posteriors: list[Posterior]) -> pd.DataFrame:
+    """Returns each guess as the character that it likeliest is, for the review page.
+
+    `probability` is that of being this character fully dressed. `normalised_score` is the
+    classifier's, or NaN where it was not asked.
+    """
+    tables = []
+    for (mission, seen), now in zip(inputs.evidence.items(), posteriors, strict=True):
+        dressed = (now.guesses / now.if_dressed.clip(min=1e-300)).T.ravel()
+        scores = inputs.calibration.scores(inputs.scorer, seen.crops).T.ravel()
+        rows = candidate_rows(mission, seen.guesses, inputs.scorer.characters)
+        by_box = dressed.reshape(-1, len(seen.guesses))
+        is_shown = (by_box == by_box.max(axis=0)) | (now.guesses == now.guesses.max()).T
+        tables.append(rows.assign(probability=dressed, normalised_score=scores)[is_shown.ravel()])
+    return pd.concat(tables, ignore_index=True)
+
+
+def scout_report(
+    evidence: Mapping[str, Evidence], posteriors: list[Posterior], answers: pd.DataFrame
+) -> pd.DataFrame:
+    """Estimates the share of agents found: in all, by character and by picture size."""
+    found = pd.DataFrame(
         [
-            rows[_best_aim(points[rows], is_agent[rows])]
-            for rows in sightings.groupby("mission").indices.values()
-        ]
-    )
-    is_hit = _within_reach(points, points[aimed][vote.missions])
-    # A crop that the classifier rejects may be the best there is, but nothing is expected of it.
-    is_hit &= ((sightings["sureness"] > 0) | (sightings["glimpse"] > 0)).to_numpy()
-    answers = pd.DataFrame(
-        {
-            "agent": before.columns[named],
-            "character": table.columns[named],
-            "x": points[aimed, 0].astype(int),
-            "y": points[aimed, 1].astype(int),
-            "chance": np.bincount(vote.missions, is_agent * is_hit),
-            "is_confirmed": sightings["sureness"].to_numpy()[aimed] >= 1,
-            "side": sightings[["width", "height"]].max(axis=1).to_numpy()[aimed],
-        },
-        index=before.index,
-    )
-    after_by_label = pd.DataFrame(after, before.index, before.columns)
-    votes = pd.concat([before.add_prefix("before_"), after_by_label.add_prefix("after_")], axis=1)
-    return Decision(answers, votes.round(6), _estimate(vote, named, is_hit))
+            (one.guesses[seen.guesses.origins == "scout"].sum(), one.guesses.sum())
+            for seen, one in zip(evidence.values(), posteriors, strict=True)
+        ],
+        answers.index,
+        ["scout alone", "with closer looks"],
+    ).clip(0, 1)
+    sides = answers["side"].map(geometry.nominal_side)
+    groups = [("all", found), *found.groupby(answers["character"])]
+    groups += [(f"{side} px", own) for side, own in found.groupby(sides)]
+    return pd.DataFrame([share(f"{name}, {how}", own[how]) for name, own in groups for how in own])
 
 
-def _within_reach(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """With half the tolerance to spare, since neither is exactly its animal's centre."""
-    return np.abs(points - others).max(axis=-1) <= TOLERANCE / 2
-
-
-def _best_aim(points: np.ndarray, chances: np.ndarray) -> int:
-    """One animal may be a sighting of two characters, and then one point earns both chances."""
-    earned = _within_reach(points[:, None], points) @ chances
-    return int(np.lexsort([chances, earned.round(12)])[-1])
-
-
-def _estimate(vote: Vote, named: np.ndarray, is_hit: np.ndarray) -> pd.DataFrame:
-    """Plays the missions many times over, under other plausible fits of the vote."""
-    random = np.random.default_rng(0)
-    plays = []
-    for numbers in vote.other_fits(DRAWS, random):
-        characters, sightings = vote.chances(numbers)
-        name = characters[np.arange(len(named)), named]
-        point = np.bincount(vote.missions, sightings * is_hit)
-        # One draw for both halves, since a wrong name mostly costs the point as well.
-        luck = random.random(len(named))
-        names, points = 50 * np.mean(luck < name), 50 * np.mean(luck < point)
-        plays.append({"score": names + points, "names, of 50": names, "points, of 50": points})
-    scores = pd.DataFrame(plays)
-    summary = {
-        "value": scores.mean(),
-        "low": scores.quantile(0.025),
-        "high": scores.quantile(0.975),
-    }
-    return pd.DataFrame(summary).round(1).rename_axis("measure").reset_index()
-
-
-def describe(answers: pd.DataFrame, estimate: pd.DataFrame) -> str:
+def describe(evidence: Mapping[str, Evidence], estimate: pd.DataFrame) -> str:
     value, low, high = estimate.set_index("measure").loc["score"]
+    depths = np.array([seen.depth for seen in evidence.values()])
     return (
-        f"{answers['is_confirmed'].sum()} of {len(answers)} points are on a confirmed animal.\n"
+        f"Of {len(depths)} scenes, {np.sum(depths > 0)} got a closer scan, and "
+        f"{np.sum(depths > 1)} the detector too.\n"
         f"Estimated score, without answers: {value} (95% interval {low} to {high}). It trusts the "
         "table model's probabilities, and cannot see a point that is on the right animal but more "
         f"than {TOLERANCE} px from its centre."
     )
+
+
+def _best_aim(seen: Evidence, now: Posterior) -> tuple[int, int, float]:
+    """Returns a point and its probability. Guesses on one figure earn each other's too."""
+    points, probabilities = seen.guesses.centres, now.guesses.sum(axis=1)
+    # Half the tolerance is kept to spare, since neither point is exactly its figure's centre.
+    is_near = np.abs(points[:, None] - points).max(axis=-1) <= TOLERANCE / 2
+    best = (probabilities * is_near[(is_near @ probabilities).argmax()]).argmax()
+    return int(points[best, 0]), int(points[best, 1]), min(1, is_near[best] @ probabilities)
+
+
+def _estimate(names: np.ndarray, points: np.ndarray) -> pd.DataFrame:
+    """Takes each mission's probabilities of a right name and of a right point."""
+    rows = []
+    halves = {"score": [names, points], "names, of 50": [names], "points, of 50": [points]}
+    for measure, own in halves.items():
+        # A wrong name mostly costs the point as well, so the halves' deviations add up.
+        deviations = 50 * sum(np.sqrt((half * (1 - half)).clip(min=0)) for half in own)
+        value, error = 50 * np.sum(own) / len(names), np.linalg.norm(deviations) / len(names)
+        margin = NormalDist().inv_cdf(0.975) * error
+        rows.append((measure, value, max(0, value - margin), min(50 * len(own), value + margin)))
+    return pd.DataFrame(rows, columns=["measure", "value", "low", "high"]).round(1)

@@ -1,4 +1,4 @@
-"""All that is shown of each answered mission, in one form for both recipes."""
+"""Gathering all that is shown of each answered mission, in one form for both recipes."""
 
 from collections.abc import Iterable
 from typing import TypedDict
@@ -6,8 +6,9 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 
+from hideseek.scout.calibration import CONFIRMED, REJECTED
 from hideseek.search.geometry import BOX, centres, nms
-from hideseek.spyc.fusion.decision import TABLE_FLOOR
+from hideseek.spyc.fusion.inputs import TABLE_FLOOR
 from hideseek.spyc.index import Index
 from hideseek.spyc.scenes import Scene
 
@@ -56,25 +57,25 @@ def gather_missions(
     candidates = candidates.assign(agent=candidates["character"].map(labels)).dropna(subset="agent")
     table = probabilities.loc[answers.index]
     if votes is None:
-        candidates["strength"] = candidates["chance"]
-        candidates["note"] = candidates["chance"].map("{:.0%}".format)
-        likeliest = candidates.groupby(["mission", "agent"])["chance"].max().unstack()
+        candidates["note"] = candidates["probability"].map("{:.0%}".format)
+        likeliest = candidates.groupby(["mission", "agent"])["probability"].max().unstack()
         picture, together = likeliest.reindex_like(table).fillna(0), None
-        confidence = answers["chance"] * table.max(axis="columns")
+        confidence = answers["probability"] * table.max(axis="columns")
     else:
-        # The scout's finds that the classifier was not asked about rank with the uncertain.
-        sureness = candidates["sureness"].astype(float)
-        candidates["strength"] = sureness.fillna(0.5)
+        scores = candidates["normalised_score"]
         candidates["note"] = np.select(
-            [sureness >= 1, sureness > 0, sureness <= 0],
+            [scores >= CONFIRMED, scores > REJECTED, scores <= REJECTED],
             ["confirmed", "uncertain", "rejected"],
             "unchecked",
         )
         together = _after_the_vote(votes, table, index)
         weights = together / table.clip(lower=TABLE_FLOOR)
-        picture, confidence = weights.div(weights.sum(axis="columns"), axis=0), answers["chance"]
+        picture, confidence = (
+            weights.div(weights.sum(axis="columns"), axis=0),
+            answers["probability"],
+        )
 
-    by_mission = candidates.sort_values("strength", ascending=False, kind="stable").groupby(
+    by_mission = candidates.sort_values("probability", ascending=False, kind="stable").groupby(
         "mission"
     )
     positions = {key: position for position, key in enumerate(index["pictures"])}

@@ -1,0 +1,41 @@
+"""Storing nested records of arrays in one flat file, which runs no code when it is read."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from hideseek.io.cache import Arrays
+
+
+def flatten(record: Any, prefix: str = "") -> Arrays:
+    """Names each array of nested named tuples and mappings by its path, with spaces between."""
+    fields = record._asdict() if isinstance(record, tuple) else record  # type: ignore[attr-defined]
+    if not isinstance(fields, Mapping):
+        return {prefix.rstrip(): np.asarray(record)}
+    return {
+        path: array
+        for name, value in fields.items()
+        for path, array in flatten(value, f"{prefix}{name} ").items()
+    }
+
+
+def nest(arrays: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    """Undoes `flatten`, with dictionaries in the place of the tuples."""
+    nested: dict[str, Any] = {}
+    for path, array in arrays.items():
+        *parents, name = path.split(" ")
+        place = nested
+        for parent in parents:
+            place = place.setdefault(parent, {})
+        place[name] = array
+    return nested
+
+
+def write_arrays(record: Any, path: str) -> None:
+    np.savez(path, allow_pickle=False, **flatten(record))
+
+
+def read_arrays(path: str) -> dict[str, Any]:
+    with np.load(path, allow_pickle=False) as arrays:
+        return nest(arrays)

@@ -1,0 +1,131 @@
+"""The scout as a two-stage detector: it scans an image pyramid, then refines each peak's box."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy.special import logit
+
+from hideseek.io.cache import Arrays
+from hideseek.io.digests import digest, digest_bytes, digest_with_imports
+from hideseek.io.pictures import PictureLike
+from hideseek.io.pixels import resize
+from hideseek.scout.backbone import STRIDE, WINDOW, Backbone, Projection, cell_centres, windows_of
+from hideseek.scout.head import (
+    FIGURE_SIZE,
+    class_logits,
+    decode_boxes,
+    figure_logits,
+    run_on_grid,
+    run_on_windows,
+)
+from hideseek.scout.sizes import SizeLaw
+from hideseek.search import geometry
+from hideseek.search.cutouts import scaled
+from hideseek.search.detections import Detections
+
+PATCH = (WINDOW + 2) * STRIDE  # A box is refined on a patch with a cell to spare around its window.
+PEAKS = 60
+REFINED = 16
+KEPT = 10
+MIN_KEPT = 3
+PLAUSIBLE = logit(0.02)
+SAME_PEAK_IOU, SAME_FIGURE_IOU = 0.4, 0.3
+
+
+class Weights(NamedTuple):
+    sizes: SizeLaw
+    projection: Projection
+    head: Arrays
+
+
+@dataclass(frozen=True)
+class Scout:
+    """Proposes boxes whose `scores` are its logits, and whose `embeddings` are its windows."""
+
+    backbone: Backbone
+    weights: Weights
+    zoom: float = 1  # A closer scan finds smaller figures, in the square of this as long.
+
+    @cached_property
+    def key(self) -> str:
+        sizes, projection, head = self.weights
+        arrays = b"".join(part.tobytes() for part in [*sizes, *projection, *head.values()])
+        code = digest_with_imports(__file__)
+        return digest(code, self.backbone.key, digest_bytes(arrays), self.zoom)
+
+    def propose(self, picture: PictureLike) -> Detections:
+        return self.refine_best(picture.pixels, self.scan(picture.pixels))
+
+    def scan(self, pixels: np.ndarray) -> Detections:
+        """Returns the best peaks of all levels of the pyramid."""
+        size = np.array(pixels.shape[1::-1])
+        levels = []
+        for scale in self.weights.sizes.pyramid(size, self.zoom):
+            pixels = scaled(pixels, scale * size.max() / max(pixels.shape[:2]))
+            found = self._peaks(pixels)
+            boxes = found.boxes * np.tile(size / found.picture_size, 2)
+            levels.append(replace(found, picture_size=size, boxes=_inside(boxes, size)))
+        return Detections.merge(levels).with_nms(SAME_PEAK_IOU, PEAKS)
+
+    def refine_best(self, pixels: np.ndarray, peaks: Detections) -> Detections:
+        """Refines twice, since a box around a head takes two steps to grow to its figure."""
+        found = self.refine(pixels, peaks[:REFINED]).with_nms(SAME_FIGURE_IOU, KEPT)
+        found = found[: max(MIN_KEPT, np.sum(found.confidence > PLAUSIBLE))]
+        return self.refine(pixels, found).with_nms(SAME_FIGURE_IOU, KEPT)
+
+    def refine(self, pixels: np.ndarray, proposals: Detections) -> Detections:
+        """Looks at each box again, centred and at the best size. Any proposer's boxes will do."""
+        if not len(proposals):
+            return proposals
+        squares = geometry.squares_around(proposals.boxes, PATCH / FIGURE_SIZE)
+        column = np.vstack([cut_square(pixels, square, PATCH) for square in squares])
+        cells = self.weights.projection(self.backbone.features(column))
+        windows = cells.reshape(len(squares), WINDOW + 2, WINDOW + 2, -1)[:, 1:-1, 1:-1]
+        outputs = run_on_windows(self.weights.head, windows)
+        in_patches = decode_boxes(outputs, np.full(2, PATCH / 2))
+        boxes = (
+            np.tile(squares[:, :2], 2) + in_patches * np.tile(geometry.sizes(squares), 2) / PATCH
+        )
+        return _described(proposals, _inside(boxes, proposals.picture_size), outputs, windows)
+
+    def _peaks(self, pixels: np.ndarray) -> Detections:
+        cells = self.weights.projection(self.backbone.features(pixels))
+        outputs = run_on_grid(self.weights.head, cells)
+        logits = figure_logits(outputs)
+        rows, columns = np.nonzero(logits == cv2.dilate(logits, np.ones((3, 3), np.uint8)))
+        best = np.argsort(-logits[rows, columns], kind="stable")[:PEAKS]
+        at = rows[best], columns[best]
+        boxes = decode_boxes(outputs[at], cell_centres(np.column_stack(at[::-1])))
+        found = Detections.proposed("scout", pixels.shape[1::-1], boxes, logits[at])
+        return _described(found, boxes, outputs[at], windows_of(cells)[at])
+
+
+def cut_square(pixels: np.ndarray, square: np.ndarray, side: int) -> np.ndarray:
+    """Returns a square of the picture at a new size. Beyond the picture, its edge goes on."""
+    inside = geometry.clip(square, *pixels.shape[1::-1])
+    left, top, right, bottom = np.abs(inside - square).tolist()
+    whole = cv2.copyMakeBorder(
+        geometry.cut(pixels, inside), top, bottom, left, right, cv2.BORDER_REPLICATE
+    )
+    return resize(scaled(whole, side / len(whole)), side, side)
+
+
+def _described(
+    found: Detections, boxes: np.ndarray, outputs: np.ndarray, windows: np.ndarray
+) -> Detections:
+    return replace(
+        found,
+        boxes=boxes,
+        confidence=figure_logits(outputs),
+        scores=class_logits(outputs),
+        embeddings=windows.reshape(len(boxes), -1).astype(np.float16),
+    )
+
+
+def _inside(boxes: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """Clips boxes to the picture, and leaves each at least a pixel."""
+    corners = boxes[:, :2].clip(0, size - 1)
+    return np.hstack([corners, boxes[:, 2:].clip(corners + 1, size)])

@@ -1,0 +1,64 @@
+"""The detector and the classifier as the scout's teachers, who give it pseudo-labels."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from hideseek.io.pictures import Picture, PictureLike, readable
+from hideseek.scout.augmentation import Cutout
+from hideseek.scout.calibration import Calibration, confirmed
+from hideseek.scout.whole_figures import whole_boxes
+from hideseek.search.detections import Detections
+from hideseek.search.zero_shot import ZeroShotModels
+
+log = logging.getLogger(__name__)
+
+# Seeds need not be all the figures there are, so this search is a cheap one: four tiles at most.
+SEED_SIDE = 1792
+SEED_BOXES = 16
+MIN_SEED_SCENES = 5
+
+
+class Teachers:
+    def __init__(self, models: ZeroShotModels, calibration: Calibration, cache: Path) -> None:
+        self._models, self.calibration = models, calibration
+        self._pipeline = models.pipeline(cache, SEED_SIDE)
+        self.characters = models.scorer.characters
+
+    def seed(self, picture: PictureLike) -> Detections:
+        return self.judge(
+            picture, self._pipeline.propose(picture, min(SEED_BOXES, self._models.boxes))
+        )
+
+    def judge(self, picture: PictureLike, proposals: Detections) -> Detections:
+        """Returns the proposals with the classifier's embeddings and normalised scores."""
+        return self.calibration.rescored(
+            self._models.scorer, self._pipeline.classify(picture, proposals)
+        )
+
+    def whole_boxes(self, cutouts: Sequence[Cutout]) -> np.ndarray:
+        return whole_boxes(self._models.detector, self._models.queries, cutouts)
+
+
+def search_for_seeds(
+    models: ZeroShotModels, pictures: Sequence[Picture], enough: int, cache: Path
+) -> tuple[Calibration | None, dict[str, Detections]]:
+    """Searches until `enough` figures are confirmed, and calibrates the classifier on the crops.
+
+    Returns the figures by their pictures' keys too. Without a readable picture there is neither.
+    """
+    pipeline, count = models.pipeline(cache, SEED_SIDE), min(SEED_BOXES, models.boxes)
+    found: dict[str, Detections] = {}
+    calibration, figures = None, {}
+    for key, own in readable(pictures, lambda one: (one.key, pipeline.run(one, count))):
+        found[key] = own
+        calibration = Calibration.fit(models.scorer, list(found.values()))
+        figures = {key: confirmed(calibration.rescored(models.scorer, found[key])) for key in found}
+        characters = np.hstack([one.scores.argmax(axis=1) for one in figures.values()])
+        log.info("Asking the detector: %d figures in %d scenes", len(characters), len(found))
+        has_all = len(set(characters)) == len(models.scorer.characters)
+        if len(found) >= MIN_SEED_SCENES and len(characters) >= enough and has_all:
+            break
+    return calibration, figures

@@ -1,0 +1,182 @@
+"""Learning the fusion model by expectation-maximisation, with the table as a weak label.
+
+Every scene holds the agent fully dressed, and the table mostly says which character that is. So
+the likely agents are sure examples of their species and of each of their garments. They show which
+prompts work, teach probes where the prompts are poor, and tell how often the scout misses.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit, logit
+from sklearn.utils.extmath import randomized_svd
+
+from hideseek.scout.calibration import REJECTED, Calibration
+from hideseek.search.prompts import CastScorer
+from hideseek.spyc.fusion.evidence import Evidence
+from hideseek.spyc.fusion.inputs import Inputs
+from hideseek.spyc.fusion.model import Fit, FusionModel, Opinions, prompt_logits
+from hideseek.spyc.fusion.posterior import Beliefs, Rates, posterior
+from hideseek.spyc.fusion.probes import Probe, TwoHeaps, fit_ridge, standardiser
+
+ITERATIONS = 5
+COMPONENTS = 128  # Of the scout's embeddings.
+PLAUSIBLE = logit(0.05)
+# What is assumed before the missions have their say, and for how many missions that counts.
+PRIOR_MISS, PRIOR_DECOYS, PRIOR_WORN, PRIOR_MISSIONS = 0.2, 0.2, 0.4, 5
+PROMPT_GAP = 1.6  # Between worn and bare, in standard deviations.
+EVEN_WITH_THE_PROMPT = 12  # With this many figures to learn from, a probe counts as much.
+MAX_PROBE_SHARE = 0.7
+UNASKED_WEIGHT = 0.2  # Of a decoy whose outfit is unknown, as an example of the usual one.
+
+
+def fit_fusion(inputs: Inputs) -> Fit:
+    scenes, table = list(inputs.evidence.values()), inputs.table.to_numpy()
+    guesses = _Guesses(scenes, inputs.scorer, inputs.calibration)
+    ends = np.cumsum([len(scene.guesses) for scene in scenes])[:-1]
+    rates = Rates(np.array(PRIOR_MISS), np.full(table.shape[1], PRIOR_DECOYS))
+    beliefs, agent = guesses.first_beliefs(), np.zeros_like(guesses.scout_species)
+    for _ in range(ITERATIONS):
+        model, scout, classifier = guesses.learn(beliefs, agent, rates)
+        beliefs = model.beliefs(scout, classifier, guesses.is_asked)
+        dressed = beliefs.dressed(model.wearers)
+        missions = zip(table, np.split(dressed, ends), scenes, strict=True)
+        posteriors = [posterior(row, own, rates, scene.depth) for row, own, scene in missions]
+        agent = np.vstack([one.guesses for one in posteriors])
+        missed = len(scenes) - agent[guesses.is_from_first_scan].sum()
+        decoys = (dressed * (1 - agent)).sum(axis=0)
+        rates = Rates(
+            np.array((missed + PRIOR_MISS * PRIOR_MISSIONS) / (len(scenes) + PRIOR_MISSIONS)),
+            (decoys + PRIOR_DECOYS * 2 * PRIOR_MISSIONS) / (len(scenes) + 2 * PRIOR_MISSIONS),
+        )
+
+    def by_mission(opinion: Beliefs) -> list[Beliefs]:
+        return list(map(Beliefs, *(np.split(logits, ends) for logits in opinion)))
+
+    opinions = map(Opinions, by_mission(scout), by_mission(classifier))
+    return Fit(model, dict(zip(inputs.evidence, opinions, strict=True)))
+
+
+class _Guesses:
+    """Holds the guesses of all scenes in one set of arrays, and learns probes from them."""
+
+    def __init__(
+        self, scenes: Sequence[Evidence], scorer: CastScorer, calibration: Calibration
+    ) -> None:
+        self.is_asked = np.hstack([scene.is_asked for scene in scenes])
+        self.is_from_first_scan = np.hstack([scene.guesses.origins == "scout" for scene in scenes])
+        self.scout_species = np.vstack([scene.guesses.scores for scene in scenes])
+        self._crops = np.nan_to_num(np.vstack([scene.crops for scene in scenes]))
+        self._normalised = calibration.scores(scorer, self._crops)
+        self._prompts = scorer.garment_directions()
+        self._wearers = np.repeat(range(len(self._prompts)), [len(own.T) for own in self._prompts])
+
+        is_seen = self.is_asked[:, None] & (self._normalised > REJECTED)
+        self._rows = [np.flatnonzero(own) for own in (is_seen | (self.scout_species > PLAUSIBLE)).T]
+        windows = np.vstack([scene.guesses.embeddings for scene in scenes])
+        self._components = [_principal_components(windows[rows]) for rows in self._rows]
+
+    def first_beliefs(self) -> Beliefs:
+        by_prompts = prompt_logits(self._normalised) + self.scout_species.clip(-2, 2)
+        garments = np.zeros((len(self._crops), len(self._wearers)))
+        species = np.where(self.is_asked[:, None], by_prompts, self.scout_species)
+        for character, prompts in enumerate(self._prompts):
+            scores = self._crops @ prompts
+            weights = expit(species[:, character]) * self.is_asked + 1e-9
+            standard = standardiser(scores, weights)(scores) * self.is_asked[:, None]
+            garments[:, self._wearers == character] = 3 * standard
+        return Beliefs(species, garments + logit(PRIOR_WORN))
+
+    def learn(
+        self, beliefs: Beliefs, agent: np.ndarray, rates: Rates
+    ) -> tuple[FusionModel, Beliefs, Beliefs]:
+        """Returns a better model, and the scout's and the classifier's opinions under it."""
+        real = agent + (1 - agent) * expit(beliefs.species)
+        is_agent = (agent / real.clip(min=1e-9))[:, self._wearers]
+        worn = is_agent + (1 - is_agent) * expit(beliefs.garments)
+        decoys = ((real - agent) * self.is_asked[:, None])[:, self._wearers]
+        share = ((decoys * expit(beliefs.garments)).sum() + PRIOR_WORN * 10) / (decoys.sum() + 10)
+
+        species_probe, species = self._left_out(
+            real, np.flatnonzero(self.is_asked), self.is_asked + 1e-9
+        )
+        figures = (real * self.is_asked[:, None]).sum(axis=0)
+        probe_share = (figures / (figures + EVEN_WITH_THE_PROMPT)).clip(max=MAX_PROBE_SHARE)
+        parts = [
+            self._garment_probe(
+                character, worn, real[:, character] * self.is_asked + 1e-9, own_share
+            )
+            for character, own_share in enumerate(probe_share)
+        ]
+        probes, garments, heaps = zip(*parts, strict=True)
+        model = FusionModel(
+            rates=rates,
+            wearers=self._wearers,
+            worn_logit=np.array(logit(share)),
+            probe_share=probe_share / 2,
+            species_probe=species_probe,
+            garment_probe=Probe(*map(np.hstack, zip(*probes, strict=True))),
+            garment_heaps=TwoHeaps(*map(np.hstack, zip(*heaps, strict=True))),
+        )
+        classifier = model.classifier_opinion(self._normalised, species, np.hstack(garments))
+
+        # The scout learns from the table and the classifier alone, or it would confirm itself.
+        taught = expit(classifier.garments * self.is_asked[:, None] + model.worn_logit)
+        taught = is_agent + (1 - is_agent) * taught
+        opinions = [
+            self._scout_opinion(one, taught, real[:, one], agent[:, one])
+            for one in range(len(self._rows))
+        ]
+        return model, Beliefs(self.scout_species, np.hstack(opinions)), classifier
+
+    def _left_out(
+        self, labels: np.ndarray, rows: np.ndarray, weights: np.ndarray
+    ) -> tuple[Probe, np.ndarray]:
+        """Fits a probe on some crops, and predicts all: each without its own label."""
+        rows = rows if len(rows) else np.arange(1)
+        probe, left_out = fit_ridge(self._crops[rows].astype(float), labels[rows], weights[rows])
+        predictions = probe(self._crops)
+        predictions[rows] = left_out
+        return probe, predictions
+
+    def _garment_probe(
+        self, character: int, worn: np.ndarray, weights: np.ndarray, probe_share: float
+    ) -> tuple[Probe, np.ndarray, TwoHeaps]:
+        """Mixes a character's prompts with a probe. Returns that, its scores and their heaps."""
+        labels, prompts = worn[:, self._wearers == character], self._prompts[character]
+        rows = self._rows[character][self.is_asked[self._rows[character]]]
+        probe, learned = self._left_out(labels, rows, weights)
+        both = np.hstack([self._crops @ prompts, learned])
+        standard = standardiser(both, weights)
+        mixing = np.kron([[1 - probe_share], [probe_share]], np.eye(labels.shape[1]))
+        scores = standard(both) @ mixing
+        mixed = Probe(
+            np.hstack([prompts, probe.weights]) @ standard.weights @ mixing,
+            standard(np.hstack([np.zeros_like(probe.bias), probe.bias])) @ mixing,
+        )
+        return mixed, scores, TwoHeaps.fit(scores, labels, weights, PROMPT_GAP)
+
+    def _scout_opinion(
+        self, character: int, taught: np.ndarray, real: np.ndarray, agent: np.ndarray
+    ) -> np.ndarray:
+        rows, labels = self._rows[character], taught[:, self._wearers == character]
+        log_ratios = np.zeros_like(labels)
+        if len(rows):
+            known = np.where(self.is_asked, real, agent)[rows] + 1e-9
+            weights = known + UNASKED_WEIGHT * (real[rows] - known).clip(min=0)
+            _, scores = fit_ridge(self._components[character], labels[rows], weights)
+            scores = standardiser(scores, known)(scores)
+            # Where the classifier was not asked, only the share that is the agent has a label.
+            labels = np.where(self.is_asked[rows, None], labels[rows], 1)
+            log_ratios[rows] = TwoHeaps.fit(scores, labels, known, gap=0).log_ratios(scores)
+        return log_ratios
+
+
+def _principal_components(windows: np.ndarray) -> np.ndarray:
+    if len(windows) < 2:
+        return np.zeros((len(windows), 1))
+    centred = windows.astype(np.float32) - windows.mean(axis=0, dtype=np.float32)
+    directions, lengths, _ = randomized_svd(
+        centred, min(COMPONENTS, *centred.shape), n_iter=2, random_state=0
+    )
+    return (directions * lengths).astype(float)
