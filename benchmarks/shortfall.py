@@ -38,7 +38,9 @@ def search_figures(results: Path, figures_file: Path) -> dict[str, float]:
     off_centre = (errors(answers).pow(2).sum(axis="columns").pow(0.5) / agents["height"])[is_named]
     estimate = results / "spyc/best/estimate.csv"
     return {
-        "table alone": (table.loc[answers.index].idxmax(axis="columns") == agents["species"]).mean(),
+        "table alone": (
+            table.loc[answers.index].idxmax(axis="columns") == agents["species"]
+        ).mean(),
         "score": ours,
         "perfect eyes": perfect,
         "shortfall": perfect - ours,

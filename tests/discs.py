@@ -17,7 +17,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy,
 from hideseek.generate.spyc import write_tables
 from hideseek.models.pretrained import load_pretrained
 from hideseek.search.cast import AGENTS, read_cast
-from hideseek.search.prompts import CastScorer, classifier_texts, detector_texts
+from hideseek.search.prompts import classifier_texts, detector_texts
 from tiny_models import SIDE, save_tiny_model
 
 CAST = read_cast(AGENTS)

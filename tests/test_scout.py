@@ -40,7 +40,9 @@ def test_calibration_undoes_a_classifiers_scale_shift_and_bias(scale, shift, bia
     boxes = np.array([[20.0 * place, 0, 20 * place + 10, 10] for place in range(8)])
     found = vars(Detections.proposed("test", (200, 10), boxes, np.zeros(8)))
 
-    calibration = Calibration.fit(scorer, [Detections(**found | {"embeddings": one}) for one in crops])
+    calibration = Calibration.fit(
+        scorer, [Detections(**found | {"embeddings": one}) for one in crops]
+    )
 
     best = np.array([calibration.scores(scorer, one).max(axis=0) for one in crops])
     assert ((best >= CONFIRMED) == is_present).all()

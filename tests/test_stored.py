@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
-from hideseek.scout.teaching import Taught
 
 from hideseek.creatures.recipes import load_model
 from hideseek.errors import UserError
@@ -18,6 +17,7 @@ from hideseek.models.cards import ModelCard
 from hideseek.models.exporting import convert_once
 from hideseek.models.loading import load_weights, loading
 from hideseek.models.prompts import read_prompts
+from hideseek.scout.teaching import Taught
 
 
 class MakesAFile:

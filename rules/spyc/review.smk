@@ -4,7 +4,11 @@
 rule spyc_gather:
     input:
         answers=rules.spyc_choose.output.answers,
-        candidates=[rules.spyc_choose.output.candidates] if IS_BEST else rules.spyc_choose.input.candidates,
+        candidates=(
+            [rules.spyc_choose.output.candidates]
+            if IS_BEST
+            else rules.spyc_choose.input.candidates
+        ),
         probabilities=rules.spyc_predict.output.probabilities,
         votes=rules.spyc_choose.output.votes if IS_BEST else [],
         scenes=rules.spyc_scenes.output[0],

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,6 @@ from hideseek.scout.detector import Scout
 from hideseek.scout.teaching import Taught
 from hideseek.search.caching import CachedProposer
 from hideseek.search.cast import Cast
-from hideseek.search.detections import Detections
 from hideseek.search.pipeline import Proposer
 from hideseek.search.zero_shot import ZeroShotModels
 
@@ -57,5 +55,7 @@ def _scouts(files: Mapping[str, str], models: ZeroShotModels, cache: Path) -> li
     """Returns the scout as a proposer, if one was taught."""
     if "scout" not in files:
         return []
-    scout = Scout(load_backbone(files["backbone"], models.detector), Taught.read(files["scout"]).weights)
+    scout = Scout(
+        load_backbone(files["backbone"], models.detector), Taught.read(files["scout"]).weights
+    )
     return [CachedProposer(scout, cache, "scans")]

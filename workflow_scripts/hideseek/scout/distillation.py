@@ -127,7 +127,10 @@ class Distillation:
         is_rejected = _is_rejected(judged)
         # A scene has few figures, so the peaks that are none of the guesses are mistakes.
         doubtful = np.vstack([judged[~is_rejected].boxes, guesses[count:].boxes])
-        mined = [_outside(peaks, doubtful, MINED), _outside(guesses[:count][is_rejected], doubtful, BACKGROUND)]
+        mined = [
+            _outside(peaks, doubtful, MINED),
+            _outside(guesses[:count][is_rejected], doubtful, BACKGROUND),
+        ]
         errors = np.sum(confirmed(judged).confidence < 0) + np.sum(
             judged[is_rejected].confidence > 0
         )
@@ -199,7 +202,7 @@ def _is_rejected(judged: Detections) -> np.ndarray:
 
 
 def _is_outside(found: Detections, boxes: np.ndarray) -> np.ndarray:
-    return ~geometry.contains(boxes[:, None], found.centres).any(axis=0)
+    return geometry.contains(boxes[:, None], found.centres).sum(axis=0) == 0
 
 
 def _outside(found: Detections, boxes: np.ndarray, label: int) -> Examples:

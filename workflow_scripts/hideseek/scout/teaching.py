@@ -57,7 +57,7 @@ def teach(
         cache,
         "teaching",
         digest_with_imports(__file__),
-        [part.key for part in (*pipeline.proposers, pipeline.embedder, backbone)],
+        [pipeline.proposers[0].key, pipeline.embedder.key, backbone.key],
         models.scorer.classes.texts,
         [picture.digest for picture in scenes],
         [(picture.digest, character) for picture, character in sprites],

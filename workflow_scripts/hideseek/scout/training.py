@@ -60,7 +60,9 @@ def train_head(lots: list[Examples], characters: int, start: Arrays | None, step
 
 def _class_loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
     """A mined negative counts less the more it looks like a figure, since some of them are."""
-    losses = cross_entropy(logits, (labels + 1).clamp(min=0), reduction="none", label_smoothing=0.01)
+    losses = cross_entropy(
+        logits, (labels + 1).clamp(min=0), reduction="none", label_smoothing=0.01
+    )
     background = logits.detach().softmax(dim=1)[:, 0]
     weights = torch.where(labels == MINED, background**DOUBT, labels != UNLABELLED)
     return (weights * losses).sum() / (labels != UNLABELLED).sum()

@@ -61,7 +61,7 @@ def choose_precisions(
 
 def relative_error(rounded: np.ndarray, exact: np.ndarray) -> float:
     """Compares with the spread between rows, since their large common part would flatter."""
-    spread = np.linalg.norm(exact - exact.mean(axis=0))
+    spread = float(np.linalg.norm(exact - exact.mean(axis=0)))
     return float(np.linalg.norm(rounded - exact) / max(spread, 1e-9))
 
 

@@ -32,7 +32,7 @@ class TiledDetector:
         size = np.array(picture.pixels.shape[1::-1])
         scale = min(1, self._working_side / math.sqrt(size.prod()))
         working = resize(picture.pixels, *(round(side * scale) for side in size))
-        tiles = geometry.tile_boxes(*working.shape[1::-1], TILE_SIDE, TILE_OVERLAP)
+        tiles = geometry.tile_boxes(working.shape[1], working.shape[0], TILE_SIDE, TILE_OVERLAP)
         found = detect_in_tiles(self._detector, self._queries, working, tiles)
         boxes = found.boxes * np.tile(size / found.picture_size, 2)
         found = replace(found, picture_size=size, boxes=boxes)
