@@ -16,7 +16,7 @@ $(INSTALLED): envs/requirements.lock pyproject.toml
 	touch $@
 
 demo: setup
-	$(BIN)/snakemake --cores $(CORES) --quiet all $(if $(SCENES),--config demo_scenes=$(SCENES)) -- demo
+	$(BIN)/hideseek demo --cores $(CORES) $(if $(SCENES),--config demo_scenes=$(SCENES))
 
 bench: setup
 	$(BIN)/python benchmarks/speed.py --cores $(CORES) $(ARGS)

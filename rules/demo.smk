@@ -18,14 +18,7 @@ DEMO_SETTINGS = {
         for role, name in settings.pick("detector", "classifier", "backbone").items()
     },
 }
-DEMO_ADDRESS = Path(DEMO).absolute().as_uri()
-DEMO_ENDING = (
-    "\nThese scores are on generated data. To see the answers, open in a browser:\n"
-    f"  {DEMO_ADDRESS}/spyc/review.html\n"
-    "The reports:\n"
-    f"  {DEMO_ADDRESS}/spyc/report.html\n"
-    f"  {DEMO_ADDRESS}/creatures/report.html"
-)
+DEMO_ENDING = "\nThese scores are on generated data. Open the review page to see the answers."
 
 
 rule demo_spyc_data:
@@ -77,14 +70,9 @@ rule demo:
     params:
         python=str(sys.executable),
         folder=lambda _, input: Path(input[0]).parents[1],
-        snakefile=ROOT / "Snakefile",
         settings=[f"{key}={value}" for key, value in DEMO_SETTINGS.items() if value],
         ending=DEMO_ENDING,
     shell:
-        # The scores and the reports are left for a second run, so that they end the output.
-        "(for scores in --omit-from --forcerun; do"
-        " {params.python:q} -m snakemake spyc_review spyc_report creatures_report"
-        " $scores spyc_score creatures_score"
-        " --snakefile {params.snakefile:q} --directory {params.folder:q} --cores {threads}"
-        " --quiet all --config {params.settings:q}; done; echo {params.ending:q})"
-        " 2>&1 | tee {log:q}"
+        "({params.python:q} -m hideseek spyc_review spyc_report creatures_report"
+        " --directory {params.folder:q} --cores {threads} --config {params.settings:q};"
+        " echo {params.ending:q}) 2>&1 | tee {log:q}"

@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hideseek.errors import UserError
-from hideseek.io import parallel
 from hideseek.io.cache import Cache
 from hideseek.io.pictures import Picture, content_digests
 from hideseek.io.sources import Source, fingerprint, mark_as_output
@@ -66,14 +65,3 @@ def test_our_own_outputs_are_not_data(tmp_path):
         (tmp_path / name).touch()
     (tmp_path / "loop").symlink_to(tmp_path)
     assert Source(str(tmp_path), "data").names((".csv",)) == ["train.csv"]
-
-
-def test_time_left_counts_only_this_runs_pace(monkeypatch, caplog):
-    clock, done = iter([0, 1, 30]), iter([40, 50])
-    monkeypatch.setattr(parallel.time, "monotonic", lambda: next(clock))
-    progress = parallel.Progress(100, lambda: next(done))
-    with caplog.at_level("INFO"):
-        progress.report()
-        progress.report()
-    monkeypatch.undo()
-    assert caplog.messages == ["50 of 100 pictures done, about 0:02:30 left"]

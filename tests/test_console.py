@@ -13,6 +13,7 @@ from hideseek.config import default_config, validate_config
 from hideseek.console.plan import Plan
 from hideseek.console.stages import Stage
 from hideseek.generate.creatures import write_dataset
+from hideseek.generate.spyc import write_tables
 from hideseek.io.files import write_json
 from hideseek.io.progress import with_progress
 from running import last_message, run
@@ -62,6 +63,13 @@ def test_a_run_shows_its_stages_and_ends_with_the_next_command(tmp_path):
     assert str(tmp_path / "results/creatures/submission.csv") in idle
     assert "snakemake creatures_report -j 2 -d" in idle
     assert "jobid" in run(tmp_path, "creatures_score", "-f", "-p", **config)
+
+
+def test_the_results_may_go_to_the_working_folder_as_in_the_demo(tmp_path):
+    write_tables(tmp_path, test_rows=5, training_rows=20)
+    output = run(tmp_path, "spyc_identity", "--until", "spyc_tables", spyc_data="data", results=".")
+    assert (tmp_path / "work/spyc/train.parquet").exists()
+    assert "Relative file path" not in output
 
 
 def test_a_mistyped_target_gets_the_nearest(tmp_path):

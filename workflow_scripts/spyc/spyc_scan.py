@@ -40,7 +40,7 @@ with job(snakemake) as log:
     shard = open_shard(
         params.data, files["scenes"], snakemake.wildcards.shard, params.shards, snakemake.threads
     )
-    write_evidence(shard.map(scan, done=scout.cache), snakemake.output.evidence)
+    write_evidence(shard.map(scan), snakemake.output.evidence)
     write_json(shard.problems, snakemake.output.problems)
     models.log_passes()
     backbone.log_passes()

@@ -3,7 +3,6 @@ from pathlib import Path
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
-from hideseek.io.cache import Cache
 from hideseek.io.files import write_json
 from hideseek.running.jobs import job
 from hideseek.search.zero_shot import ZeroShotModels
@@ -22,10 +21,7 @@ with job(snakemake):
     shard = open_shard(
         params.data, files["scenes"], snakemake.wildcards.shard, params.shards, snakemake.threads
     )
-    found = shard.map(
-        lambda _, picture: pipeline.run(picture, models.boxes),
-        done=Cache(cache, "crops", pipeline.embedder.key),
-    )
+    found = shard.map(lambda _, picture: pipeline.run(picture, models.boxes))
     rows = [candidate_rows(mission, found[mission], models.scorer.characters) for mission in found]
     pd.concat(rows or [pd.DataFrame()], ignore_index=True).to_parquet(snakemake.output.candidates)
     write_json(shard.problems, snakemake.output.problems)

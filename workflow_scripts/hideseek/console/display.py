@@ -1,6 +1,7 @@
 """Snakemake's log is turned into one line for each stage, a forecast and an ending."""
 
 import logging
+import re
 import sys
 import threading
 import time
@@ -16,20 +17,13 @@ from hideseek.io.terminal import is_terminal, line_width, wipe
 from hideseek.running.error_reporting import has_last_words
 
 SECONDS_BETWEEN_DRAWINGS = 0.5
-SECONDS_BETWEEN_LINES = 30  # Off a terminal.
+SECONDS_BETWEEN_LINES = 20  # Off a terminal.
 MIN_SECONDS = 5  # A shorter stage leaves no line.
 # Snakemake's routine remarks. Any other that is no event of a job gets through.
-CHATTER = (
-    "Assuming unrestricted",
-    "Config file",
-    "Building DAG",
-    "Using shell",
-    "Conda environments: ignored",
-    "Select jobs",
-    "Removing output files",
-    "Shutting down",
-    "Complete log",
-    "Elapsed time",
+CHATTER = re.compile(
+    "Assuming unrestricted|Config file|Building DAG|Using shell|Conda environments: ignored"
+    "|Select jobs|Removing output files|Shutting down|Complete log|Elapsed time"
+    r"|rule .*: Relative file path '\./"  # For every file, with results=.
 )
 
 
@@ -63,7 +57,7 @@ class Console:
                 self._errors.append(text)
                 if event == LogEvent.JOB_ERROR:
                     self._end_job(record.jobid, has_succeeded=False)
-            elif event in (None, LogEvent.ERROR) and not text.startswith(CHATTER):
+            elif event in (None, LogEvent.ERROR) and not CHATTER.match(text):
                 self._has_succeeded |= text.startswith("Nothing to be done")
                 self._say(text)
 

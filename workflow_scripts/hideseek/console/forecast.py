@@ -6,10 +6,10 @@ from hideseek.config import Settings
 
 # Rough CPU seconds for each rule: once, and for each picture.
 SLOW_RULES = {
-    "spyc_precision": (140, 0),
-    "spyc_teach": (350, 0),
-    "spyc_scan": (0, 0),
-    "spyc_search": (0, 2),
+    "spyc_precision": (60, 0),
+    "spyc_teach": (180, 0),
+    "spyc_scan": (20, 0.6),
+    "spyc_search": (20, 0.7),
     "locate_precision": (140, 0),
     "locate_teach": (350, 0),
     "locate_search": (0, 60),

@@ -76,8 +76,8 @@ class Stage:
         elif MIN_SHARE_FOR_ESTIMATE <= share < 1:
             timing += f", about {clock(self.seconds * (1 - share) / share)} left"
         if width is None:
-            percent = f"{share:.0%} after " if 0 < share < 1 else ""
-            return f"{self.title}: {percent}{timing}"
+            so_far = f"{share:.0%} after " if share else "running for "
+            return f"{self.title}: {so_far if self.running else ''}{timing}"
         if not share:
             return f"{self.title:<29}{timing}"[:width]
         from tqdm import tqdm  # Here, since a run off a terminal has no use for it.

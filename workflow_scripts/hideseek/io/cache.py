@@ -26,9 +26,6 @@ class Cache:
                     "Choose another folder: --config cache=FOLDER"
                 )
 
-    def __contains__(self, key: str) -> bool:
-        return self._path(key).exists()
-
     def get(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
         arrays = self.read(key)
         if arrays is None:

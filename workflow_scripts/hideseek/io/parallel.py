@@ -1,19 +1,13 @@
-"""Spreads pictures over a fixed number of jobs, and follows them all at once."""
+"""Spreads pictures over a fixed number of jobs, and over each job's threads."""
 
-import logging
-import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
 from typing import TypeVar
-
-log = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_THREADS = 8  # Each holds a decoded picture and a model's activations.
-SECONDS_BETWEEN_REPORTS = 20
 
 
 def threads_per_shard(cores: int, shards: int) -> int:
@@ -28,25 +22,3 @@ def in_parallel(
     """Yields the results in order. With one thread, nothing is done ahead of the caller."""
     with ThreadPoolExecutor(threads) as pool:
         yield from (pool.map if threads > 1 else map)(work, items)
-
-
-class Progress:
-    """Reports on the whole run. `count_done` looks at the cache, so it sees the other jobs too."""
-
-    def __init__(self, total: int, count_done: Callable[[], int]) -> None:
-        self._total = total
-        self._count_done = count_done
-        self._done_at_start = count_done()
-        self._started = time.monotonic()
-        self._next_report = self._started + SECONDS_BETWEEN_REPORTS / 4
-
-    def report(self) -> None:
-        now = time.monotonic()
-        if now < self._next_report:
-            return
-        self._next_report = now + SECONDS_BETWEEN_REPORTS
-        done = self._count_done()
-        if done > self._done_at_start:
-            pace = (now - self._started) / (done - self._done_at_start)
-            left = timedelta(seconds=round(pace * (self._total - done)))
-            log.info("%d of %d pictures done, about %s left", done, self._total, left)

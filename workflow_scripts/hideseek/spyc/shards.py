@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from hideseek.errors import UserError
-from hideseek.io.cache import Cache
 from hideseek.io.files import read_json
-from hideseek.io.parallel import MAX_THREADS, Progress, Result, in_parallel
+from hideseek.io.parallel import MAX_THREADS, Result, in_parallel
 from hideseek.io.pictures import Picture, UnreadableError
+from hideseek.io.progress import with_progress
 from hideseek.io.sources import Source
 from hideseek.spyc.scenes import Scene
 
@@ -18,13 +18,11 @@ log = logging.getLogger(__name__)
 
 class Shard:
     def __init__(self, source: Source, scenes: list[Scene], rows: slice, threads: int) -> None:
-        self._source, self._all, self._own, self._threads = source, scenes, scenes[rows], threads
+        self._source, self._own, self._threads = source, scenes[rows], threads
         self.problems: list[str] = []  # A message for each picture that could not be read.
 
-    def map(
-        self, work: Callable[[str, Picture], Result], done: Cache | None = None
-    ) -> dict[str, Result]:
-        """Returns each mission's result. `done` is the cache that shows all shards' progress."""
+    def map(self, work: Callable[[str, Picture], Result]) -> dict[str, Result]:
+        """Returns each mission's result."""
 
         def attempt(scene: Scene) -> dict[str, Result]:
             if scene.file is None:
@@ -42,15 +40,8 @@ class Shard:
             return {scene.mission: result}
 
         results: dict[str, Result] = {}
-        if done is None:
-            progress = Progress(len(self._own), lambda: len(results))
-        else:
-            progress = Progress(
-                len(self._all), lambda: sum(str(one.digest) in done for one in self._all)
-            )
-        for result in in_parallel(attempt, self._own, self._threads):
+        for result in with_progress(in_parallel(attempt, self._own, self._threads), len(self._own)):
             results |= result
-            progress.report()
         return results
 
 

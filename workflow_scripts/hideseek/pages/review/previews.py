@@ -12,8 +12,9 @@ from PIL import Image, ImageOps
 from hideseek.io import pixels
 from hideseek.io.cache import Cache
 from hideseek.io.digests import code_digest, digest
-from hideseek.io.parallel import Progress, in_parallel
+from hideseek.io.parallel import in_parallel
 from hideseek.io.pictures import Picture
+from hideseek.io.progress import with_progress
 from hideseek.io.sources import Source
 from hideseek.pages.review.rows import picture_mark
 from hideseek.search.geometry import crop_boxes, cut
@@ -69,16 +70,12 @@ class Previews:
     def write_all(self, pictures: Sequence[Shown], folder: Path, threads: int) -> None:
         """Writes every picture's files. Each thread holds one decoded picture at a time."""
         folder.mkdir(parents=True, exist_ok=True)
-        written: list[Shown] = []
-        progress = Progress(len(pictures), lambda: len(written))
 
         def write(shown: Shown) -> None:
             for name, draw in self._drawings(shown).items():
                 (folder / name).write_bytes(self._jpeg(name, draw))
-            written.append(shown)
 
-        for _ in in_parallel(write, pictures, threads):
-            progress.report()
+        list(with_progress(in_parallel(write, pictures, threads), len(pictures)))
 
     def crops(self, shown: Cropped) -> bytes:
         name = crops_name(shown)
