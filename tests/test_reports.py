@@ -9,7 +9,7 @@ from hideseek.generate.missions import draw_missions
 from hideseek.io.digests import digest_bytes
 from hideseek.io.names import pairs_by_name
 from hideseek.io.sources import Source
-from hideseek.pages.report.spyc_table import mistakes
+from hideseek.pages.report.spyc_table import held_out_errors
 from hideseek.pages.report.stages import Usage, time_by_stage
 from hideseek.pages.review.previews import (
     CROP_SIDE,
@@ -99,7 +99,7 @@ def test_the_report_reads_the_geometry_as_it_was_found(tmp_path):
 def test_confusions_and_calibration():
     labels = pd.Series(list("aabc"))
     held_out = pd.DataFrame({"a": [0.9, 0.9, 0.9, 0.2], "b": [0.1, 0.1, 0.1, 0.5], "c": 0})
-    found = mistakes(labels, held_out)
+    found = held_out_errors(labels, held_out)
     assert found["confusions"].to_numpy().tolist() == [[2, 0, 0], [1, 0, 0], [0, 1, 0]]
     assert found["is_guessing"]
     assert found["gap"] == pytest.approx((3 * (0.9 - 2 / 3) + 0.5) / 4, abs=1e-4)
@@ -118,7 +118,7 @@ SHARE = {"measure": "score", "value": 0.5, "low": 0.4, "high": 0.6, "count": 9, 
 )
 def test_the_result_is_told_from_what_the_run_knows(tmp_path, known, said):
     values = {"score": [], "estimate": [], "by_eye": [], "every": 1, "answered": 9, "caveat": ""}
-    values["mistakes"] = {"accuracy": SHARE | {"value": 0.8}, "is_guessing": False}
+    values["errors"] = {"accuracy": SHARE | {"value": 0.8}, "is_guessing": False}
     page = tmp_path / "page.html"
     write_page("report/spyc_result.html", page, settings={"recipe": "best"}, **values | known)
     assert [piece for piece in said if piece not in page.read_text()] == []

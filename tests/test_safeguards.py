@@ -99,6 +99,14 @@ def test_another_workflow_takes_ours_in_as_a_module(solved, tmp_path):
     assert "creatures_index" in run(tmp_path, "-s", tmp_path / "Snakefile", *flags, **options)
 
 
+@pytest.mark.parametrize("results", [".", "{}/results"])
+def test_records_that_are_written_during_the_planning_are_found(tmp_path, results):
+    """Only under such paths does Snakemake list the folder of a record."""
+    config = {"spyc_data": "gone", "creatures_data": "gone", "results": results.format(tmp_path)}
+    output = run(tmp_path, "spyc_report", "creatures_report", fails=True, cores=1, **config)
+    assert "gone does not exist" in last_message(output)
+
+
 def test_a_lock_is_kept_while_its_run_or_a_job_lives_and_no_longer(folder):
     first = start(folder, "creatures_index", "--forceall", **CONFIG)
     processes = [psutil.Process(first.pid)]

@@ -2,5 +2,3 @@
 rerun-incomplete: true
 scheduler: greedy
 logger: hideseek  # The quiet console. -p brings back Snakemake's own.
-# Snakemake would list the records' folder once, and take those written after that for missing.
-max-inventory-time: 0

@@ -6,7 +6,7 @@ from snakemake.iocontainers import Snakemake
 from hideseek.io.files import read_json
 from hideseek.io.sources import Source
 from hideseek.pages.report.spyc_overruled import overruled
-from hideseek.pages.report.spyc_table import mistakes, shapes
+from hideseek.pages.report.spyc_table import held_out_errors, shapes
 from hideseek.pages.report.stages import read_usages, time_by_stage
 from hideseek.pages.review.previews import Previews
 from hideseek.pages.review.spyc.estimate import CAVEAT
@@ -29,7 +29,7 @@ with job(snakemake) as log:
         **{name: read_rows(files[name]) for name in ("score", "estimate", "by_eye", "comparison")},
         caveat=CAVEAT,
         shapes=shapes(train, read_geometry(files.geometry)),
-        mistakes=mistakes(train[LABEL], pd.read_parquet(files.held_out)),
+        errors=held_out_errors(train[LABEL], pd.read_parquet(files.held_out)),
         scout=read_rows(files.scout),
         overruled=overruled(
             missions, Previews(Source(params.data, "spyc_data"), Path(params.cache))

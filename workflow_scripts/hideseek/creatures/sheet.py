@@ -1,13 +1,14 @@
 """Draws each stage of the work on the least certain images."""
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 from hideseek.creatures.answers import likeliest
 from hideseek.creatures.images import read_all
 from hideseek.creatures.index import Index
 from hideseek.creatures.recipes import Recipe
 from hideseek.io.cache import Arrays
+from hideseek.io.fonts import load_font
 
 STAGES = ("damaged", "removed", "recovered", "best match")
 SHOWN = 48
@@ -32,7 +33,7 @@ def draw_sheet(
     rows = -(-len(shown) // ACROSS)
     sheet = Image.new("RGB", (ACROSS * PANEL_WIDTH, CAPTION + rows * PANEL_HEIGHT), "white")
     pen = ImageDraw.Draw(sheet)
-    pen.font = ImageFont.load_default(13)
+    pen.font = load_font(13)
     for place, (number, pixels) in enumerate(zip(shown, images, strict=True)):
         row, column = divmod(place, ACROSS)
         left, top = 8 + column * PANEL_WIDTH, CAPTION + row * PANEL_HEIGHT
@@ -41,7 +42,7 @@ def draw_sheet(
             sheet.paste(tile, (left + step * (TILE + GAP), top))
             if row == 0:
                 pen.text((left + step * (TILE + GAP), 4), stage, "black")
-        caption = f"{certainty[number]:.0%}  {labels[number][:20]}  {ids[number][-30:]}"
+        caption = f"{certainty[number]:.0%}  {labels[number][:18]}  {ids[number][-24:]}"
         pen.text((left, top + TILE + 2), caption, "black")
     return sheet
 

@@ -17,6 +17,9 @@ from hideseek.io.files import read_json, write_json
 
 WORK = "work"
 RECORDS = f"{WORK}/records"
+# Each record has a folder of its own. Snakemake lists a folder only once, and would take the
+# records that are written there afterwards for missing.
+RECORD = "record.json"
 
 
 class Record:
@@ -33,15 +36,15 @@ class Record:
     @classmethod
     def of_job(cls, results: Path, first_output: str) -> "Record":
         name = os.path.relpath(first_output, results).replace("/", "--")
-        return cls(results, results / RECORDS / f"{name}.json")
+        return cls(results, results / RECORDS / name / RECORD)
 
     @classmethod
     def at(cls, path: str) -> "Record":
-        return cls(Path(path).parents[len(Path(RECORDS).parts)], Path(path))
+        return cls(Path(path).parents[len(Path(RECORDS).parts) + 1], Path(path))
 
     @classmethod
     def all_in(cls, results: Path) -> Iterator["Record"]:
-        return (cls(results, path) for path in (results / RECORDS).glob("[!.]*.json"))
+        return (cls(results, path) for path in (results / RECORDS).glob(f"*/{RECORD}"))
 
     @property
     def inputs(self) -> dict[str, str | None]:

@@ -36,7 +36,7 @@ def shapes(train: pd.DataFrame, points: list[Point]) -> dict[str, object]:
     }
 
 
-def mistakes(labels: pd.Series, held_out: pd.DataFrame) -> dict[str, object]:
+def held_out_errors(labels: pd.Series, held_out: pd.DataFrame) -> dict[str, object]:
     """Sums up `held_out`, each training mission's probabilities from a model that never saw it."""
     named, confidence = held_out.idxmax(axis="columns"), held_out.max(axis="columns")
     is_right = named == labels

@@ -1,4 +1,4 @@
-"""Gathering all that is shown of each answered mission, in one form for both recipes."""
+"""Gathers all that is shown of each answered mission, in one form for both recipes."""
 
 from collections.abc import Iterable
 from typing import TypedDict
@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from hideseek.scout.calibration import CONFIRMED, REJECTED
-from hideseek.search.geometry import BOX, centres, nms
+from hideseek.search.geometry import BOX, centres, iou, nms
 from hideseek.spyc.fusion.inputs import TABLE_FLOOR
 from hideseek.spyc.index import Index
 from hideseek.spyc.scenes import Scene
 
 MAX_CROPS = 7
 CROPS_OF_THE_AGENT = 3  # Every other character gets one.
-SAME_PLACE = 0.4
+DUPLICATE_IOU = 0.4
 
 
 class Crop(TypedDict):
@@ -70,14 +70,11 @@ def gather_missions(
         )
         together = _after_the_vote(votes, table, index)
         weights = together / table.clip(lower=TABLE_FLOOR)
-        picture, confidence = (
-            weights.div(weights.sum(axis="columns"), axis=0),
-            answers["probability"],
-        )
+        picture = weights.div(weights.sum(axis="columns"), axis=0)
+        confidence = answers["probability"]
 
-    by_mission = candidates.sort_values("probability", ascending=False, kind="stable").groupby(
-        "mission"
-    )
+    best_first = candidates.sort_values("probability", ascending=False, kind="stable")
+    by_mission = best_first.groupby("mission")
     positions = {key: position for position, key in enumerate(index["pictures"])}
     missions = []
     for scene in scenes:
@@ -121,7 +118,8 @@ def _crops(candidates: pd.DataFrame, answer: pd.Series) -> list[Crop]:
     is_named = agents == answer["agent"]
     distances = np.abs(points - [answer["x"], answer["y"]]).max(axis=1)
     chosen = np.lexsort([~is_named, distances])[0]
-    best_of_each = np.unique(agents, return_index=True)[1]
+    elsewhere = np.flatnonzero(iou(boxes[chosen], boxes) <= DUPLICATE_IOU)
+    best_of_each = elsewhere[np.unique(agents[elsewhere], return_index=True)[1]]
     others = np.union1d(best_of_each, np.flatnonzero(is_named)[:CROPS_OF_THE_AGENT])
     rows = np.append(chosen, others)
     return [
@@ -132,5 +130,5 @@ def _crops(candidates: pd.DataFrame, answer: pd.Series) -> list[Crop]:
             y=int(points[row, 1]),
             note=candidates["note"].iloc[row],
         )
-        for row in rows[nms(boxes[rows], -np.arange(len(rows)), SAME_PLACE, MAX_CROPS)]
+        for row in rows[nms(boxes[rows], -np.arange(len(rows)), DUPLICATE_IOU, MAX_CROPS)]
     ]
