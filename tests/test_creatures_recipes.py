@@ -34,6 +34,8 @@ from hideseek.generate.creatures import (
     training_images,
 )
 
+QUICK = ("varied", "mirrored", "three-drawings-hard")  # `make test-slow` has the other variations.
+
 
 def numbered(pairs, settings=USUAL):
     images, names = zip(*pairs, strict=True)
@@ -57,7 +59,14 @@ def models():
     return {recipe: recipe.fit(train, labels, []) for recipe in (best, editorial)}
 
 
-@pytest.mark.parametrize("name", [name for name in VARIATIONS if not name.startswith("unseen")])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[] if name in QUICK else pytest.mark.slow)
+        for name in VARIATIONS
+        if not name.startswith("unseen")
+    ],
+)
 def test_best_holds_in_each_variation(name):
     assert accuracy(best, *generated(VARIATIONS[name], 80)) >= 0.96
 
