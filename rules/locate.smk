@@ -1,27 +1,22 @@
 # locate: any cast in any pictures.
 
-from hideseek.locate import prompts as locate_prompts
+from hideseek.locate import descriptions
 from hideseek.locate.planning import plan_search
 
 with reading_settings():
     cast = read_cast(settings.cast or AGENTS)
 
-LOCATE_PLAN = plan_search(settings.pictures, cast, settings.shards, settings.teaching_scenes)
+LOCATE_PLAN = plan_search(settings.pictures, cast, settings.shards, settings.every)
 LOCATE_SCOPE = "locate" if settings.every == 1 else f"locate/partial_every_{settings.every}"
 LOCATE_PARAMS = {
     "data": settings.pictures,
     "pictures": fingerprint(settings.pictures, PICTURE_SUFFIXES),
-    "search": {
-        "cast": cast.model_dump(),
-        "distractors": locate_prompts.unlike_the_cast(settings.distractors, cast),
-        **settings.pick("prompt", "boxes", "cache"),
-    },
 }
 LOCATE_CARD = f"{WORK}/locate/{{role}}.json"
 LOCATE_PROMPTS = f"{WORK}/locate/{{role}}_prompts.npz"
 LOCATE_TEXTS = {
-    "detector": locate_prompts.detector_texts(cast),
-    "classifier": locate_prompts.classifier_texts(cast, settings.prompt, settings.distractors),
+    "detector": descriptions.detector_texts(cast),
+    "classifier": descriptions.classifier_texts(cast, settings.prompt),
     "backbone": [],
 }
 LOCATE_FILES = {
@@ -47,6 +42,8 @@ rule locate_index:
         ENVIRONMENT
     params:
         **LOCATE_PARAMS,
+        cast=cast.model_dump(),
+        cache=settings.cache,
     script:
         "../workflow_scripts/locate/locate_index.py"
 
@@ -79,34 +76,13 @@ use rule spyc_precision as locate_precision with:
         f"{LOGS}/locate_precision.tsv"
     params:
         **LOCATE_PARAMS,
-
-
-use rule spyc_teach as locate_teach with:
-    input:
-        **LOCATE_FILES,
-        precisions=rules.locate_precision.output[0],
-        backbone=LOCATE_CARD.format(role="backbone"),
-        record=run.record("locate_teach", script="teach_scout"),
-    output:
-        scout=f"{WORK}/locate/scout.npz",
-    log:
-        f"{LOGS}/locate_teach.log",
-    benchmark:
-        f"{LOGS}/locate_teach.tsv"
-    params:
-        **LOCATE_PARAMS,
-
-
-LOCATE_SCOUT_FILES = {
-    "backbone": LOCATE_CARD.format(role="backbone"),
-    "scout": rules.locate_teach.output.scout,
-}
+        queries=descriptions.PROBES,
 
 
 rule locate_search:
     input:
         **LOCATE_FILES,
-        **(LOCATE_SCOUT_FILES if LOCATE_PLAN.may_scout else {}),
+        backbone=LOCATE_CARD.format(role="backbone") if LOCATE_PLAN.has_sprites else [],
         precisions=rules.locate_precision.output[0],
         record=run.record("locate_search"),
     output:
@@ -122,6 +98,7 @@ rule locate_search:
         **GPUS,
     params:
         **LOCATE_PARAMS,
+        search={"cast": cast.model_dump(), **settings.pick("prompt", "sightings", "cache")},
         shards=LOCATE_PLAN.shards,
         every=settings.every,
     script:
@@ -135,6 +112,7 @@ rule locate:
         record=run.record("locate"),
     output:
         sightings=f"{RESULTS}/{LOCATE_SCOPE}/sightings.csv",
+        counts=f"{RESULTS}/{LOCATE_SCOPE}/counts.csv",
         coco=f"{RESULTS}/{LOCATE_SCOPE}/coco.json",
         drawn=directory(f"{RESULTS}/{LOCATE_SCOPE}/pictures"),
     log:
@@ -146,6 +124,7 @@ rule locate:
         ENVIRONMENT
     params:
         **LOCATE_PARAMS,
+        characters=list(cast.characters),
         every=settings.every,
     script:
         "../workflow_scripts/locate/locate.py"

@@ -63,7 +63,8 @@ rule spyc_precision:
         precision=settings.precision,
         device=settings.device,
         gpu_torch=GPU_TORCH,
-        search=SEARCH_SETTINGS,
+        queries=TEXTS["detector"],
+        cache=settings.cache,
     script:
         "../workflow_scripts/search/check_precision.py"
 

@@ -34,7 +34,8 @@ def test_the_coco_file_holds_the_confident_sightings_and_can_be_evaluated(tmp_pa
     ]
     found = pd.DataFrame(rows, columns=["picture", "character", *BOX, "confidence"])
     sizes = {"a.png": [100, 90], "b.png": [40, 30]}
-    write_json(as_coco(sightings_table([found], list(sizes)), sizes), tmp_path / "coco.json")
+    table = sightings_table([found], list(sizes))
+    write_json(as_coco(table, sizes, ["fox"]), tmp_path / "coco.json")
     coco = COCO(tmp_path / "coco.json")
     assert len(coco.imgs) == 2
 
@@ -88,15 +89,14 @@ def test_bad_pictures_are_named_before_any_search(tmp_path, name, is_whole, mess
         index_pictures(Source(str(tmp_path), "pictures"), cast_of(wally=WALLY), tmp_path / "cache")
 
 
-def test_the_scout_is_only_for_many_pictures_of_distinct_kinds(tmp_path):
-    animals, twins = read_cast(AGENTS), cast_of(a={"kind": "a fox"}, b={"kind": "a fox"})
+def test_shards_are_no_more_than_the_pictures_and_the_backbone_is_only_for_sprites(tmp_path):
+    animals = read_cast(AGENTS)
     for number in range(3):
         (tmp_path / f"{number}.png").touch()
-    assert plan_search(str(tmp_path), animals, 12, 80) == (3, False)
-    for number in range(40):
-        (tmp_path / f"{number}.png").touch()
-    plans = [plan_search(str(tmp_path), one, 12, 80) for one in (animals, twins)]
-    assert plans == [(12, True), (12, False)]
+    assert plan_search(str(tmp_path), animals, shards=12, every=1) == (3, False)
+    (tmp_path / "sprites").mkdir()
+    (tmp_path / "sprites/fox.png").touch()
+    assert plan_search(str(tmp_path), animals, shards=12, every=2) == (2, True)
 
 
 def test_generated_crowds_repeat_and_lack_one_character(tmp_path):

@@ -1,12 +1,17 @@
 """locate through the workflow, with tiny models."""
 
 import json
+import logging
 
 import numpy as np
 import pandas as pd
 import pytest
+from pandas.testing import assert_frame_equal
 from PIL import Image
 
+import hideseek
+from hideseek import cli
+from hideseek.errors import UserError
 from hideseek.search.geometry import BOX
 from running import last_message, run
 
@@ -15,18 +20,24 @@ characters:
   <b>Zoé</b>: {kind: a woman, wears: [a red hat, glasses]}
   robot: {kind: a robot}
 """
+BLANK = np.zeros((9, 9, 3), np.uint8)
 SIZES = {"beach 2.png": (150, 90), "tall/beach, 10.jpg": (30, 120)}
 
 
 @pytest.fixture(scope="module")
-def located(tmp_path_factory, tiny_model):
+def models(tiny_model):
+    kinds = {"detector": "owlvit", "classifier": "clip", "backbone": "resnet"}
+    return {role: tiny_model(kind) for role, kind in kinds.items()} | {"precision": "fp32"}
+
+
+@pytest.fixture(scope="module")
+def located(tmp_path_factory, models):
     folder, random = tmp_path_factory.mktemp("locate"), np.random.default_rng(0)
     (folder / "pages/tall").mkdir(parents=True)
     for name, size in (SIZES | {"robot.png": (20, 30)}).items():
         blocks = Image.fromarray(random.integers(0, 256, (6, 6, 3), np.uint8))
         blocks.resize(size, Image.Resampling.NEAREST).save(folder / "pages" / name)
     (folder / "cast.yaml").write_text(CAST, encoding="utf-8")
-    models = {"detector": tiny_model("owlvit"), "classifier": tiny_model("clip")}
     output = run(folder, "locate", pictures="pages", cast="cast.yaml", shards=1, **models)
     return folder / "results/locate", output
 
@@ -64,6 +75,52 @@ def test_the_coco_file_and_the_drawings_show_the_same(located):
     original = Image.open(results.parents[1] / "pages/beach 2.png")
     assert (np.abs(np.asarray(drawn, int) - np.asarray(original)).max(axis=2) > 120).mean() > 0.02
     assert Image.open(results / "pictures/tall/beach, 10.jpg").size == (30, 120)
+
+
+@pytest.mark.parametrize("load", [str, Image.open, lambda path: np.asarray(Image.open(path))])
+def test_find_gives_the_workflows_answers(located, models, load):
+    results, _ = located
+    folder = results.parents[1]
+    picture, sprite = (load(folder / "pages" / name) for name in ("beach 2.png", "robot.png"))
+    found = hideseek.find(picture, folder / "cast.yaml", like={"robot": sprite}, **models)
+    expected = pd.read_csv(results / "sightings.csv").query("picture == 'beach 2.png'")
+    assert_frame_equal(found.iloc[:, 1:], expected.iloc[:, 1:], rtol=1e-3, atol=0)
+    assert hideseek.draw(picture, found).size == SIZES["beach 2.png"]
+
+
+def test_the_command_prints_the_same_and_leaves_only_its_drawing(
+    located, models, tmp_path, monkeypatch, capsys
+):
+    results, _ = located
+    picture, sprite = (str(results.parents[1] / "pages" / n) for n in ("beach 2.png", "robot.png"))
+    settings = [f"{key}={value}" for key, value in models.items()]
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(logging.getLogger("hideseek"), "handlers", [])
+    arguments = ["find", picture, "a robot", "--like", sprite, "--config", *settings]
+    monkeypatch.setattr("sys.argv", ["hideseek", *arguments])
+    cli.main()
+    best = pd.read_csv(results / "sightings.csv").query("character == 'robot'").iloc[0]
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[1].split()[:6] == [str(value) for value in best[["x", "y", *BOX]]]
+    assert lines[-1] == "Drawn in beach 2_found.jpg"
+    assert [file.name for file in tmp_path.iterdir()] == ["beach 2_found.jpg"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"picture": "nowhere.png"}, "Cannot read nowhere.png"),
+        ({"picture": np.zeros((3, 9, 9))}, "Give uint8"),
+        ({"what": []}, "Say what to find"),
+        ({"what": ["a", "b"], "like": BLANK}, "Say whom each example shows"),
+        ({"like": BLANK}, "sprite of a fox is blank"),
+        ({"sightings": 0}, "from 1 up, or all"),
+        ({"shards": 2}, "no setting shards"),
+    ],
+)
+def test_find_explains_a_mistake_before_it_loads_a_model(arguments, message):
+    with pytest.raises(UserError, match=message):
+        hideseek.find(**{"picture": BLANK, "what": "a fox"} | arguments)
 
 
 def test_without_pictures_it_says_what_to_add_before_fetching_a_model(tmp_path):

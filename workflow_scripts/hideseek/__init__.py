@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hideseek.creatures.estimator import CreatureClassifier
+    from hideseek.locate.api import draw, find
     from hideseek.spyc.table.estimator import IdentityClassifier
 
-__all__ = ["CreatureClassifier", "IdentityClassifier"]
+__all__ = ["CreatureClassifier", "IdentityClassifier", "draw", "find"]
 _MODULES = {
     "CreatureClassifier": "hideseek.creatures.estimator",
     "IdentityClassifier": "hideseek.spyc.table.estimator",
+    "draw": "hideseek.locate.api",
+    "find": "hideseek.locate.api",
 }
 
 # These libraries report usage by default, and read the switch once, when they are imported.

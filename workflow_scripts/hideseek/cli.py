@@ -43,6 +43,10 @@ def main() -> None:
         from hideseek.checking import command as checking
 
         checking.main(arguments[1:])
+    elif arguments[:1] == ["find"]:
+        from hideseek.locate import command as finding
+
+        finding.main(arguments[1:])
     elif arguments[:1] in ([], ["help"]) or {"-h", "--help"} & set(arguments):
         print(help_text())
     elif {"-v", "--version"} & set(arguments):

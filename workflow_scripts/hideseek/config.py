@@ -36,6 +36,12 @@ def _split_at_commas(value: Any) -> Any:
     return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 
 
+def _count_or_all(value: Any) -> Any:
+    if value != "all" and not (str(value).isdecimal() and int(value) > 0):
+        raise ValueError("give a whole number from 1 up, or all")
+    return value if value == "all" else int(value)
+
+
 def _expand_home(path: str) -> str:
     if "{" in path or "}" in path:
         raise ValueError("Snakemake cannot use a path with braces")
@@ -71,6 +77,7 @@ class Settings(BaseModel):
 
     pictures: Location | None
     cast: File | None
+    sightings: Annotated[Count | Literal["all"], BeforeValidator(_count_or_all)]
 
     models: Literal["owlv2-clip", "owlvit-siglip"]
     detector: Location | None

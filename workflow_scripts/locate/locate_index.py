@@ -11,6 +11,6 @@ from hideseek.search.cast import Cast
 snakemake: Snakemake
 
 with job(snakemake):
-    source, settings = Source(snakemake.params.data, "pictures"), snakemake.params.search
-    index = index_pictures(source, Cast(**settings["cast"]), Path(settings["cache"]))
+    params = snakemake.params
+    index = index_pictures(Source(params.data, "pictures"), Cast(**params.cast), Path(params.cache))
     write_json(index, snakemake.output[0])

@@ -9,17 +9,17 @@ from hideseek.models.cards import Precisions
 from hideseek.models.devices import choose_device
 from hideseek.running.jobs import job
 from hideseek.search.precision import MAX_PICTURES, choose_precisions
-from hideseek.search.zero_shot import ZeroShotModels
+from hideseek.search.zero_shot import load_pair
 
 snakemake: Snakemake
 
 with job(snakemake) as log:
     files, params = dict(snakemake.input.items()), snakemake.params
-    device, cache = choose_device(params.device, params.precision), Path(params.search["cache"])
+    device, cache = choose_device(params.device, params.precision), Path(params.cache)
     if params.precision == "auto":
         scenes = read_json(files["picture_index"])["scenes"][:MAX_PICTURES]
         pictures = pictures_of(Source(params.data, "data"), scenes, cache)
-        models = ZeroShotModels.load(files, snakemake.threads, params.search)
+        models = load_pair(files, snakemake.threads, params.queries)
         precisions = choose_precisions(models, pictures, device, cache)
     else:
         precisions = Precisions(params.precision, params.precision, device)

@@ -10,9 +10,8 @@ SLOW_RULES = {
     "spyc_teach": (180, 0),
     "spyc_scan": (20, 0.6),
     "spyc_search": (20, 0.7),
-    "locate_precision": (140, 0),
-    "locate_teach": (350, 0),
-    "locate_search": (0, 60),
+    "locate_precision": (15, 0),
+    "locate_search": (0, 40),
 }
 EDITORIAL_SEARCH = (0, 15)
 OWLV2_FACTOR = 4  # Projected from random weights, since we have never run the real ones.

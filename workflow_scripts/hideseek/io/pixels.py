@@ -44,8 +44,13 @@ def decode(content: bytes, file: str) -> np.ndarray:
 
 def decode_with_alpha(content: bytes, file: str) -> tuple[np.ndarray, np.ndarray]:
     with _opened(content, file) as image:
-        upright = _eight_bit(_upright(image))
-        return _on_white(upright), np.asarray(upright.convert("RGBA"))[..., 3]
+        return as_shown(image)
+
+
+def as_shown(image: Image.Image) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the colours as `decode` does, and the alpha."""
+    upright = _eight_bit(_upright(image))
+    return _on_white(upright), np.asarray(upright.convert("RGBA"))[..., 3]
 
 
 def measure(content: bytes, file: str) -> tuple[int, int]:

@@ -1,83 +1,115 @@
-"""The search for a cast in one picture: propose boxes, embed their crops, and score them."""
+"""The search for a cast in one picture: propose boxes, classify the likeliest, and decide."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Mapping
+from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logsumexp
+from scipy.special import expit
 
-from hideseek.io.digests import digest
+from hideseek.io.parallel import in_parallel
 from hideseek.io.pictures import PictureLike
-from hideseek.locate.pyramid import Pyramid
-from hideseek.models.prompts import Prompts
-from hideseek.models.runtime import Classifier, Detector
+from hideseek.locate import evidence
+from hideseek.locate.descriptions import Description
+from hideseek.locate.features import Features, Regions
+from hideseek.locate.merging import merge_pieces
+from hideseek.locate.templates import TemplateProposer
 from hideseek.search import geometry
-from hideseek.search.caching import CachedEmbedder
-from hideseek.search.cast import Cast
-from hideseek.search.crops import CropEmbedder
 from hideseek.search.detections import Detections
-from hideseek.search.pipeline import Pipeline, Proposer
+from hideseek.search.geometry import BOX
 
-SHORTLIST = 24
-SHORTLIST_IOU = 0.5
-SIGHTINGS_IOU = 0.1
+Count = int | Literal["all"]
 
-
-class PyramidProposer:
-    """Proposes the boxes that fit each of the queries best."""
-
-    def __init__(self, pyramid: Pyramid, queries: Prompts) -> None:
-        self._pyramid, self._queries = pyramid, queries
-        self.key = digest(pyramid.key, queries.texts)
-
-    def propose(self, picture: PictureLike) -> Detections:
-        found = self._pyramid.detect(picture, self._queries.embeddings)
-        best = [geometry.nms(found.boxes, one, SHORTLIST_IOU, SHORTLIST) for one in found.scores.T]
-        return found[np.unique(np.hstack(best))]
+DETECTOR_BOXES = 2000
+PROPOSALS, PROPOSAL_IOU = 300, 0.45
+BATCH = 4
+MIN_CROPS, MAX_CROPS = 8, 32
+PATIENCE = 12  # A count ends after this many crops in a row that are not confident.
+HEAD_ROOM = 1.4  # A template's box may be a bare head, which is easier to tell with its body.
 
 
 class Locator:
-    """Finds a cast in pictures. It keeps its work in the folder `cache`, or else in memory."""
-
     def __init__(
         self,
-        detector: Detector,
-        classifier: Classifier,
-        cast: Cast,
-        queries: Prompts,
-        prompts: Prompts,
-        template: str,
-        cache: Path | None = None,
+        features: Features,
+        descriptions: Mapping[str, Description],
+        templates: Mapping[str, TemplateProposer],
     ) -> None:
-        self._names = list(cast.characters)
-        texts = [one.dressed for one in cast.characters.values()]
-        self._described = prompts.only([template.replace("{}", text) for text in texts])
-        self._prompts = prompts
-        self._pipeline = Pipeline(
-            [PyramidProposer(Pyramid(detector, cache), queries.only(texts))],
-            CachedEmbedder(CropEmbedder(classifier), cache),
-            self._score,
-        )
+        self._features, self._descriptions, self._templates = features, descriptions, templates
 
-    def find(
-        self, picture: PictureLike, count: int = 3, proposers: Sequence[Proposer] = ()
+    def find(self, picture: PictureLike, count: Count) -> pd.DataFrame:
+        """Returns each character's sightings, best first."""
+        return best_sightings(self.candidates(picture, count), count)
+
+    def candidates(self, picture: PictureLike, count: Count) -> dict[str, pd.DataFrame]:
+        """Returns each character's proposals and their evidence. Those classified have a logit."""
+        regions = self._features.regions(picture)
+        # The first goes alone, since it may have to make the feature maps that all share.
+        first, rest = list(self._templates.values())[:1], list(self._templates.values())[1:]
+        threads = self._features.models.detector.threads
+        found = [one.propose(picture) for one in first]
+        found += in_parallel(lambda one: one.propose(picture), rest, threads)
+        matches = dict(zip(self._templates, found, strict=True))
+        tables = {}
+        for name, description in self._descriptions.items():
+            proposals = self._propose(picture, description, regions, matches.get(name))
+            tables[name] = self._classify(picture, description, regions, proposals, count)
+        return tables
+
+    def _propose(
+        self,
+        picture: PictureLike,
+        description: Description,
+        regions: Regions,
+        matches: Detections | None,
     ) -> pd.DataFrame:
-        """Returns each character's best boxes, from the detector unless `proposers` are given."""
-        pipeline = replace(self._pipeline, proposers=proposers or self._pipeline.proposers)
-        proposed = pipeline.propose(picture)
-        found = pipeline.classify(picture, proposed)
-        logits = found.scores + (0 if proposers else proposed.scores)
-        tables = []
-        for name, own in zip(self._names, logits.T, strict=True):
-            best = geometry.nms(found.boxes, own, SIGHTINGS_IOU, count)
-            table = pd.DataFrame(found.boxes[best], columns=geometry.BOX)
-            tables.append(table.assign(character=name, confidence=expit(own[best])))
-        return pd.concat(tables)
+        detected = self._features.pyramid.detect(picture, description.query, description.any_query)
+        detected = detected[np.argsort(-detected.confidence, kind="stable")[:DETECTOR_BOXES]]
+        matches = detected[:0] if matches is None else matches
+        boxes = np.vstack([detected.boxes, matches.boxes])
+        template = np.hstack([evidence.score_at(detected.boxes, matches), matches.confidence])
+        table = pd.DataFrame(boxes, columns=BOX).assign(
+            origin=np.hstack([detected.origins, matches.origins]),
+            detector=np.hstack([detected.confidence, evidence.score_at(matches.boxes, detected)]),
+            template=(template - evidence.ORDINARY_MATCH).clip(min=0),
+            region=evidence.region_scores(boxes, regions, description),
+        )
+        table["prior"] = evidence.logits(table, evidence.PRIOR)
+        best = geometry.nms(boxes, table["prior"].to_numpy(), PROPOSAL_IOU, PROPOSALS)
+        return table.iloc[best].reset_index(drop=True)
 
-    def _score(self, embeddings: np.ndarray) -> np.ndarray:
-        """Returns how much better each description fits a crop than the average sentence does."""
-        every = self._prompts.logits(embeddings)
-        average = logsumexp(every, axis=1, keepdims=True, b=1 / every.shape[1])
-        return self._described.logits(embeddings) - average
+    def _classify(
+        self,
+        picture: PictureLike,
+        description: Description,
+        regions: Regions,
+        proposals: pd.DataFrame,
+        count: Count,
+    ) -> pd.DataFrame:
+        """Works down the proposals for as long as the next ones could change the answer."""
+        boxes = proposals[BOX].to_numpy()
+        room = np.where(proposals["origin"] == "sprite", HEAD_ROOM, 1)[:, None]
+        centres, halves = geometry.centres(boxes), geometry.sizes(boxes) * room / 2
+        crops = np.hstack([centres - halves, centres + halves])
+        seen = 0
+        while True:
+            seen = max(MIN_CROPS, seen + BATCH)
+            embeddings = self._features.crops.embed(picture, crops[:seen])
+            table = proposals.join(evidence.of_crops(embeddings, regions, description))
+            table["logit"] = evidence.logits(table, evidence.POSTERIOR)
+            if seen >= len(table) or _is_settled(table, seen, count):
+                return table
+
+
+def _is_settled(table: pd.DataFrame, seen: int, count: Count) -> bool:
+    scores = table["logit"][:seen]
+    return seen >= MAX_CROPS or scores.max() > 2
+
+
+def best_sightings(candidates: Mapping[str, pd.DataFrame], count: Count) -> pd.DataFrame:
+    tables = []
+    for name, own in candidates.items():
+        figures = merge_pieces(own)
+        figures = figures[figures["logit"] >= 0] if count == "all" else figures[:count]
+        tables.append(figures[BOX].assign(character=name, confidence=expit(figures["logit"])))
+    return pd.concat(tables, ignore_index=True)

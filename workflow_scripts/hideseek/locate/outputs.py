@@ -1,6 +1,6 @@
 """The sightings as a table, as COCO and in words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,10 @@ COLUMNS = ["picture", "character", "x", "y", *BOX, "confidence", "rank", "seems_
 
 def sightings_table(shards: Sequence[pd.DataFrame], pictures: list[str]) -> pd.DataFrame:
     """Returns the sightings in whole pixels, by picture and character, and best first."""
-    table = pd.concat(shards).set_index("picture").loc[pictures].reset_index()
+    order = {picture: place for place, picture in enumerate(pictures)}
+    table = pd.concat(shards).sort_values(
+        "picture", key=lambda names: names.map(order), kind="stable", ignore_index=True
+    )
     table[BOX[:2]] = np.floor(table[BOX[:2]])
     table[BOX[2:]] = np.ceil(table[BOX[2:]])
     table = table.astype(dict.fromkeys(BOX, int))
@@ -30,11 +33,20 @@ def sightings_table(shards: Sequence[pd.DataFrame], pictures: list[str]) -> pd.D
     )[COLUMNS]
 
 
-def as_coco(table: pd.DataFrame, sizes: Mapping[str, Sequence[int]]) -> dict[str, Any]:
+def count_table(table: pd.DataFrame, pictures: list[str], characters: list[str]) -> pd.DataFrame:
+    """Returns how many confident sightings each picture has of each character."""
+    pairs = pd.MultiIndex.from_product([pictures, characters], names=COLUMNS[:2])
+    counts = table[table["confidence"] >= PRESENT].value_counts(COLUMNS[:2])
+    return counts.reindex(pairs, fill_value=0).reset_index()
+
+
+def as_coco(
+    table: pd.DataFrame, sizes: Mapping[str, Sequence[int]], characters: Iterable[str]
+) -> dict[str, Any]:
     """Returns the confident sightings as a COCO data set, with a `score` as COCO's results have."""
     images, categories = (
-        {name: number for number, name in enumerate(table[column].unique(), start=1)}
-        for column in ("picture", "character")
+        {name: number for number, name in enumerate(names, start=1)}
+        for names in (sizes, characters)
     )
     confident = table[table["confidence"] >= PRESENT]
     return {
@@ -60,11 +72,13 @@ def as_coco(table: pd.DataFrame, sizes: Mapping[str, Sequence[int]]) -> dict[str
     }
 
 
-def summary(table: pd.DataFrame) -> str:
+def summary(counts: pd.DataFrame) -> str:
     lines = []
-    for character, best in table[table["rank"] == 1].groupby("character", sort=False):
-        absent = best.loc[best["seems_absent"], "picture"]
-        line = f"{character} is seen in {len(best) - len(absent)} of {len(best)} pictures"
+    for character, own in counts.groupby("character", sort=False):
+        absent = own.loc[own["count"] == 0, "picture"]
+        line = f"{character} is seen in {len(own) - len(absent)} of {len(own)} pictures"
+        if own["count"].max() > 1:
+            line += f", {own['count'].sum()} times in all"
         lines.append(
             line + (f", and seems absent from {listing(absent, 5)}." if len(absent) else ".")
         )

@@ -20,6 +20,7 @@ OVERLAP = 0.15
 # larger than MAX_PATCH pixels. Once a patch is under MIN_PATCH, a closer look shows nothing new.
 PATCHES_ACROSS = 100
 MIN_PATCH, MAX_PATCH = 10, 40
+ANYTHING_SHARE = 0.55
 SEAM = 0.01  # A box that ends within this share of a tile's inner edge is cut off by it.
 
 
@@ -31,12 +32,20 @@ class Pyramid:
         self.key = digest(code_digest(geometry, sys.modules[__name__]), detector.key)
         self._cache = cache_in(cache, "pyramids", self.key)
 
-    def detect(self, picture: PictureLike, queries: np.ndarray) -> Detections:
-        """Returns a box for each patch, with its logit for each query."""
+    def detect(self, picture: PictureLike, query: np.ndarray, anything: np.ndarray) -> Detections:
+        """Returns a box for each patch, with how far it stands out, in standard deviations.
+
+        The detector favours large, clear objects whatever it is asked. So part of the fit to
+        `anything` is taken off, and the bare cosine, which lacks that bias, counts as much.
+        """
         patches = self._cache.get(picture.key, lambda: self._embed(picture.pixels))
-        logits = query_logits(patches["embeddings"].astype(np.float32), queries)
-        boxes = patches["boxes"]
-        return Detections.proposed("detector", patches["size"], boxes, logits.max(axis=1), logits)
+        embeddings = patches["embeddings"].astype(np.float32)
+        logits = query_logits(embeddings, np.array([query, anything])) @ [1, -ANYTHING_SHARE]
+        directions = embeddings[:, :-1]
+        lengths = np.sqrt(np.einsum("ij,ij->i", directions, directions)) + 1e-6
+        cosines = directions @ (query - ANYTHING_SHARE * anything) / lengths
+        scores = (_standardised(logits) + _standardised(cosines)) / 2
+        return Detections.proposed("detector", patches["size"], patches["boxes"], scores)
 
     def _embed(self, pixels: np.ndarray) -> Arrays:
         size = np.array(pixels.shape[1::-1])
@@ -53,6 +62,10 @@ class Pyramid:
         parts = [_whole(tile, size, *output) for tile, output in zip(tiles, outputs, strict=True)]
         boxes, embeddings = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
         return {"size": size, "boxes": boxes, "embeddings": embeddings}
+
+
+def _standardised(values: np.ndarray) -> np.ndarray:
+    return (values - values.mean()) / (values.std() + 1e-9)
 
 
 def _whole(

@@ -1,6 +1,6 @@
 """Searching one shard of the workflow's pictures."""
 
-import logging
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,18 +9,17 @@ import pandas as pd
 
 from hideseek.io.files import read_json
 from hideseek.io.pictures import Picture
+from hideseek.io.pixels import decode_with_alpha
+from hideseek.io.progress import with_progress
 from hideseek.io.sources import Source
+from hideseek.locate.descriptions import Encoder, describe
+from hideseek.locate.features import Features
 from hideseek.locate.locator import Locator
+from hideseek.locate.sprites import figure_in, template_proposers
+from hideseek.models.cards import read_card
 from hideseek.models.prompts import read_prompts
-from hideseek.scout.backbone import load_backbone
-from hideseek.scout.detector import Scout
-from hideseek.scout.teaching import Taught
-from hideseek.search.caching import CachedProposer
 from hideseek.search.cast import Cast
-from hideseek.search.pipeline import Proposer
-from hideseek.search.zero_shot import ZeroShotModels
-
-log = logging.getLogger(__name__)
+from hideseek.search.zero_shot import load_pair
 
 
 def search_shard(
@@ -31,31 +30,31 @@ def search_shard(
     shard: slice,
 ) -> pd.DataFrame:
     index = read_json(files["picture_index"])
-    models = ZeroShotModels.load(files, threads, settings)
-    locator = Locator(
-        models.detector,
-        models.classifier,
-        Cast(**settings["cast"]),
-        read_prompts(files["queries"]),
-        read_prompts(files["prompts"]),
-        settings["prompt"],
-        Path(settings["cache"]),
-    )
-    scouts = _scouts(files, models, Path(settings["cache"]))
-    tables = []
-    for number, file in list(enumerate(index["scenes"], start=1))[shard]:
-        log.info("Searching %s (%d of %d)", file, number, len(index["scenes"]))
+    features = Features(load_pair(files, threads, queries=[]), Path(settings["cache"]))
+    encoders = _encoder(files["queries"]), _encoder(files["prompts"])
+    descriptions = {
+        name: describe(character, settings["prompt"], *encoders)
+        for name, character in Cast(**settings["cast"]).characters.items()
+    }
+    figures, templates = defaultdict(list), {}
+    for file, name in index["sprites"].items():
+        sprite = Picture(source, file, index["digests"][file])
+        figures[name].append(figure_in(*sprite.open_with(decode_with_alpha), file))
+    if figures:
+        maps = features.maps(read_card(files["backbone"]))
+        templates = template_proposers(figures, maps, features.cache)
+    locator = Locator(features, descriptions, templates)
+
+    def search(file: str) -> pd.DataFrame:
         picture = Picture(source, file, index["digests"][file])
-        tables.append(locator.find(picture, proposers=scouts).assign(picture=file))
-    models.log_passes()
+        return locator.find(picture, settings["sightings"]).assign(picture=file)
+
+    own = index["scenes"][shard]
+    tables = list(with_progress(map(search, own), len(own)))
+    features.models.log_passes()
     return pd.concat(tables or [pd.DataFrame()], ignore_index=True)
 
 
-def _scouts(files: Mapping[str, str], models: ZeroShotModels, cache: Path) -> list[Proposer]:
-    """Returns the scout as a proposer, if one was taught."""
-    if "scout" not in files:
-        return []
-    scout = Scout(
-        load_backbone(files["backbone"], models.detector), Taught.read(files["scout"]).weights
-    )
-    return [CachedProposer(scout, cache, "scans")]
+def _encoder(file: str) -> Encoder:
+    prompts = read_prompts(file)
+    return lambda texts: prompts.only(texts).embeddings

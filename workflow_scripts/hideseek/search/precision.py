@@ -14,7 +14,7 @@ from hideseek.models.cards import Device, Precision, Precisions
 from hideseek.search import geometry
 from hideseek.search.crops import CropEmbedder
 from hideseek.search.tiling import MERGE_IOU, detect_in_tiles
-from hideseek.search.zero_shot import ZeroShotModels
+from hideseek.search.zero_shot import ModelPair
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ MAX_ERROR = 0.25
 
 
 def choose_precisions(
-    models: ZeroShotModels, pictures: Sequence[PictureLike], device: Device, cache: Path
+    models: ModelPair, pictures: Sequence[PictureLike], device: Device, cache: Path
 ) -> Precisions:
     """Takes int8, or fp16 on a GPU, for each model that passes on the first readable pictures."""
     low: Precision = "int8" if device == "cpu" else "fp16"
@@ -65,7 +65,7 @@ def relative_error(rounded: np.ndarray, exact: np.ndarray) -> float:
     return float(np.linalg.norm(rounded - exact) / max(spread, 1e-9))
 
 
-def _compare(fast: ZeroShotModels, full: ZeroShotModels, picture: PictureLike) -> Arrays:
+def _compare(fast: ModelPair, full: ModelPair, picture: PictureLike) -> Arrays:
     size = np.array(picture.pixels.shape[1::-1])
     side = max(MIN_TILE_SIDE, size.max() // 2)
     middle = np.hstack([size - side, size + side])[None] // 2

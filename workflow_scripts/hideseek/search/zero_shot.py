@@ -22,27 +22,10 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class ZeroShotModels:
+class ModelPair:
     detector: Detector
     classifier: Classifier
     queries: Prompts
-    scorer: CastScorer
-    boxes: int  # How many of the detector's boxes are classified in each picture.
-
-    @classmethod
-    def load(cls, files: Mapping[str, str], threads: int, settings: Mapping[str, Any]) -> Self:
-        """Loads a job's input files. The models are in fp32 unless precisions are among them."""
-        cast, threads = Cast(**settings["cast"]), min(threads, MAX_THREADS)
-        encoded = read_prompts(files["prompts"])
-        models = cls(
-            detector=Detector(read_card(files["detector"]), "fp32", threads),
-            classifier=Classifier(read_card(files["classifier"]), "fp32", threads),
-            queries=read_prompts(files["queries"]).only(detector_texts(cast)),
-            scorer=CastScorer.of(cast, settings["prompt"], settings["distractors"], encoded),
-            boxes=settings["boxes"],
-        )
-        chosen = files.get("precisions")
-        return models.at(Precisions(**read_json(chosen))) if chosen else models
 
     def at(self, precisions: Precisions) -> Self:
         """Returns the same models in other precisions."""
@@ -53,6 +36,38 @@ class ZeroShotModels:
             classifier=Classifier(self.classifier.card, precisions.classifier, threads, device),
         )
 
+    def log_passes(self) -> None:
+        passes = self.detector.passes, self.classifier.passes
+        precisions = self.detector.precision, self.classifier.precision
+        log.debug("Model passes: %d tiles, %d crops, in %s and %s", *passes, *precisions)
+
+
+def load_pair(files: Mapping[str, str], threads: int, queries: list[str]) -> ModelPair:
+    """Loads a job's input files. The models are in fp32 unless precisions are among them."""
+    threads = min(threads, MAX_THREADS)
+    pair = ModelPair(
+        Detector(read_card(files["detector"]), "fp32", threads),
+        Classifier(read_card(files["classifier"]), "fp32", threads),
+        read_prompts(files["queries"]).only(queries),
+    )
+    chosen = files.get("precisions")
+    return pair.at(Precisions(**read_json(chosen))) if chosen else pair
+
+
+@dataclass(frozen=True)
+class ZeroShotModels(ModelPair):
+    scorer: CastScorer
+    boxes: int  # How many of the detector's boxes are classified in each picture.
+
+    @classmethod
+    def load(cls, files: Mapping[str, str], threads: int, settings: Mapping[str, Any]) -> Self:
+        cast, encoded = Cast(**settings["cast"]), read_prompts(files["prompts"])
+        return cls(
+            **vars(load_pair(files, threads, detector_texts(cast))),
+            scorer=CastScorer.of(cast, settings["prompt"], settings["distractors"], encoded),
+            boxes=settings["boxes"],
+        )
+
     def pipeline(self, cache: Path | None = None, working_side: int = WORKING_SIDE) -> Pipeline:
         """Returns the editorial's search, which keeps its work in the folder `cache`, if any."""
         proposer = TiledDetector(self.detector, self.queries, self.boxes, working_side)
@@ -61,8 +76,3 @@ class ZeroShotModels:
             return Pipeline([proposer], embedder, self.scorer)
         cached = CachedProposer(proposer, cache, "boxes")
         return Pipeline([cached], CachedEmbedder(embedder, cache), self.scorer)
-
-    def log_passes(self) -> None:
-        passes = self.detector.passes, self.classifier.passes
-        precisions = self.detector.precision, self.classifier.precision
-        log.debug("Model passes: %d tiles, %d crops, in %s and %s", *passes, *precisions)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -46,11 +45,8 @@ def correct(
     kept = pd.concat([accepted, sightings[~is_judged]])[[*PLACE, "confidence"]]
     kept = kept.sort_values("character", key=lambda names: names.map(order), kind="stable")
     sizes = {picture["file"]: [picture["width"], picture["height"]] for picture in pictures}
-    pictured = set(kept["picture"])
-    table = sightings_table([kept], [file for file in sizes if file in pictured])
-    # Rows of no confidence keep a picture or a character in COCO, when all its sightings are gone.
-    blanks = pd.DataFrame(product(sizes, order), columns=PLACE[:2])
-    coco = as_coco(pd.concat([blanks.reindex(columns=table.columns, fill_value=0), table]), sizes)
+    table = sightings_table([kept], list(sizes))
+    coco = as_coco(table, sizes, order)
     return table.merge(accepted[[*PLACE, "verdict"]], how="left"), coco
 
 
