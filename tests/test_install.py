@@ -1,5 +1,7 @@
 """The installed package. test_pretrained.py runs its demo."""
 
+import re
+import shlex
 import zipfile
 
 import pytest
@@ -43,3 +45,19 @@ def test_it_plans_for_a_cluster(installed, tiny_model, tmp_path):
     arguments = ["--profile", "slurm", "--dry-run", "spyc_submission"]
     plan = installed.run(tmp_path, *arguments, **small_run(tmp_path, tiny_model))
     assert "runtime=" in plan
+
+
+def test_it_plans_every_workflow_command_of_the_manual(installed, tmp_path):
+    manual = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+    lines = re.findall(
+        r"^ *!?(?:hideseek|snakemake) (?!find|check|--help|--version)(.+)", manual, re.M
+    )
+    # Conda has tests of its own, and a report needs results.
+    lines = [line for line in lines if not re.search("--sdm|--report", line)]
+    commands = {tuple(shlex.split(line, comments=True)) for line in lines}
+    (tmp_path / "truth.csv").touch()
+    (tmp_path / "mine.yaml").write_text("every: 2")
+    (tmp_path / "cast.yaml").write_text("characters: {Rex: {kind: a dog}}")
+    assert len(commands) > 10
+    for arguments in commands:
+        call(installed.bin / "hideseek", "--dry-run", *arguments, folder=tmp_path)
