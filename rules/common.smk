@@ -130,7 +130,7 @@ if not IS_MODULE:
         targets=lambda: workflow.dag_settings.targets,
         spyc_scope=SCOPE,
         submission=SUBMISSION,
-        cpu_cores=None if ON_GPU else workflow.resource_settings.cores,
+        cpu_cores=lambda: CORES if workflow.local_exec and not ON_GPU else None,
     )
 
 

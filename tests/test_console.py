@@ -4,6 +4,7 @@ import logging
 import os
 import pty
 import shlex
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -16,7 +17,7 @@ from hideseek.generate.creatures import write_dataset
 from hideseek.generate.spyc import write_tables
 from hideseek.io.files import write_json
 from hideseek.io.progress import with_progress
-from running import last_message, run
+from running import last_message, run, start, wait_until
 from warm_python import warm_python
 
 HIDESEEK = Path(sys.executable).with_name("hideseek")
@@ -83,6 +84,16 @@ def test_an_error_that_no_job_explains_is_shown(tmp_path):
     assert "MissingOutputException" in run(tmp_path, *options, fails=True, unused=1)
 
 
+def test_ctrl_c_is_no_error(tmp_path):
+    (tmp_path / "Snakefile").write_text("rule a:\n  shell: 'touch begun; sleep 60'")
+    with start(tmp_path, "-s", tmp_path / "Snakefile", "--logger", "hideseek", unused=1) as process:
+        wait_until((tmp_path / "begun").exists, process)
+        os.killpg(process.pid, signal.SIGINT)
+        output = process.communicate()[0]
+    assert output.endswith("the same command resumes.\n")
+    assert "Error" not in output
+
+
 def test_a_stage_adds_up_its_shards(tmp_path, caplog):
     caplog.set_level(logging.DEBUG)
     caplog.handler.setFormatter(logging.Formatter())
@@ -101,7 +112,7 @@ def test_the_forecast_comes_once_and_grows_with_the_work(tmp_path):
 
     def plan(**changes):
         settings = validate_config(default_config() | {"recipe": "editorial"} | changes)
-        return Plan(settings, list, "spyc", "submission.csv", cpu_cores=2, folder=tmp_path)
+        return Plan(settings, "spyc", "submission.csv", list, cpu_cores=lambda: 2, folder=tmp_path)
 
     whole, trial, rules = plan(), plan(every=32, models="owlvit-siglip"), ["spyc_search"]
     assert whole.forecast("spyc_tables", rules) is None

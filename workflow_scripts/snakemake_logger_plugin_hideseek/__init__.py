@@ -21,8 +21,11 @@ class LogHandler(LogHandlerBase):
         return not any(getattr(self.common_settings, flag) for flag in flags)
 
     def emit(self, record: logging.LogRecord) -> None:
-        if self._console:
-            self._console.handle(record, self.format(record))
+        try:
+            if self._console:
+                self._console.handle(record, self.format(record))
+        except Exception:  # It would end the thread that delivers all later records.
+            self.handleError(record)
 
     def close(self) -> None:
         if self._console:

@@ -36,7 +36,7 @@ class Console:
         self._planned: dict[str, int] = {}
         self._stages: dict[str, Stage] = {}
         self._errors: list[str] = []
-        self._has_succeeded = False
+        self._has_succeeded = self._is_stopped = False
         self._lock, self._closed = threading.RLock(), threading.Event()
 
     def handle(self, record: Any, text: str) -> None:
@@ -55,16 +55,19 @@ class Console:
             elif record.levelno >= logging.ERROR and self._planned:
                 # These wait, since the job may yet explain itself in plainer words.
                 self._errors.append(text)
-                if event == LogEvent.JOB_ERROR:
+                if event == LogEvent.JOB_ERROR and not self._is_stopped:
                     self._end_job(record.jobid, has_succeeded=False)
             elif event in (None, LogEvent.ERROR) and not CHATTER.match(text):
                 self._has_succeeded |= text.startswith("Nothing to be done")
+                self._is_stopped |= text.startswith(("Terminating processes", "Will exit after"))
                 self._say(text)
 
     def close(self) -> None:
         with self._lock:
             self._closed.set()
-            if self._errors and not has_last_words() and not self._has_succeeded:
+            if self._is_stopped:
+                self._say("Stopped. Finished work is kept: the same command resumes.")
+            elif self._errors and not has_last_words() and not self._has_succeeded:
                 self._say("\n".join(self._errors))
             elif self._has_succeeded and self.plan and (ending := self.plan.ending(self._home)):
                 took = f"\nDone in {clock(time.monotonic() - self._started)}.\n"

@@ -16,16 +16,17 @@ from hideseek.console.forecast import SLOW_RULES, forecast
 @dataclass
 class Plan:
     settings: Settings
-    targets: Callable[[], Iterable[str]]  # Snakemake knows them only after reading the Snakefile.
     spyc_scope: str  # The folder of Spy-C's answers, inside the results.
     submission: str  # Their file's name.
-    cpu_cores: int | None  # None on a GPU, for which we have no timings.
+    # Snakemake knows these two only after it has read the Snakefile.
+    targets: Callable[[], Iterable[str]]
+    cpu_cores: Callable[[], int | None]  # None on a GPU or a cluster, where we have no timings.
     folder: Path = field(default_factory=Path.cwd)
     has_forecast: bool = False
 
     def forecast(self, rule: str, planned: Collection[str]) -> str | None:
         """Returns how long the search will take, when its first slow rule starts."""
-        if rule not in SLOW_RULES or self.has_forecast or not self.cpu_cores:
+        if rule not in SLOW_RULES or self.has_forecast or not (cores := self.cpu_cores()):
             return None
         self.has_forecast = True
         problem = rule.partition("_")[0]
@@ -33,7 +34,7 @@ class Plan:
         listed = json.loads(index.read_bytes())["pictures" if problem == "spyc" else "scenes"]
         pictures = len(range(0, len(listed), self.settings.every))
         own = [name for name in planned if name.startswith(problem)]
-        return forecast(own, pictures, self.settings, self.cpu_cores)
+        return forecast(own, pictures, self.settings, cores)
 
     def ending(self, home: Path) -> str:
         """Says where the results are, as seen from the folder `home`, and what to do next."""
