@@ -1,12 +1,14 @@
 # locate: any cast in any pictures.
 
 from hideseek.locate import descriptions
-from hideseek.locate.planning import plan_search
+from hideseek.locate.planning import plan_search, unlike_the_cast
+from hideseek.search import prompts as teachers
 
 with reading_settings():
     cast = read_cast(settings.cast or AGENTS)
 
-LOCATE_PLAN = plan_search(settings.pictures, cast, settings.shards, settings.every)
+LOCATE_PLAN = plan_search(settings, cast)
+LOCATE_NEEDS_BACKBONE = LOCATE_PLAN.has_sprites or LOCATE_PLAN.may_scout
 LOCATE_SCOPE = "locate" if settings.every == 1 else f"locate/partial_every_{settings.every}"
 LOCATE_PARAMS = {
     "data": settings.pictures,
@@ -16,9 +18,12 @@ LOCATE_CARD = f"{WORK}/locate/{{role}}.json"
 LOCATE_PROMPTS = f"{WORK}/locate/{{role}}_prompts.npz"
 LOCATE_TEXTS = {
     "detector": descriptions.detector_texts(cast),
-    "classifier": descriptions.classifier_texts(cast, settings.prompt),
+    "classifier": descriptions.classifier_texts(cast, settings.prompt, settings.distractors),
     "backbone": [],
 }
+if LOCATE_PLAN.may_scout:
+    LOCATE_TEXTS["detector"] += teachers.detector_texts(cast)
+    LOCATE_TEXTS["classifier"] += teachers.classifier_texts(cast, settings.prompt, [])
 LOCATE_FILES = {
     "picture_index": f"{WORK}/locate/index.json",
     "detector": LOCATE_CARD.format(role="detector"),
@@ -79,10 +84,32 @@ use rule spyc_precision as locate_precision with:
         queries=descriptions.PROBES,
 
 
+use rule spyc_teach as locate_teach with:
+    input:
+        **LOCATE_FILES,
+        precisions=rules.locate_precision.output[0],
+        backbone=LOCATE_CARD.format(role="backbone"),
+        record=run.record("locate_teach", script="teach_scout"),
+    output:
+        scout=f"{WORK}/locate/scout.npz",
+    log:
+        f"{LOGS}/locate_teach.log",
+    benchmark:
+        f"{LOGS}/locate_teach.tsv"
+    params:
+        **LOCATE_PARAMS,
+        search={
+            "cast": cast.model_dump(),
+            "distractors": unlike_the_cast(settings.distractors, cast),
+            **settings.pick("prompt", "boxes", "cache"),
+        },
+
+
 rule locate_search:
     input:
         **LOCATE_FILES,
-        backbone=LOCATE_CARD.format(role="backbone") if LOCATE_PLAN.has_sprites else [],
+        backbone=LOCATE_CARD.format(role="backbone") if LOCATE_NEEDS_BACKBONE else [],
+        scout=rules.locate_teach.output.scout if LOCATE_PLAN.may_scout else [],
         precisions=rules.locate_precision.output[0],
         record=run.record("locate_search"),
     output:
@@ -98,7 +125,10 @@ rule locate_search:
         **GPUS,
     params:
         **LOCATE_PARAMS,
-        search={"cast": cast.model_dump(), **settings.pick("prompt", "sightings", "cache")},
+        search={
+            "cast": cast.model_dump(),
+            **settings.pick("prompt", "distractors", "sightings", "cache"),
+        },
         shards=LOCATE_PLAN.shards,
         every=settings.every,
     script:

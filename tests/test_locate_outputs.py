@@ -8,6 +8,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
+from hideseek.config import validate_config
 from hideseek.errors import UserError
 from hideseek.generate.crowds import write_crowds
 from hideseek.io.files import write_json
@@ -18,6 +19,7 @@ from hideseek.locate.outputs import as_coco, sightings_table
 from hideseek.locate.planning import plan_search
 from hideseek.search.cast import AGENTS, Cast, read_cast
 from hideseek.search.geometry import BOX
+from running import DEFAULTS
 
 WALLY = {"kind": "a man", "wears": ["a red and white striped shirt", "glasses"]}
 
@@ -89,14 +91,22 @@ def test_bad_pictures_are_named_before_any_search(tmp_path, name, is_whole, mess
         index_pictures(Source(str(tmp_path), "pictures"), cast_of(wally=WALLY), tmp_path / "cache")
 
 
-def test_shards_are_no_more_than_the_pictures_and_the_backbone_is_only_for_sprites(tmp_path):
-    animals = read_cast(AGENTS)
+def test_the_plan_follows_the_folder_and_scouts_only_many_pictures_of_distinct_kinds(tmp_path):
+    def plan(cast, **settings):
+        return plan_search(validate_config(DEFAULTS | settings | {"pictures": str(tmp_path)}), cast)
+
+    animals, twins = read_cast(AGENTS), cast_of(a={"kind": "a fox"}, b={"kind": "a fox"})
     for number in range(3):
         (tmp_path / f"{number}.png").touch()
-    assert plan_search(str(tmp_path), animals, shards=12, every=1) == (3, False)
+    assert plan(animals) == (3, False, False)
     (tmp_path / "sprites").mkdir()
     (tmp_path / "sprites/fox.png").touch()
-    assert plan_search(str(tmp_path), animals, shards=12, every=2) == (2, True)
+    assert plan(animals, every=2) == (2, True, False)
+    for number in range(40):
+        (tmp_path / f"{number}.png").touch()
+    assert plan(animals) == (12, True, True)
+    assert not plan(twins).may_scout
+    assert not plan(animals, sightings="all").may_scout
 
 
 def test_generated_crowds_repeat_and_lack_one_character(tmp_path):

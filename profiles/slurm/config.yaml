@@ -21,6 +21,7 @@ set-threads:
   spyc_scan: 4
   spyc_search: 4
   locate_precision: 4
+  locate_teach: 4
   locate_search: 4
 
 # Memory is in MB and runtime in minutes. Both grow with each attempt.
@@ -39,6 +40,7 @@ set-resources:
   spyc_scan: *vision
   spyc_search: *vision
   locate_precision: *vision
+  locate_teach: *vision
   locate_search: *vision
   # Named, so that they keep their requests when --default-resources gives an account.
   spyc_scenes: *light

@@ -11,6 +11,7 @@ SLOW_RULES = {
     "spyc_scan": (20, 0.6),
     "spyc_search": (20, 0.7),
     "locate_precision": (15, 0),
+    "locate_teach": (180, 0),
     "locate_search": (0, 40),
 }
 EDITORIAL_SEARCH = (0, 15)

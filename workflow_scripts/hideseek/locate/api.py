@@ -2,14 +2,12 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from PIL import Image
-from platformdirs import user_cache_path
 from pydantic import ValidationError
 
 from hideseek.config import default_config, validate_config
@@ -17,25 +15,18 @@ from hideseek.errors import UserError, describe_invalid, listing
 from hideseek.io.parallel import MAX_THREADS
 from hideseek.io.pictures import PictureInMemory
 from hideseek.io.pixels import as_shown, decode, decode_with_alpha
-from hideseek.locate.descriptions import PROBES, describe
 from hideseek.locate.drawing import draw_sightings
-from hideseek.locate.feature_maps import FeatureMaps
-from hideseek.locate.features import Features
-from hideseek.locate.locator import Locator
+from hideseek.locate.locator import best_sightings
 from hideseek.locate.outputs import sightings_table
-from hideseek.locate.sprites import figure_in, template_proposers
-from hideseek.models.cards import Precisions
-from hideseek.models.devices import choose_device
-from hideseek.models.prompts import Prompts
-from hideseek.models.runtime import Classifier, Detector
-from hideseek.models.text import TextEncoder, prepare_backbone
+from hideseek.locate.session import MODEL_SETTINGS, Session
+from hideseek.locate.sprites import figure_in
 from hideseek.search.cast import Cast, Character, read_cast
-from hideseek.search.precision import choose_precisions
-from hideseek.search.zero_shot import ModelPair
 
 AnyPicture = str | os.PathLike | Image.Image | np.ndarray
-SETTINGS = ("detector", "classifier", "backbone", "device", "precision", "prompt", "sightings")
+SETTINGS = (*MODEL_SETTINGS, "prompt", "distractors", "sightings")
 THREADS = min(os.cpu_count() or 1, MAX_THREADS)
+
+_session: Session | None = None
 
 
 def find(
@@ -61,18 +52,11 @@ def find(
     settings |= ({"models": models} if models else {}) | ({"sightings": "all"} if all else {})
     config, cast = validate_config(default_config() | settings), _as_cast(what)
     loaded, figures = PictureInMemory(_pixels(picture)), _figures(like, cast)
-    session = _session(
-        *(config.model_for(role) for role in ("detector", "classifier", "backbone")),
-        config.device,
-        config.precision,
-    )
-    descriptions = {
-        name: describe(character, config.prompt, session.queries.encode, session.prompts.encode)
-        for name, character in cast.characters.items()
-    }
-    session.start_on(loaded)
-    templates = template_proposers(figures, session.maps, cache=None) if figures else {}
-    found = Locator(session.features, descriptions, templates).find(loaded, config.sightings)
+    global _session
+    if _session is None or not _session.suits(config):
+        _session = Session(config, loaded, THREADS)
+    candidates = _session.locator(cast, config, figures).candidates(loaded, config.sightings)
+    found = best_sightings(candidates, config.sightings)
     name = str(picture) if isinstance(picture, str | os.PathLike) else "picture"
     return sightings_table([found.assign(picture=name)], [name])
 
@@ -80,42 +64,6 @@ def find(
 def draw(picture: AnyPicture, sightings: pd.DataFrame) -> Image.Image:
     """Returns the picture with what `find` found drawn on it. A notebook shows it inline."""
     return draw_sightings(_pixels(picture), sightings)
-
-
-class _Session:
-    """Holds one choice of models, and their work, from one question to the next."""
-
-    features: Features
-
-    def __init__(
-        self, detector: str, classifier: str, backbone: str, device: str, precision: Any
-    ) -> None:
-        self._backbone, self._precision = backbone, precision
-        self._device = choose_device(device, precision)
-        self.queries = TextEncoder(detector, "detector", PROBES)
-        self.prompts = TextEncoder(classifier, "classifier", PROBES)
-
-    def start_on(self, picture: PictureInMemory) -> None:
-        """Makes the `features`, in the precisions that suit the session's first picture."""
-        if hasattr(self, "features"):
-            return
-        models = ModelPair(
-            Detector(self.queries.card, "fp32", THREADS),
-            Classifier(self.prompts.card, "fp32", THREADS),
-            Prompts(PROBES, self.queries.encode(PROBES)),
-        )
-        precisions = Precisions(self._precision, self._precision, self._device)
-        if self._precision == "auto":
-            cache = user_cache_path("hideseek")
-            precisions = choose_precisions(models, [picture], self._device, cache)
-        self.features = Features(models.at(precisions), cache=None)
-
-    @cached_property
-    def maps(self) -> FeatureMaps:
-        return self.features.maps(prepare_backbone(self._backbone))
-
-
-_session = lru_cache(maxsize=1)(_Session)
 
 
 def _as_cast(what: Any) -> Cast:

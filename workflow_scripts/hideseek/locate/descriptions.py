@@ -1,6 +1,6 @@
 """The sentences that the models are asked about each character."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ Encoder = Callable[[list[str]], np.ndarray]  # Gives each sentence's embedding.
 ANYTHING = "something"  # A box's fit to this is the zero point of its fit to a description.
 # A text is asked in each of these, so that it suits any picture. The classifier gets `prompt` too.
 TEMPLATES = ("{}", "a photo of {}")
+SYNONYM = 0.5  # The cosine of two centred texts from which they may mean the same thing.
 PROBES = ["a person", "an animal", "a vehicle"]  # The precisions are compared on these.
 
 
@@ -20,39 +21,58 @@ class Description(NamedTuple):
 
     query: np.ndarray  # The detector's.
     any_query: np.ndarray  # The detector's, for anything at all.
-    whole: np.ndarray  # The classifier's, for the kind with all that it wears.
-    anything: np.ndarray
+    kind: np.ndarray  # This and the rest are the classifier's.
+    whole: np.ndarray  # The kind with all that it wears.
     garments: np.ndarray  # A row for what each garment adds to the plain kind.
+    rivals: np.ndarray  # A row for each other thing that a crop may show.
 
 
 def describe(
-    character: Character, prompt: str, for_detector: Encoder, for_classifier: Encoder
-) -> Description:
-    kind, dressed, anything = _means(_basic_texts(character), TEMPLATES, for_detector)
-    plain, whole, classifiers_anything, *worn = _means(
-        _all_texts(character), (*TEMPLATES, prompt), for_classifier
-    )
-    garments = np.reshape(worn, (-1, len(plain))) - plain
-    return Description((kind + dressed) / 2, anything, whole, classifiers_anything, garments)
+    cast: Cast,
+    prompt: str,
+    distractors: Sequence[str],
+    for_detector: Encoder,
+    for_classifier: Encoder,
+) -> dict[str, Description]:
+    templates, descriptions = (*TEMPLATES, prompt), {}
+    others = _means([ANYTHING, *distractors], templates, for_classifier)
+    for name, one in cast.characters.items():
+        *queries, anything = _means([one.kind, one.dressed, ANYTHING], TEMPLATES, for_detector)
+        kind, whole, *worn = _means(_texts(one), templates, for_classifier)
+        garments = np.reshape(worn, (-1, len(kind))) - kind
+        query, rivals = np.mean(queries, axis=0), _rivals(kind, others)
+        descriptions[name] = Description(query, anything, kind, whole, garments, rivals)
+    return descriptions
 
 
 def detector_texts(cast: Cast) -> list[str]:
-    texts = [text for one in cast.characters.values() for text in _basic_texts(one)]
-    return list(dict.fromkeys(PROBES + _sentences(texts, TEMPLATES)))
+    texts = [text for one in cast.characters.values() for text in (one.kind, one.dressed)]
+    return list(dict.fromkeys(PROBES + _sentences([*texts, ANYTHING], TEMPLATES)))
 
 
-def classifier_texts(cast: Cast, prompt: str) -> list[str]:
-    texts = [text for one in cast.characters.values() for text in _all_texts(one)]
-    return list(dict.fromkeys(_sentences(texts, (*TEMPLATES, prompt))))
+def classifier_texts(cast: Cast, prompt: str, distractors: Sequence[str]) -> list[str]:
+    texts = [text for one in cast.characters.values() for text in _texts(one)]
+    own = _sentences(texts, (*TEMPLATES, prompt))
+    return list(dict.fromkeys(own + rival_texts(prompt, distractors)))
 
 
-def _basic_texts(character: Character) -> list[str]:
-    return [character.kind, character.dressed, ANYTHING]
+def rival_texts(prompt: str, distractors: Sequence[str]) -> list[str]:
+    """Returns the classifier's sentences that are the same for every cast."""
+    return _sentences([ANYTHING, *distractors], (*TEMPLATES, prompt))
 
 
-def _all_texts(character: Character) -> list[str]:
+def _rivals(kind: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Leaves out each distractor that would cancel the kind, as 'a dog' does 'a poodle'."""
+    centred = np.vstack([kind, others]) - others.mean(axis=0)
+    directions = centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-9)
+    is_rival = directions[1:] @ directions[0] < SYNONYM
+    is_rival[0] = True  # ANYTHING.
+    return others[is_rival]
+
+
+def _texts(character: Character) -> list[str]:
     worn = [f"{character.kind} wearing {garment}" for garment in character.wears]
-    return _basic_texts(character) + worn
+    return [character.kind, character.dressed, *worn]
 
 
 def _sentences(texts: list[str], templates: tuple[str, ...]) -> list[str]:

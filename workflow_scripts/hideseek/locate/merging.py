@@ -1,24 +1,46 @@
-"""One box for one figure, however many tiles, scales and proposers have seen it."""
+"""One whole box for one figure, however many tiles, scales and proposers have seen parts of it."""
 
 import numpy as np
 import pandas as pd
 
 from hideseek.search import geometry
+from hideseek.search.detections import Detections
 from hideseek.search.geometry import BOX
 
-SAME_FIGURE = 0.5  # The share of the smaller box that lies in the larger.
+SAME_FIGURE = 0.5  # The overlap from which two boxes are of one figure.
+MIN_OVERLAP, MIN_GROWTH, MAX_GROWTH = 0.6, 0.5, 25  # From a piece to its whole, in area.
+OVERLAP_BONUS, GROWTH_BONUS = 2, 0.3  # In the detector's logits.
+REPEAT_COST = 0.3
+
+
+def whole_box(piece: np.ndarray, detected: Detections) -> np.ndarray:
+    """Returns the detector's best box around a piece. The classifier often prefers a head."""
+    overlaps = overlap(piece, detected.boxes)
+    growth = geometry.sizes(detected.boxes).prod(axis=1) / geometry.sizes(piece).prod()
+    is_around = (overlaps > MIN_OVERLAP) & (growth > MIN_GROWTH) & (growth < MAX_GROWTH)
+    scores = detected.scores[:, 0] + OVERLAP_BONUS * overlaps + GROWTH_BONUS * np.log(growth)
+    return detected.boxes[is_around][scores[is_around].argmax()] if is_around.any() else piece
+
+
+def spread_out(boxes: np.ndarray, scores: np.ndarray) -> list[int]:
+    """Orders boxes by score, less a cost for each earlier one on the same figure: soft NMS."""
+    scores, order = scores.astype(float), []
+    for _ in boxes:
+        order.append(best := int(scores.argmax()))
+        scores -= REPEAT_COST * (overlap(boxes[best], boxes) >= SAME_FIGURE)
+        scores[best] = -np.inf
+    return order
 
 
 def merge_pieces(candidates: pd.DataFrame) -> pd.DataFrame:
-    """Returns a row for each figure, best first."""
-    remaining = candidates.dropna(subset="logit").sort_values(
-        "logit", ascending=False, kind="stable"
-    )
-    boxes, left, kept = remaining[BOX].to_numpy(), np.arange(len(remaining)), []
+    """Returns the most confident row of each figure, best first."""
+    rows = candidates.dropna(subset="confidence")
+    rows = rows.sort_values("confidence", ascending=False, kind="stable")
+    boxes, left, kept = rows[BOX].to_numpy(), np.arange(len(rows)), []
     while len(left):
         kept.append(left[0])
         left = left[1:][overlap(boxes[left[0]], boxes[left[1:]]) < SAME_FIGURE]
-    return remaining.iloc[kept]
+    return rows.iloc[kept]
 
 
 def overlap(box: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -33,7 +33,7 @@ class Pyramid:
         self._cache = cache_in(cache, "pyramids", self.key)
 
     def detect(self, picture: PictureLike, query: np.ndarray, anything: np.ndarray) -> Detections:
-        """Returns a box for each patch, with how far it stands out, in standard deviations.
+        """Returns a box for each patch, with its logit and a confidence in standard deviations.
 
         The detector favours large, clear objects whatever it is asked. So part of the fit to
         `anything` is taken off, and the bare cosine, which lacks that bias, counts as much.
@@ -45,7 +45,8 @@ class Pyramid:
         lengths = np.sqrt(np.einsum("ij,ij->i", directions, directions)) + 1e-6
         cosines = directions @ (query - ANYTHING_SHARE * anything) / lengths
         scores = (_standardised(logits) + _standardised(cosines)) / 2
-        return Detections.proposed("detector", patches["size"], patches["boxes"], scores)
+        size, boxes = patches["size"], patches["boxes"]
+        return Detections.proposed("detector", size, boxes, scores, logits[:, None])
 
     def _embed(self, pixels: np.ndarray) -> Arrays:
         size = np.array(pixels.shape[1::-1])

@@ -1,7 +1,8 @@
 """Searching one shard of the workflow's pictures."""
 
+import logging
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,22 @@ from hideseek.io.pictures import Picture
 from hideseek.io.pixels import decode_with_alpha
 from hideseek.io.progress import with_progress
 from hideseek.io.sources import Source
-from hideseek.locate.descriptions import Encoder, describe
+from hideseek.locate.descriptions import Description, Encoder, describe
 from hideseek.locate.features import Features
-from hideseek.locate.locator import Locator
+from hideseek.locate.locator import Locator, best_sightings
+from hideseek.locate.scouting import Scouting
 from hideseek.locate.sprites import figure_in, template_proposers
 from hideseek.models.cards import read_card
 from hideseek.models.prompts import read_prompts
+from hideseek.scout.backbone import load_backbone
+from hideseek.scout.detector import Scout
+from hideseek.scout.teaching import Taught
+from hideseek.search.caching import CachedEmbedder, CachedProposer
 from hideseek.search.cast import Cast
+from hideseek.search.crops import CropEmbedder
 from hideseek.search.zero_shot import load_pair
+
+log = logging.getLogger(__name__)
 
 
 def search_shard(
@@ -32,27 +41,51 @@ def search_shard(
     index = read_json(files["picture_index"])
     features = Features(load_pair(files, threads, queries=[]), Path(settings["cache"]))
     encoders = _encoder(files["queries"]), _encoder(files["prompts"])
-    descriptions = {
-        name: describe(character, settings["prompt"], *encoders)
-        for name, character in Cast(**settings["cast"]).characters.items()
-    }
+    cast, count = Cast(**settings["cast"]), settings["sightings"]
+    descriptions = describe(cast, settings["prompt"], settings["distractors"], *encoders)
+    pictures = {file: Picture(source, file, digest) for file, digest in index["digests"].items()}
     figures, templates = defaultdict(list), {}
     for file, name in index["sprites"].items():
-        sprite = Picture(source, file, index["digests"][file])
-        figures[name].append(figure_in(*sprite.open_with(decode_with_alpha), file))
+        figures[name].append(figure_in(*pictures[file].open_with(decode_with_alpha), file))
     if figures:
         maps = features.maps(read_card(files["backbone"]))
         templates = template_proposers(figures, maps, features.cache)
     locator = Locator(features, descriptions, templates)
+    scouting = _scouting(files, features, descriptions, pictures.values())
 
     def search(file: str) -> pd.DataFrame:
-        picture = Picture(source, file, index["digests"][file])
-        return locator.find(picture, settings["sightings"]).assign(picture=file)
+        picture = pictures[file]
+        scouted = scouting.candidates(picture) if scouting else None
+        candidates = scouted or locator.candidates(picture, count)
+        picture.release()
+        return best_sightings(candidates, count).assign(picture=file)
 
     own = index["scenes"][shard]
     tables = list(with_progress(map(search, own), len(own)))
     features.models.log_passes()
     return pd.concat(tables or [pd.DataFrame()], ignore_index=True)
+
+
+def _scouting(
+    files: Mapping[str, str],
+    features: Features,
+    descriptions: Mapping[str, Description],
+    pictures: Iterable[Picture],
+) -> Scouting | None:
+    """Returns the scout's search, if one was taught and has seen all of the cast."""
+    if not files["scout"] or features.cache is None:
+        return None
+    taught, models = Taught.read(files["scout"]), features.models
+    scout = Scout(load_backbone(files["backbone"], models.detector), taught.weights)
+    scouting = Scouting(
+        CachedProposer(scout, features.cache, "scans"),
+        CachedEmbedder(CropEmbedder(models.classifier), features.cache),  # As its teachers crop.
+        descriptions,
+    )
+    if scouting.knows_the_cast({one.key: one for one in pictures}, taught.judged):
+        return scouting
+    log.debug("The scout has seen too little of some character, so it is not used.")
+    return None
 
 
 def _encoder(file: str) -> Encoder:
