@@ -76,7 +76,7 @@ def play(inputs, agents):
     [
         ({}, 0.12),
         ({"asked": 0.2}, 0.1),
-        ({"blind_to_garments": True}, 0.1),
+        ({"blind_to_garments": True}, 0.05),
         ({"dressed_decoys": 0.8}, 0.02),
         ({"recall": 0.5}, 0),
         ({"eyesight": 0}, -0.02),

@@ -55,6 +55,8 @@ class Calibration(NamedTuple):
 
 def confirmed(found: Detections) -> Detections:
     """Returns each character's best box, if it is confirmed. Others may be look-alikes."""
+    if not len(found):
+        return found
     best = found.scores.argmax(axis=0)
     is_confirmed = found.scores.max(axis=0) >= CONFIRMED
     is_own = found.scores[best].argmax(axis=1) == np.arange(len(best))

@@ -28,10 +28,9 @@ from hideseek.search.detections import Detections
 
 PATCH = (WINDOW + 2) * STRIDE  # A box is refined on a patch with a cell to spare around its window.
 PEAKS = 60
-REFINED = 16
+REFINED = 14
 KEPT = 10
-MIN_KEPT = 3
-PLAUSIBLE = logit(0.02)
+PLAUSIBLE = logit(0.03)
 SAME_PEAK_IOU, SAME_FIGURE_IOU = 0.4, 0.3
 
 
@@ -72,9 +71,9 @@ class Scout:
 
     def refine_best(self, pixels: np.ndarray, peaks: Detections) -> Detections:
         """Refines twice, since a box around a head takes two steps to grow to its figure."""
-        found = self.refine(pixels, peaks[:REFINED]).with_nms(SAME_FIGURE_IOU, KEPT)
-        found = found[: max(MIN_KEPT, np.sum(found.confidence > PLAUSIBLE))]
-        return self.refine(pixels, found).with_nms(SAME_FIGURE_IOU, KEPT)
+        found = self.refine(pixels, shortlist(peaks, REFINED, 2)).with_nms(SAME_FIGURE_IOU, PEAKS)
+        plausible = min(KEPT, np.sum(found.confidence > PLAUSIBLE))
+        return self.refine(pixels, shortlist(found, plausible, 1)).with_nms(SAME_FIGURE_IOU, PEAKS)
 
     def refine(self, pixels: np.ndarray, proposals: Detections) -> Detections:
         """Looks at each box again, centred and at the best size. Any proposer's boxes will do."""
@@ -101,6 +100,12 @@ class Scout:
         boxes = decode_boxes(outputs[at], cell_centres(np.column_stack(at[::-1])))
         found = Detections.proposed("scout", pixels.shape[1::-1], boxes, logits[at])
         return _described(found, boxes, outputs[at], windows_of(cells)[at])
+
+
+def shortlist(found: Detections, count: int, for_each_character: int) -> Detections:
+    """Takes the first boxes, and each character's best, so that easy ones crowd out no other."""
+    best = np.argsort(-found.scores, axis=0, kind="stable")[:for_each_character]
+    return found[np.union1d(np.arange(min(count, len(found))), best)]
 
 
 def cut_square(pixels: np.ndarray, square: np.ndarray, side: int) -> np.ndarray:

@@ -11,7 +11,7 @@ from hideseek.search.detections import Detections
 # Where the pictures seen say nothing, figures are taken to grow with the picture, but more slowly.
 USUAL_GROWTH = 0.7
 UNKNOWN_SHARES = (0.05, 0.2)  # Of a picture's side, before any figure has been seen.
-MIN_SCANNED_SIZE = 42  # Each level of a pyramid is for figures from this size to twice it.
+MIN_SCANNED_SIZE = 40  # Each level of a pyramid is for figures from this size to twice it.
 MAX_SCANNED_SIDE = 2304  # Of a square with a level's area. It bounds time and memory.
 
 
@@ -34,7 +34,7 @@ class SizeLaw(NamedTuple):
         apart = self.log_sides - self.log_sides.mean()
         growth = (apart @ self.log_sizes + USUAL_GROWTH) / (apart @ apart + 1)
         rescaled = self.log_sizes + growth * (math.log(side) - self.log_sides)
-        smallest, largest = np.exp(np.quantile(rescaled, [0.02, 0.99]))
+        smallest, largest = np.exp(np.quantile(rescaled, [0.03, 0.99]))
         return smallest, largest
 
     def pyramid(self, picture_size: np.ndarray, zoom: float) -> list[float]:

@@ -1,6 +1,7 @@
 """The detector and the classifier as the scout's teachers, who give it pseudo-labels."""
 
 import logging
+from dataclasses import replace
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from hideseek.scout.augmentation import Cutout
 from hideseek.scout.calibration import Calibration, confirmed
 from hideseek.scout.whole_figures import whole_boxes
 from hideseek.search.detections import Detections
+from hideseek.search.pipeline import Pipeline
 from hideseek.search.zero_shot import ZeroShotModels
 
 log = logging.getLogger(__name__)
@@ -24,7 +26,7 @@ MIN_SEED_SCENES = 5
 class Teachers:
     def __init__(self, models: ZeroShotModels, calibration: Calibration, cache: Path) -> None:
         self._models, self.calibration = models, calibration
-        self._pipeline = models.pipeline(cache, SEED_SIDE)
+        self._pipeline = _seed_pipeline(models, cache)
         self.characters = models.scorer.characters
 
     def seed(self, picture: PictureLike) -> Detections:
@@ -34,6 +36,8 @@ class Teachers:
 
     def judge(self, picture: PictureLike, proposals: Detections) -> Detections:
         """Returns the proposals with the classifier's embeddings and normalised scores."""
+        if not len(proposals):
+            return proposals
         return self.calibration.rescored(
             self._models.scorer, self._pipeline.classify(picture, proposals)
         )
@@ -49,7 +53,7 @@ def search_for_seeds(
 
     Returns the figures by their pictures' keys too. Without a readable picture there is neither.
     """
-    pipeline, count = models.pipeline(cache, SEED_SIDE), min(SEED_BOXES, models.boxes)
+    pipeline, count = _seed_pipeline(models, cache), min(SEED_BOXES, models.boxes)
     found: dict[str, Detections] = {}
     calibration, figures = None, {}
     for key, own in readable(pictures, lambda one: (one.key, pipeline.run(one, count))):
@@ -57,8 +61,15 @@ def search_for_seeds(
         calibration = Calibration.fit(models.scorer, list(found.values()))
         figures = {key: confirmed(calibration.rescored(models.scorer, found[key])) for key in found}
         characters = np.hstack([one.scores.argmax(axis=1) for one in figures.values()])
-        log.info("Asking the detector: %d figures in %d scenes", len(characters), len(found))
+        log.debug("Asking the detector: %d figures in %d scenes", len(characters), len(found))
         has_all = len(set(characters)) == len(models.scorer.characters)
         if len(found) >= MIN_SEED_SCENES and len(characters) >= enough and has_all:
             break
     return calibration, figures
+
+
+def _seed_pipeline(models: ZeroShotModels, cache: Path) -> Pipeline:
+    """Asks for the plain kinds and for any animal. A dressed query would box the garments."""
+    texts = models.queries.texts
+    plain = models.queries.only([*texts[: len(models.scorer.characters)], texts[-1]])
+    return replace(models, queries=plain).pipeline(cache, SEED_SIDE)

@@ -17,11 +17,12 @@ from hideseek.search.tiling import detect_in_tiles
 
 PER_ROW = 3
 TILE_SIDE = PER_ROW * STORED_SIDE
-AGREEING_IOU = 0.5
+MIN_IOU = 0.1
+AGREEMENT_WEIGHT = 8  # In logits, for an IoU of 1.
 
 
 def whole_boxes(detector: Detector, queries: Prompts, cutouts: Sequence[Cutout]) -> np.ndarray:
-    """Returns a box in each cutout's pixels. It is noisy, but right on average."""
+    """Returns a box in each cutout's pixels. It keeps the scout's boxes from drifting."""
     tiles = -(-len(cutouts) // PER_ROW**2)
     mosaic = np.zeros((tiles * TILE_SIDE, TILE_SIDE, 3), np.uint8)
     cells = geometry.tile_boxes(TILE_SIDE, len(mosaic), STORED_SIDE, overlap=0)[: len(cutouts)]
@@ -33,19 +34,13 @@ def whole_boxes(detector: Detector, queries: Prompts, cutouts: Sequence[Cutout])
 
 
 def _consensus(found: Detections, cell: np.ndarray, cutout: Cutout) -> np.ndarray:
+    """The detector also boxes heads and garments, so a box counts more if it agrees or is large."""
     boxes = found.boxes - np.tile(cell[:2], 2)
-    fits = geometry.contains(boxes, geometry.centres(cutout.box))
-    fits &= geometry.sizes(boxes).max(axis=1) < STORED_SIDE
-    fits &= np.abs(geometry.centres(boxes) - STORED_SIDE / 2).max(axis=1) < STORED_SIDE / 4
-    if not fits.any():
+    # These are the queries for the plain kind and for any animal.
+    logits = found.scores[:, [cutout.character, -1]].mean(axis=1)
+    ious = geometry.iou(cutout.box, boxes)
+    if ious.max() < MIN_IOU:
         return cutout.box
-    # The queries for the plain kind and for any animal. A dressed one finds the garments.
-    boxes, weights = (
-        boxes[fits],
-        softmax(found.scores[fits][:, [cutout.character, -1]].mean(axis=1)),
-    )
-    ious = np.array([geometry.iou(box, boxes) for box in boxes])
-    weights *= ious[(ious @ weights).argmax()] > AGREEING_IOU
-    box = np.average(boxes, axis=0, weights=weights)
-    # Where the two agree, their errors are apart, and the mean is better than either.
-    return (box + cutout.box) / 2 if geometry.iou(box, cutout.box[None])[0] > AGREEING_IOU else box
+    logits += AGREEMENT_WEIGHT * ious + np.log(geometry.sizes(boxes).prod(axis=1))
+    weights = softmax(logits[ious >= MIN_IOU])
+    return (weights @ boxes[ious >= MIN_IOU] + cutout.box) / 2

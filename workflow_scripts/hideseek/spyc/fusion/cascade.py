@@ -21,9 +21,9 @@ from hideseek.spyc.fusion.model import FusionModel
 from hideseek.spyc.fusion.posterior import STILL_MISSED, Beliefs, Posterior, posterior
 
 CLOSER_ZOOM = 1.5
-MIN_GAIN_OF_A_CROP = 0.003  # In the probability of a right answer.
+MIN_GAIN_OF_A_CROP = 0.005  # In the probability of a right answer.
 # The probability that the agent has been missed, from which each closer look is taken.
-MIN_FOR_A_CLOSER_SCAN, MIN_FOR_THE_DETECTOR = 0.06, 0.4
+MIN_FOR_A_CLOSER_SCAN, MIN_FOR_THE_DETECTOR = 0.1, 0.4
 MAX_CERTAINTY = 0.98  # Of a guess that the classifier has not seen.
 RECOGNISED = logit(0.1)  # From here on, the scout's box is better than the detector's.
 
@@ -81,7 +81,8 @@ class _Mission:
     classifier: Beliefs
 
     def dressed(self) -> np.ndarray:
-        return self.cascade.model.dressed(self.scout, self.classifier, self.seen.is_asked)
+        is_asked, boxes = self.seen.is_asked, self.seen.guesses.boxes
+        return self.cascade.model.dressed(self.scout, self.classifier, is_asked, boxes)
 
     def posterior(self) -> Posterior:
         return posterior(self.table, self.dressed(), self.cascade.model.rates, self.seen.depth)

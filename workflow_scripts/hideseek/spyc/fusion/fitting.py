@@ -15,19 +15,27 @@ from hideseek.scout.calibration import REJECTED, Calibration
 from hideseek.search.prompts import CastScorer
 from hideseek.spyc.fusion.evidence import Evidence
 from hideseek.spyc.fusion.inputs import Inputs
-from hideseek.spyc.fusion.model import Fit, FusionModel, Opinions, prompt_logits
+from hideseek.spyc.fusion.model import Fit, FusionModel, Opinions, prompt_logits, species_logits
 from hideseek.spyc.fusion.posterior import Beliefs, Rates, posterior
-from hideseek.spyc.fusion.probes import Probe, TwoHeaps, fit_ridge, standardiser
+from hideseek.spyc.fusion.probes import (
+    NO_SCALING,
+    Probe,
+    TwoHeaps,
+    fit_platt,
+    fit_ridge,
+    standardiser,
+)
 
-ITERATIONS = 5
+ITERATIONS, RATE_ITERATIONS = 5, 3
 COMPONENTS = 128  # Of the scout's embeddings.
 PLAUSIBLE = logit(0.05)
 # What is assumed before the missions have their say, and for how many missions that counts.
-PRIOR_MISS, PRIOR_DECOYS, PRIOR_WORN, PRIOR_MISSIONS = 0.2, 0.2, 0.4, 5
-PROMPT_GAP = 1.6  # Between worn and bare, in standard deviations.
-EVEN_WITH_THE_PROMPT = 12  # With this many figures to learn from, a probe counts as much.
-MAX_PROBE_SHARE = 0.7
-UNASKED_WEIGHT = 0.2  # Of a decoy whose outfit is unknown, as an example of the usual one.
+PRIOR_MISS, PRIOR_DECOYS, PRIOR_WORN, PRIOR_MISSIONS = 0.1, 0.2, 0.4, 5
+PROMPT_GAP = 1.7  # Between worn and bare, in standard deviations.
+FIRST_SLOPE = 3  # In logits, for a standard deviation of a prompt's scores.
+EVEN_WITH_THE_PROMPT = 50  # With this many figures to learn from, a probe counts as much.
+MAX_PROBE_SHARE = 0.8
+UNASKED_WEIGHT = 0.1  # Of a decoy whose outfit is unknown, as an example of the usual one.
 
 
 def fit_fusion(inputs: Inputs) -> Fit:
@@ -35,26 +43,43 @@ def fit_fusion(inputs: Inputs) -> Fit:
     guesses = _Guesses(scenes, inputs.scorer, inputs.calibration)
     ends = np.cumsum([len(scene.guesses) for scene in scenes])[:-1]
     rates = Rates(np.array(PRIOR_MISS), np.full(table.shape[1], PRIOR_DECOYS))
-    beliefs, agent = guesses.first_beliefs(), np.zeros_like(guesses.scout_species)
-    for _ in range(ITERATIONS):
-        model, scout, classifier = guesses.learn(beliefs, agent, rates)
-        beliefs = model.beliefs(scout, classifier, guesses.is_asked)
-        dressed = beliefs.dressed(model.wearers)
+
+    def agents_under(dressed: np.ndarray, rates: Rates) -> np.ndarray:
         missions = zip(table, np.split(dressed, ends), scenes, strict=True)
-        posteriors = [posterior(row, own, rates, scene.depth) for row, own, scene in missions]
-        agent = np.vstack([one.guesses for one in posteriors])
-        missed = len(scenes) - agent[guesses.is_from_first_scan].sum()
-        decoys = (dressed * (1 - agent)).sum(axis=0)
-        rates = Rates(
-            np.array((missed + PRIOR_MISS * PRIOR_MISSIONS) / (len(scenes) + PRIOR_MISSIONS)),
-            (decoys + PRIOR_DECOYS * 2 * PRIOR_MISSIONS) / (len(scenes) + 2 * PRIOR_MISSIONS),
+        return np.vstack(
+            [posterior(row, own, rates, one.depth).guesses for row, own, one in missions]
         )
+
+    beliefs, platt = guesses.first_beliefs(), NO_SCALING
+    agent = agents_under(beliefs.dressed(guesses.wearers), rates)
+    for _ in range(ITERATIONS):
+        model, scout, classifier = guesses.learn(beliefs, agent, rates, platt)
+        beliefs = model.beliefs(scout, classifier, guesses.is_asked, guesses.boxes)
+        first, nowhere = guesses.is_from_first_scan, np.zeros_like(guesses.is_asked)
+        by_scout = model.beliefs(scout, classifier, nowhere, guesses.boxes).dressed(model.wearers)[
+            first
+        ]
+        for _ in range(RATE_ITERATIONS):  # These are quick, and slow to settle.
+            dressed = model.dressed(scout, classifier, guesses.is_asked, guesses.boxes)
+            agent = agents_under(dressed, rates)
+            rates = _rates(dressed, agent, first, len(scenes))
+            odds_if_dressed = table.mean(axis=0) * (1 - rates.miss) / rates.decoys
+            platt = fit_platt(by_scout, agent[first], odds_if_dressed)
+            model = model._replace(rates=rates, platt=platt)
 
     def by_mission(opinion: Beliefs) -> list[Beliefs]:
         return list(map(Beliefs, *(np.split(logits, ends) for logits in opinion)))
 
     opinions = map(Opinions, by_mission(scout), by_mission(classifier))
     return Fit(model, dict(zip(inputs.evidence, opinions, strict=True)))
+
+
+def _rates(dressed: np.ndarray, agent: np.ndarray, is_first: np.ndarray, missions: int) -> Rates:
+    missed, decoys = missions - agent[is_first].sum(), (dressed * (1 - agent)).sum(axis=0)
+    return Rates(
+        np.array((missed + PRIOR_MISS * PRIOR_MISSIONS) / (missions + PRIOR_MISSIONS)),
+        (decoys + PRIOR_DECOYS * 2 * PRIOR_MISSIONS) / (missions + 2 * PRIOR_MISSIONS),
+    )
 
 
 class _Guesses:
@@ -65,11 +90,12 @@ class _Guesses:
     ) -> None:
         self.is_asked = np.hstack([scene.is_asked for scene in scenes])
         self.is_from_first_scan = np.hstack([scene.guesses.origins == "scout" for scene in scenes])
+        self.boxes = np.vstack([scene.guesses.boxes for scene in scenes])
         self.scout_species = np.vstack([scene.guesses.scores for scene in scenes])
         self._crops = np.nan_to_num(np.vstack([scene.crops for scene in scenes]))
         self._normalised = calibration.scores(scorer, self._crops)
         self._prompts = scorer.garment_directions()
-        self._wearers = np.repeat(range(len(self._prompts)), [len(own.T) for own in self._prompts])
+        self.wearers = np.repeat(range(len(self._prompts)), [len(own.T) for own in self._prompts])
 
         is_seen = self.is_asked[:, None] & (self._normalised > REJECTED)
         self._rows = [np.flatnonzero(own) for own in (is_seen | (self.scout_species > PLAUSIBLE)).T]
@@ -77,24 +103,23 @@ class _Guesses:
         self._components = [_principal_components(windows[rows]) for rows in self._rows]
 
     def first_beliefs(self) -> Beliefs:
-        by_prompts = prompt_logits(self._normalised) + self.scout_species.clip(-2, 2)
-        garments = np.zeros((len(self._crops), len(self._wearers)))
-        species = np.where(self.is_asked[:, None], by_prompts, self.scout_species)
+        """Takes the prompts at their word."""
+        species = species_logits(self.scout_species, prompt_logits(self._normalised), self.is_asked)
+        columns = []
         for character, prompts in enumerate(self._prompts):
-            scores = self._crops @ prompts
-            weights = expit(species[:, character]) * self.is_asked + 1e-9
-            standard = standardiser(scores, weights)(scores) * self.is_asked[:, None]
-            garments[:, self._wearers == character] = 3 * standard
+            scores, weights = self._crops @ prompts, expit(species[:, character]) * self.is_asked
+            columns.append(standardiser(scores, weights + 1e-9)(scores))
+        garments = FIRST_SLOPE * np.hstack(columns) * self.is_asked[:, None]
         return Beliefs(species, garments + logit(PRIOR_WORN))
 
     def learn(
-        self, beliefs: Beliefs, agent: np.ndarray, rates: Rates
+        self, beliefs: Beliefs, agent: np.ndarray, rates: Rates, platt: np.ndarray
     ) -> tuple[FusionModel, Beliefs, Beliefs]:
         """Returns a better model, and the scout's and the classifier's opinions under it."""
         real = agent + (1 - agent) * expit(beliefs.species)
-        is_agent = (agent / real.clip(min=1e-9))[:, self._wearers]
+        is_agent = (agent / real.clip(min=1e-9))[:, self.wearers]
         worn = is_agent + (1 - is_agent) * expit(beliefs.garments)
-        decoys = ((real - agent) * self.is_asked[:, None])[:, self._wearers]
+        decoys = ((real - agent) * self.is_asked[:, None])[:, self.wearers]
         share = ((decoys * expit(beliefs.garments)).sum() + PRIOR_WORN * 10) / (decoys.sum() + 10)
 
         species_probe, species = self._left_out(
@@ -111,12 +136,13 @@ class _Guesses:
         probes, garments, heaps = zip(*parts, strict=True)
         model = FusionModel(
             rates=rates,
-            wearers=self._wearers,
+            wearers=self.wearers,
             worn_logit=np.array(logit(share)),
             probe_share=probe_share / 2,
             species_probe=species_probe,
             garment_probe=Probe(*map(np.hstack, zip(*probes, strict=True))),
             garment_heaps=TwoHeaps(*map(np.hstack, zip(*heaps, strict=True))),
+            platt=platt,
         )
         classifier = model.classifier_opinion(self._normalised, species, np.hstack(garments))
 
@@ -143,7 +169,7 @@ class _Guesses:
         self, character: int, worn: np.ndarray, weights: np.ndarray, probe_share: float
     ) -> tuple[Probe, np.ndarray, TwoHeaps]:
         """Mixes a character's prompts with a probe. Returns that, its scores and their heaps."""
-        labels, prompts = worn[:, self._wearers == character], self._prompts[character]
+        labels, prompts = worn[:, self.wearers == character], self._prompts[character]
         rows = self._rows[character][self.is_asked[self._rows[character]]]
         probe, learned = self._left_out(labels, rows, weights)
         both = np.hstack([self._crops @ prompts, learned])
@@ -159,7 +185,7 @@ class _Guesses:
     def _scout_opinion(
         self, character: int, taught: np.ndarray, real: np.ndarray, agent: np.ndarray
     ) -> np.ndarray:
-        rows, labels = self._rows[character], taught[:, self._wearers == character]
+        rows, labels = self._rows[character], taught[:, self.wearers == character]
         log_ratios = np.zeros_like(labels)
         if len(rows):
             known = np.where(self.is_asked, real, agent)[rows] + 1e-9

@@ -5,17 +5,20 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from hideseek.io.arrays import read_arrays
+from hideseek.search import geometry
 from hideseek.spyc.fusion.inputs import Inputs
 from hideseek.spyc.fusion.posterior import Beliefs, Posterior, Rates, posterior
-from hideseek.spyc.fusion.probes import Probe, TwoHeaps
+from hideseek.spyc.fusion.probes import Probe, TwoHeaps, platt_scaled
 
-# These are in logits. The scout is surer than it should be, and its misses are what the classifier
-# is asked about, so its doubts count for little then.
-SCOUT_LIMITS = (-5.5, 4.5)
-SCOUT_LIMITS_WHEN_ASKED = (-2, 3)
-PROMPT_SLOPE, PROMPT_LIMITS = 4, (-7, 5)
+# From a logistic regression on generated scenes. A model's strongest opinions are cut short, so
+# that neither rules a guess in or out by itself.
+SCOUT_OFFSET, SCOUT_LIMITS = -0.4, (-6, 5)
+SCOUT_WHEN_ASKED = 0.6
+PROMPT_SLOPE, EVEN_SCORE, PROMPT_LIMITS = 2, 0.9, (-4, 4)
 PROBE_SLOPE = 10
-SECOND_OPINION = 0.5  # The scout and the classifier see the same crop, and often err together.
+# On a figure of few pixels, a garment that is worn often cannot be made out.
+MAX_UNSEEN, SMALL_FIGURE = 0.7, 50
+SECOND_OPINION = 0.9  # The scout and the classifier see the same crop, and often err together.
 
 
 class FusionModel(NamedTuple):
@@ -26,20 +29,26 @@ class FusionModel(NamedTuple):
     species_probe: Probe
     garment_probe: Probe  # With the prompts mixed in.
     garment_heaps: TwoHeaps
+    platt: np.ndarray  # The slope and the offset that calibrate the scout's word alone.
 
-    def beliefs(self, scout: Beliefs, classifier: Beliefs, is_asked: np.ndarray) -> Beliefs:
+    def beliefs(
+        self, scout: Beliefs, classifier: Beliefs, is_asked: np.ndarray, boxes: np.ndarray
+    ) -> Beliefs:
         """Combines the scout's opinions with the classifier's, where there are any."""
-        asked = is_asked[:, None]
-        both = scout.species.clip(*SCOUT_LIMITS_WHEN_ASKED) + classifier.species
-        garments = np.where(
-            asked, SECOND_OPINION * scout.garments + classifier.garments, scout.garments
-        )
-        return Beliefs(
-            np.where(asked, both, scout.species.clip(*SCOUT_LIMITS)), garments + self.worn_logit
-        )
+        both = SECOND_OPINION * scout.garments + classifier.garments
+        garments = np.where(is_asked[:, None], both, scout.garments)
+        sizes = geometry.sizes(boxes).max(axis=1, keepdims=True)
+        unseen = MAX_UNSEEN / (1 + (sizes / SMALL_FIGURE) ** 4)
+        garments = np.log(unseen + (1 - unseen) * np.exp(garments))
+        species = species_logits(scout.species, classifier.species, is_asked)
+        return Beliefs(species, garments + self.worn_logit)
 
-    def dressed(self, scout: Beliefs, classifier: Beliefs, is_asked: np.ndarray) -> np.ndarray:
-        return self.beliefs(scout, classifier, is_asked).dressed(self.wearers)
+    def dressed(
+        self, scout: Beliefs, classifier: Beliefs, is_asked: np.ndarray, boxes: np.ndarray
+    ) -> np.ndarray:
+        """Returns each guess's probability of being each character, fully dressed."""
+        dressed = self.beliefs(scout, classifier, is_asked, boxes).dressed(self.wearers)
+        return np.where(is_asked[:, None], dressed, platt_scaled(dressed, self.platt))
 
     def classifier_opinion(
         self, normalised: np.ndarray, species: np.ndarray, garments: np.ndarray
@@ -65,7 +74,7 @@ class Fit(NamedTuple):
         return [
             posterior(
                 table,
-                self.model.dressed(*self.opinions[mission], seen.is_asked),
+                self.model.dressed(*self.opinions[mission], seen.is_asked, seen.guesses.boxes),
                 self.model.rates,
                 seen.depth,
             )
@@ -92,4 +101,9 @@ class Fit(NamedTuple):
 
 
 def prompt_logits(normalised: np.ndarray) -> np.ndarray:
-    return (PROMPT_SLOPE * (normalised - 0.5)).clip(*PROMPT_LIMITS)
+    return (PROMPT_SLOPE * (normalised - EVEN_SCORE)).clip(*PROMPT_LIMITS)
+
+
+def species_logits(scout: np.ndarray, classifier: np.ndarray, is_asked: np.ndarray) -> np.ndarray:
+    scout = scout.clip(*SCOUT_LIMITS) + SCOUT_OFFSET
+    return np.where(is_asked[:, None], SCOUT_WHEN_ASKED * scout + classifier, scout)

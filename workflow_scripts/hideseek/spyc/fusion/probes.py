@@ -3,11 +3,13 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, logit
 
-RIDGE = 0.5
+RIDGE = 1.5
 TAIL = 4  # Student's degrees of freedom. With heavy tails, no single score rules a guess out.
-PRIOR_ROWS = 3
-PRIOR_VARIANCE = 0.4
+PRIOR_ROWS = 5  # In each heap, for each standard deviation of an assumed gap.
+NO_SCALING, SCALING_SPREAD = np.array([1.0, 0]), np.array([0.25, 1])  # Platt's slope and offset.
 
 
 class Probe(NamedTuple):
@@ -50,14 +52,12 @@ class TwoHeaps(NamedTuple):
     def fit(cls, scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, gap: float) -> Self:
         """`labels` are probabilities, and `gap` is the one to assume where there are few rows."""
         shares = weights[:, None] * np.array([labels, 1 - labels])
-        expected = np.array([[gap / 2], [-gap / 2]])
-        means = ((shares * scores).sum(axis=1) + PRIOR_ROWS * expected) / (
-            shares.sum(axis=1) + PRIOR_ROWS
-        )
+        prior_rows = 1 + PRIOR_ROWS * gap
+        means = (shares * scores).sum(axis=1) + prior_rows * gap * np.array([[0.5], [-0.5]])
+        means /= shares.sum(axis=1) + prior_rows
         scatter = (shares * (scores - means[:, None]) ** 2).sum(axis=(0, 1))
-        variance = (scatter + PRIOR_ROWS * PRIOR_VARIANCE) / (weights.sum() + PRIOR_ROWS)
-        # A few rows always fall into two heaps, whatever they wear.
-        variance *= 1 + 2 * PRIOR_ROWS / weights.sum()
+        # The heaps' distance and their variance make up the scores' variance, which is 1.
+        variance = (scatter + 2 * prior_rows * (1 - gap**2 / 4)) / (weights.sum() + 2 * prior_rows)
         return cls(means.max(axis=0), means[1], variance)
 
     def log_ratios(self, scores: np.ndarray) -> np.ndarray:
@@ -68,3 +68,21 @@ class TwoHeaps(NamedTuple):
             for mean in (self.bare, self.worn)
         )
         return (TAIL + 1) / 2 * (bare - worn)
+
+
+def platt_scaled(probabilities: np.ndarray, platt: np.ndarray) -> np.ndarray:
+    return expit(platt[0] * logit(probabilities.clip(1e-12, 1 - 1e-12)) + platt[1])
+
+
+def fit_platt(dressed: np.ndarray, agent: np.ndarray, odds_if_dressed: np.ndarray) -> np.ndarray:
+    """Returns the scaling of `dressed` that best predicts which guesses are agents.
+
+    All three have a column for each character. `agent` holds probabilities.
+    """
+
+    def loss(platt: np.ndarray) -> float:
+        odds = odds_if_dressed * platt_scaled(dressed, platt) + 1e-12
+        prior = (((platt - NO_SCALING) / SCALING_SPREAD) ** 2).sum() / 2
+        return (np.log1p(odds) - agent * np.log(odds)).sum() + prior
+
+    return minimize(loss, NO_SCALING, bounds=[(0.2, 3), (-5, 5)]).x
