@@ -5,6 +5,7 @@ interrupted distillation is replayed quickly up to where it stopped.
 """
 
 import logging
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -31,7 +32,7 @@ MIN_ROUNDS = 4
 CAREFUL_ROUNDS = 2  # The first ones check every guess, and scan closer for smaller figures.
 ZOOM = 1.25
 FEW_ERRORS = 0.2  # For each figure.
-PASTED_SPRITES = 400
+FIRST_SPRITES, LATER_SPRITES = 400, 100  # Their boxes are exact, unlike the pseudo-labels.
 COPIES_OF_A_SEED, COPIES_IF_HARD, COPIES_IF_EASY, COPIES_OF_A_MISTAKE = 30, 24, 4, 3
 STEPS = 400
 
@@ -63,7 +64,10 @@ class Distillation:
             scenes = self._label(label, pictures[start : start + SCENES_IN_A_ROUND])
             if not scenes:
                 continue
-            self._add(self._canvases(scenes, [], COPIES_IF_HARD, name), weights.projection)
+            canvases = self._canvases(
+                scenes, _repeated(sprites, LATER_SPRITES), COPIES_IF_HARD, name
+            )
+            self._add(canvases, weights.projection)
             weights = self._train(name, weights.projection, weights.head)
 
             errors = sum(scene.errors for scene in scenes)
@@ -80,8 +84,9 @@ class Distillation:
 
     def _start(self, seeds: Sequence[Picture], sprites: list[Cutout]) -> Weights:
         scenes = self._label(partial(label_seed, self._teachers), seeds)
-        copies = sprites * (PASTED_SPRITES // max(1, len(sprites)))
-        canvases = self._canvases(scenes, copies, COPIES_OF_A_SEED, "seeds")
+        canvases = self._canvases(
+            scenes, _repeated(sprites, FIRST_SPRITES), COPIES_OF_A_SEED, "seeds"
+        )
         cells = [np.concatenate(canvas.features) for canvas in canvases[:4]]
         projection = Projection.fit(np.vstack(cells))
         self._add(canvases, projection)
@@ -139,3 +144,7 @@ class Distillation:
         characters = len(self._teachers.characters)
         head = self._cache.get(name, lambda: train_head(self._examples, characters, start, STEPS))
         return Weights(SizeLaw.fit([*self._figures.values()]), projection, head)
+
+
+def _repeated(sprites: list[Cutout], count: int) -> list[Cutout]:
+    return sprites * math.ceil(count / max(1, len(sprites)))

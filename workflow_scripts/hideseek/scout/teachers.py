@@ -1,8 +1,8 @@
 """The detector and the classifier as the scout's teachers, who give it pseudo-labels."""
 
 import logging
-from dataclasses import replace
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
