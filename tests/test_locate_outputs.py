@@ -104,7 +104,7 @@ def test_the_plan_follows_the_folder_and_scouts_only_many_pictures_of_distinct_k
     assert plan(animals, every=2) == (2, True, False)
     for number in range(40):
         (tmp_path / f"{number}.png").touch()
-    assert plan(animals) == (12, True, True)
+    assert plan(animals, shards=12) == (12, True, True)
     assert not plan(twins).may_scout
     assert not plan(animals, sightings="all").may_scout
 
