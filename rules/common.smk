@@ -121,6 +121,13 @@ SCOUT_FILES = MODEL_FILES | {
 VERDICTS = settings.spyc_verdicts or f"{RESULTS}/spyc/verdicts.csv"
 HAS_VERDICTS = Path(VERDICTS).is_file()
 
+# --- locate ---
+
+with reading_settings():
+    cast = read_cast(settings.cast or AGENTS)
+
+LOCATE_SCOPE = "locate" if settings.every == 1 else f"locate/partial_every_{settings.every}"
+
 # --- The start and the end of a run ---
 
 if not IS_MODULE:

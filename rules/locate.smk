@@ -4,12 +4,8 @@ from hideseek.locate import descriptions
 from hideseek.locate.planning import plan_search, unlike_the_cast
 from hideseek.search import prompts as teachers
 
-with reading_settings():
-    cast = read_cast(settings.cast or AGENTS)
-
 LOCATE_PLAN = plan_search(settings, cast)
 LOCATE_NEEDS_BACKBONE = LOCATE_PLAN.has_sprites or LOCATE_PLAN.may_scout
-LOCATE_SCOPE = "locate" if settings.every == 1 else f"locate/partial_every_{settings.every}"
 LOCATE_PARAMS = {
     "data": settings.pictures,
     "pictures": fingerprint(settings.pictures, PICTURE_SUFFIXES),

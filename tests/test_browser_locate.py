@@ -176,6 +176,7 @@ def test_an_export_reaches_the_corrected_files_and_outlives_a_rerun(page, tmp_pa
     blocks.resize((200, 100), Image.Resampling.NEAREST).save(tmp_path / "pages" / FOLDER / "a.png")
     (tmp_path / "cast.yaml").write_text(yaml.safe_dump({"characters": {MARKUP: {"kind": "a cat"}}}))
     models = {"detector": tiny_model("owlvit"), "classifier": tiny_model("clip")}
+    models |= {"backbone": tiny_model("resnet")}
     config = {"pictures": "pages", "cast": "cast.yaml", "shards": 1, **models}
     results = tmp_path / "results/locate"
     run(tmp_path, "locate_review", **config)

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from itertools import cycle
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
-import matplotlib
 import numpy as np
 import pandas as pd
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
+
+from hideseek.io.fonts import load_font
 
 INKS = ("#ff00c8", "#00e5ff", "#ffe600", "#39ff14", "#ff7a00", "#b18cff")
-FONT = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")  # Pillow's has no accents.
 LINES_TO_A_SIDE = 500
 
 
@@ -44,7 +44,7 @@ def draw_sightings(pixels: np.ndarray, sightings: pd.DataFrame) -> Image.Image:
         name = " ".join(row.character.split())
         best = f"{name}{'?' * row.seems_absent} {row.confidence:.2f}"
         label = best if row.rank == 1 else str(row.rank)
-        font = ImageFont.truetype(FONT, (7 if row.rank == 1 else 5) * line)
+        font = load_font((7 if row.rank == 1 else 5) * line)
         x = max(0, min(row.left - width, image.width - pen.textlength(label, font) - 2))
         above = row.top - 9 * line
         corner = x, above if above >= 0 else row.bottom + 2 * line
