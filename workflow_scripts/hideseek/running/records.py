@@ -36,7 +36,7 @@ class Record:
     @classmethod
     def of_job(cls, results: Path, first_output: str) -> "Record":
         name = os.path.relpath(first_output, results).replace("/", "--")
-        return cls(results, results / RECORDS / name / RECORD)
+        return cls(results, results / RECORDS / f"{name}.job" / RECORD)
 
     @classmethod
     def at(cls, path: str) -> "Record":
