@@ -55,6 +55,8 @@ def test_each_picture_and_character_has_sightings_inside_the_picture(located):
         assert 0 <= row.top <= row.y < row.bottom <= SIZES[row.picture][1]
     assert "Sprites of robot: robot.png" in output
     seen = sightings.query("character == 'robot' and rank == 1 and not seems_absent")
+    counts = pd.read_csv(results / "counts.csv", index_col=[0, 1])["count"]
+    assert counts.to_dict() == groups["confidence"].agg(lambda own: sum(own >= 0.5)).to_dict()
     assert f"robot is seen in {len(seen)} of 2 pictures" in output
 
 

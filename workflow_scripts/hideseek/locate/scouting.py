@@ -13,7 +13,9 @@ from hideseek.locate.descriptions import Description
 from hideseek.search.geometry import BOX
 from hideseek.search.pipeline import Embedder, Proposer
 
-WEIGHTS = {"constant": -2.0, "margin": 0.5, "scout": 0.3}
+# Fitted on the scout's boxes in 20 generated scenes.
+WEIGHTS = {"constant": -4.41, "margin": 0.77, "scout": 0.78}
+ZOOM = 1.3  # Closer than Spy-C's first scan, since no table tells when a figure was missed.
 CONFIRMED = 4  # The classifier's margin from which a crop surely shows its kind.
 MIN_PICTURES = 3  # In which the teaching must have confirmed each character.
 

@@ -16,7 +16,7 @@ from hideseek.io.sources import Source
 from hideseek.locate.descriptions import Description, Encoder, describe
 from hideseek.locate.features import Features
 from hideseek.locate.locator import Locator, best_sightings
-from hideseek.locate.scouting import Scouting
+from hideseek.locate.scouting import ZOOM, Scouting
 from hideseek.locate.sprites import figure_in, template_proposers
 from hideseek.models.cards import read_card
 from hideseek.models.prompts import read_prompts
@@ -76,7 +76,7 @@ def _scouting(
     if not files["scout"] or features.cache is None:
         return None
     taught, models = Taught.read(files["scout"]), features.models
-    scout = Scout(load_backbone(files["backbone"], models.detector), taught.weights)
+    scout = Scout(load_backbone(files["backbone"], models.detector), taught.weights, ZOOM)
     scouting = Scouting(
         CachedProposer(scout, features.cache, "scans"),
         CachedEmbedder(CropEmbedder(models.classifier), features.cache),  # As its teachers crop.
