@@ -15,13 +15,13 @@ from hideseek.spyc.fusion.decision import decide
 from hideseek.spyc.fusion.evidence import Evidence, read_evidence, write_evidence
 from hideseek.spyc.fusion.fitting import fit_fusion
 from hideseek.spyc.fusion.inputs import Inputs
-from hideseek.spyc.fusion.posterior import Rates, posterior
+from hideseek.spyc.fusion.posterior import Probabilities, Rates, posterior
 from hideseek.spyc.fusion.probes import fit_ridge
 
 NAMES = list("abcde")
 # An embedding has five axes for the species, two for the garments, and one for anything else.
 AXES = np.eye(8)
-RATES = Rates(np.array(0.02), np.full(2, 0.2))
+RATES = Rates(np.array(0.02), np.full(2, 0.2), np.array([0.8, 0.2, 0.4]))
 
 
 def scorer(blind_to_garments):
@@ -114,14 +114,18 @@ def test_sharding_does_not_change_the_order_of_the_evidence(tmp_path):
 )
 def test_the_classifier_is_asked_only_where_the_answer_could_change(table, is_asked):
     dressed = np.array([[0.9, 0], [0, 0.6]])
-    gains = gains_of_asking(dressed, posterior(np.array(table), dressed, RATES, depth=0))
+    gains = gains_of_asking(
+        dressed, posterior(np.array(table), Probabilities(dressed, dressed), RATES, depth=0)
+    )
     assert (gains > MIN_GAIN_OF_A_CROP).tolist() == is_asked
 
 
 @given(st.integers(0, 1000), st.integers(0, 2))
 def test_a_missions_probabilities_sum_to_one(seed, depth):
     random = np.random.default_rng(seed)
-    now = posterior(random.dirichlet([1, 1]), random.random((3, 2)), RATES, depth)
+    now = posterior(
+        random.dirichlet([1, 1]), Probabilities(*[random.random((3, 2))] * 2), RATES, depth
+    )
     assert now.characters.sum() == pytest.approx(1)
 
 

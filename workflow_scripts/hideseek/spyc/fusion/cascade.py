@@ -18,7 +18,13 @@ from hideseek.search.pipeline import Pipeline, Proposer
 from hideseek.search.prompts import CastScorer
 from hideseek.spyc.fusion.evidence import Evidence
 from hideseek.spyc.fusion.model import FusionModel
-from hideseek.spyc.fusion.posterior import STILL_MISSED, Beliefs, Posterior, posterior
+from hideseek.spyc.fusion.posterior import (
+    STILL_MISSED,
+    Beliefs,
+    Posterior,
+    Probabilities,
+    posterior,
+)
 
 CLOSER_ZOOM = 1.5
 MIN_GAIN_OF_A_CROP = 0.005  # In the probability of a right answer.
@@ -80,16 +86,19 @@ class _Mission:
     scout: Beliefs
     classifier: Beliefs
 
-    def dressed(self) -> np.ndarray:
+    def probabilities(self) -> Probabilities:
         is_asked, boxes = self.seen.is_asked, self.seen.guesses.boxes
-        return self.cascade.model.dressed(self.scout, self.classifier, is_asked, boxes)
+        return self.cascade.model.probabilities(self.scout, self.classifier, is_asked, boxes)
 
     def posterior(self) -> Posterior:
-        return posterior(self.table, self.dressed(), self.cascade.model.rates, self.seen.depth)
+        return posterior(
+            self.table, self.probabilities(), self.cascade.model.rates, self.seen.depth
+        )
 
     def ask_while_it_pays(self) -> None:
         while (
-            gains := gains_of_asking(self.dressed(), self.posterior()) * ~self.seen.is_asked
+            gains := gains_of_asking(self.probabilities().dressed, self.posterior())
+            * ~self.seen.is_asked
         ).max() > MIN_GAIN_OF_A_CROP:
             self.ask(int(gains.argmax()))
 

@@ -16,7 +16,7 @@ from hideseek.search.prompts import CastScorer
 from hideseek.spyc.fusion.evidence import Evidence
 from hideseek.spyc.fusion.inputs import Inputs
 from hideseek.spyc.fusion.model import Fit, FusionModel, Opinions, prompt_logits, species_logits
-from hideseek.spyc.fusion.posterior import Beliefs, Rates, posterior
+from hideseek.spyc.fusion.posterior import Beliefs, Probabilities, Rates, posterior
 from hideseek.spyc.fusion.probes import (
     NO_SCALING,
     Probe,
@@ -30,8 +30,8 @@ ITERATIONS, RATE_ITERATIONS = 5, 3
 COMPONENTS = 128  # Of the scout's embeddings.
 PLAUSIBLE = logit(0.05)
 # What is assumed before the missions have their say, and for how many missions that counts.
-PRIOR_MISS, PRIOR_DECOYS, PRIOR_WORN, PRIOR_MISSIONS = 0.1, 0.2, 0.4, 5
-PROMPT_GAP = 1.7  # Between worn and bare, in standard deviations.
+PRIOR_MISS, PRIOR_DECOYS, PRIOR_WORN, PRIOR_MISSIONS = 0.1, 0.2, 0.4, 8
+PROMPT_GAP = 1.8  # Between worn and bare, in standard deviations.
 FIRST_SLOPE = 3  # In logits, for a standard deviation of a prompt's scores.
 EVEN_WITH_THE_PROMPT = 50  # With this many figures to learn from, a probe counts as much.
 MAX_PROBE_SHARE = 0.8
@@ -42,29 +42,30 @@ def fit_fusion(inputs: Inputs) -> Fit:
     scenes, table = list(inputs.evidence.values()), inputs.table.to_numpy()
     guesses = _Guesses(scenes, inputs.scorer, inputs.calibration)
     ends = np.cumsum([len(scene.guesses) for scene in scenes])[:-1]
-    rates = Rates(np.array(PRIOR_MISS), np.full(table.shape[1], PRIOR_DECOYS))
+    first, nowhere = guesses.is_from_first_scan, np.zeros_like(guesses.is_asked)
 
-    def agents_under(dressed: np.ndarray, rates: Rates) -> np.ndarray:
-        missions = zip(table, np.split(dressed, ends), scenes, strict=True)
-        return np.vstack(
-            [posterior(row, own, rates, one.depth).guesses for row, own, one in missions]
-        )
+    def expect(seen: Probabilities, rates: Rates) -> tuple[np.ndarray, Rates]:
+        """Returns each guess's probability of being the agent, and the rates that follow."""
+        by_scene = map(Probabilities, *(np.split(part, ends) for part in seen))
+        missions = zip(table, by_scene, scenes, strict=True)
+        posteriors = [posterior(row, own, rates, scene.depth) for row, own, scene in missions]
+        agent = np.vstack([one.guesses for one in posteriors])
+        no_decoy = np.array([one.no_decoy for one in posteriors])
+        return agent, _rates(seen, agent, no_decoy, missed=len(scenes) - agent[first].sum())
 
     beliefs, platt = guesses.first_beliefs(), NO_SCALING
-    agent = agents_under(beliefs.dressed(guesses.wearers), rates)
+    rates = Rates(np.array(PRIOR_MISS), np.full(table.shape[1], PRIOR_DECOYS), np.full(3, 0.5))
+    agent, _ = expect(beliefs.probabilities(guesses.wearers), rates)
     for _ in range(ITERATIONS):
         model, scout, classifier = guesses.learn(beliefs, agent, rates, platt)
         beliefs = model.beliefs(scout, classifier, guesses.is_asked, guesses.boxes)
-        first, nowhere = guesses.is_from_first_scan, np.zeros_like(guesses.is_asked)
-        by_scout = model.beliefs(scout, classifier, nowhere, guesses.boxes).dressed(model.wearers)[
-            first
-        ]
+        by_scout = model.beliefs(scout, classifier, nowhere, guesses.boxes)
+        dressed = by_scout.probabilities(model.wearers).dressed[first]
         for _ in range(RATE_ITERATIONS):  # These are quick, and slow to settle.
-            dressed = model.dressed(scout, classifier, guesses.is_asked, guesses.boxes)
-            agent = agents_under(dressed, rates)
-            rates = _rates(dressed, agent, first, len(scenes))
+            seen = model.probabilities(scout, classifier, guesses.is_asked, guesses.boxes)
+            agent, rates = expect(seen, rates)
             odds_if_dressed = table.mean(axis=0) * (1 - rates.miss) / rates.decoys
-            platt = fit_platt(by_scout, agent[first], odds_if_dressed)
+            platt = fit_platt(dressed, agent[first], odds_if_dressed)
             model = model._replace(rates=rates, platt=platt)
 
     def by_mission(opinion: Beliefs) -> list[Beliefs]:
@@ -74,11 +75,17 @@ def fit_fusion(inputs: Inputs) -> Fit:
     return Fit(model, dict(zip(inputs.evidence, opinions, strict=True)))
 
 
-def _rates(dressed: np.ndarray, agent: np.ndarray, is_first: np.ndarray, missions: int) -> Rates:
-    missed, decoys = missions - agent[is_first].sum(), (dressed * (1 - agent)).sum(axis=0)
+def _rates(seen: Probabilities, agent: np.ndarray, no_decoy: np.ndarray, missed: float) -> Rates:
+    missions = len(no_decoy)
+
+    def with_prior(total: np.ndarray | float, prior: float) -> np.ndarray:
+        return np.asarray((total + prior * PRIOR_MISSIONS) / (missions + PRIOR_MISSIONS))
+
+    by_chance = np.exp(-with_prior((seen.real * (1 - agent)).sum(axis=0).mean(), 1))
     return Rates(
-        np.array((missed + PRIOR_MISS * PRIOR_MISSIONS) / (missions + PRIOR_MISSIONS)),
-        (decoys + PRIOR_DECOYS * 2 * PRIOR_MISSIONS) / (missions + 2 * PRIOR_MISSIONS),
+        miss=with_prior(missed, PRIOR_MISS),
+        decoys=with_prior((seen.dressed * (1 - agent)).sum(axis=0), PRIOR_DECOYS),
+        no_decoy=np.append(with_prior(no_decoy.sum(axis=0), by_chance), by_chance),
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from hideseek.io.arrays import read_arrays
 from hideseek.search import geometry
 from hideseek.spyc.fusion.inputs import Inputs
-from hideseek.spyc.fusion.posterior import Beliefs, Posterior, Rates, posterior
+from hideseek.spyc.fusion.posterior import Beliefs, Posterior, Probabilities, Rates, posterior
 from hideseek.spyc.fusion.probes import Probe, TwoHeaps, platt_scaled
 
 # From a logistic regression on generated scenes. A model's strongest opinions are cut short, so
@@ -17,7 +17,7 @@ SCOUT_WHEN_ASKED = 0.6
 PROMPT_SLOPE, EVEN_SCORE, PROMPT_LIMITS = 2, 0.9, (-4, 4)
 PROBE_SLOPE = 10
 # On a figure of few pixels, a garment that is worn often cannot be made out.
-MAX_UNSEEN, SMALL_FIGURE = 0.7, 50
+MAX_UNSEEN, SMALL_FIGURE = 0.7, 40
 SECOND_OPINION = 0.9  # The scout and the classifier see the same crop, and often err together.
 
 
@@ -43,12 +43,13 @@ class FusionModel(NamedTuple):
         species = species_logits(scout.species, classifier.species, is_asked)
         return Beliefs(species, garments + self.worn_logit)
 
-    def dressed(
+    def probabilities(
         self, scout: Beliefs, classifier: Beliefs, is_asked: np.ndarray, boxes: np.ndarray
-    ) -> np.ndarray:
-        """Returns each guess's probability of being each character, fully dressed."""
-        dressed = self.beliefs(scout, classifier, is_asked, boxes).dressed(self.wearers)
-        return np.where(is_asked[:, None], dressed, platt_scaled(dressed, self.platt))
+    ) -> Probabilities:
+        real, dressed = self.beliefs(scout, classifier, is_asked, boxes).probabilities(self.wearers)
+        return Probabilities(
+            real, np.where(is_asked[:, None], dressed, platt_scaled(dressed, self.platt))
+        )
 
     def classifier_opinion(
         self, normalised: np.ndarray, species: np.ndarray, garments: np.ndarray
@@ -74,7 +75,9 @@ class Fit(NamedTuple):
         return [
             posterior(
                 table,
-                self.model.dressed(*self.opinions[mission], seen.is_asked, seen.guesses.boxes),
+                self.model.probabilities(
+                    *self.opinions[mission], seen.is_asked, seen.guesses.boxes
+                ),
                 self.model.rates,
                 seen.depth,
             )

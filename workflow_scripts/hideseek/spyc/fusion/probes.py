@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 RIDGE = 1.5
-TAIL = 4  # Student's degrees of freedom. With heavy tails, no single score rules a guess out.
+TAIL = 8  # Student's degrees of freedom. With heavy tails, no single score rules a guess out.
 PRIOR_ROWS = 5  # In each heap, for each standard deviation of an assumed gap.
 NO_SCALING, SCALING_SPREAD = np.array([1.0, 0]), np.array([0.25, 1])  # Platt's slope and offset.
 
