@@ -123,13 +123,13 @@ def _classifier_loss(model, random):
     texts = classifier_texts(CAST, "{}", [SETTINGS["distractors"]])
     crops, targets = [], np.zeros((BATCH, len(texts)))
     for number in range(BATCH):
-        crops.append(ground(SIDE, random))
+        crops.append(ground(SIDE * random.integers(1, 7), random)[:SIDE, :SIDE].copy())
         character, wears = random.integers(5), random.random(2) < 0.5
-        one, is_shown = list(CAST.characters.values())[character], random.random() < 0.75
-        centre = (
-            SIDE // 2 + random.integers(-10, 11, 2) + (not is_shown) * random.choice([-70, 70], 2)
-        )
-        draw(crops[-1], character, wears, centre, int(random.integers(26, 42)))
+        one, is_shown = list(CAST.characters.values())[character], random.random() < 0.7
+        radius, angle = int(random.integers(26, 42)), random.uniform(0, 2 * np.pi)
+        distance = random.uniform(0, 14) if is_shown else random.uniform(55, 130)
+        centre = SIDE // 2 + distance * np.array([np.cos(angle), np.sin(angle)])
+        draw(crops[-1], character, wears, centre, radius)
         true = [f"{one.kind} wearing {garment}" for garment in np.array(one.wears)[wears]]
         true = [*true, *[one.dressed] * int(all(wears))] or [one.kind]
         targets[number, [texts.index(text) for text in true] if is_shown else 10] = 1

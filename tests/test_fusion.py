@@ -21,7 +21,9 @@ from hideseek.spyc.fusion.probes import fit_ridge
 NAMES = list("abcde")
 # An embedding has five axes for the species, two for the garments, and one for anything else.
 AXES = np.eye(8)
-RATES = Rates(np.array(0.02), np.full(2, 0.2), np.array([0.8, 0.2, 0.4]))
+RATES = Rates(
+    np.array(0.02), np.full(2, 0.2), np.array([[0.8, 0.1, 0.1], [0.2, 0.6, 0.2]]), np.full(3, 1 / 3)
+)
 
 
 def scorer(blind_to_garments):

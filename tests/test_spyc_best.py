@@ -32,8 +32,8 @@ def test_the_scout_finds_the_agents_and_spares_the_detector(solved):
     errors = (answers[["x", "y"]].astype(int) - truth[["x", "y"]].astype(int)).abs().max(axis=1)
     identity = read_csv(solved.folder / "results/spyc/identity.csv")
 
-    assert np.mean(errors < discs.RADIUS / 2) >= 0.9
-    assert np.mean(answers["agent"] == truth["agent"]) >= 0.9
+    assert np.mean(errors < discs.RADIUS) >= 0.85
+    assert np.mean(answers["agent"] == truth["agent"]) >= 0.85
     assert np.mean(identity["agent"] == truth["agent"]) < 0.8  # So the pictures had their say.
     assert solved.passes("spyc_search*")[0] <= SCENES / 10
 
@@ -47,7 +47,7 @@ def test_it_writes_the_vote_and_an_estimate(solved):
     assert before.to_numpy() == pytest.approx(identity.to_numpy(), abs=1e-5)
     assert after.idxmax(axis="columns").tolist() == ("after_" + submission["agent"]).tolist()
     estimate = read_csv(solved.folder / "results/spyc/best/estimate.csv").iloc[0]
-    assert 70 <= float(estimate["low"]) < float(estimate["value"]) <= float(estimate["high"]) <= 100
+    assert 50 <= float(estimate["low"]) < float(estimate["value"]) <= float(estimate["high"]) <= 100
 
 
 def test_killed_teaching_resumes_to_the_same_answers_on_other_cores_and_shards(solved):

@@ -50,11 +50,12 @@ def fit_fusion(inputs: Inputs) -> Fit:
         missions = zip(table, by_scene, scenes, strict=True)
         posteriors = [posterior(row, own, rates, scene.depth) for row, own, scene in missions]
         agent = np.vstack([one.guesses for one in posteriors])
-        no_decoy = np.array([one.no_decoy for one in posteriors])
-        return agent, _rates(seen, agent, no_decoy, missed=len(scenes) - agent[first].sum())
+        counts = np.array([one.counts for one in posteriors])
+        return agent, _rates(seen, agent, counts, missed=len(scenes) - agent[first].sum())
 
     beliefs, platt = guesses.first_beliefs(), NO_SCALING
-    rates = Rates(np.array(PRIOR_MISS), np.full(table.shape[1], PRIOR_DECOYS), np.full(3, 0.5))
+    decoys = np.full(table.shape[1], PRIOR_DECOYS)
+    rates = Rates(np.array(PRIOR_MISS), decoys, counts=np.ones((2, 3)), by_chance=np.ones(3))
     agent, _ = expect(beliefs.probabilities(guesses.wearers), rates)
     for _ in range(ITERATIONS):
         model, scout, classifier = guesses.learn(beliefs, agent, rates, platt)
@@ -75,17 +76,17 @@ def fit_fusion(inputs: Inputs) -> Fit:
     return Fit(model, dict(zip(inputs.evidence, opinions, strict=True)))
 
 
-def _rates(seen: Probabilities, agent: np.ndarray, no_decoy: np.ndarray, missed: float) -> Rates:
-    missions = len(no_decoy)
+def _rates(seen: Probabilities, agent: np.ndarray, counts: np.ndarray, missed: float) -> Rates:
+    def with_prior(total: np.ndarray | float, prior: np.ndarray | float) -> np.ndarray:
+        return np.asarray((total + prior * PRIOR_MISSIONS) / (len(counts) + PRIOR_MISSIONS))
 
-    def with_prior(total: np.ndarray | float, prior: float) -> np.ndarray:
-        return np.asarray((total + prior * PRIOR_MISSIONS) / (missions + PRIOR_MISSIONS))
-
-    by_chance = np.exp(-with_prior((seen.real * (1 - agent)).sum(axis=0).mean(), 1))
+    mean = with_prior((seen.real * (1 - agent)).sum(axis=0).mean(), 1)
+    by_chance = np.array([1, mean, np.expm1(mean) - mean]) / np.exp(mean)  # Poisson's law.
     return Rates(
         miss=with_prior(missed, PRIOR_MISS),
         decoys=with_prior((seen.dressed * (1 - agent)).sum(axis=0), PRIOR_DECOYS),
-        no_decoy=np.append(with_prior(no_decoy.sum(axis=0), by_chance), by_chance),
+        counts=with_prior(counts.sum(axis=0), by_chance),
+        by_chance=by_chance,
     )
 
 

@@ -35,8 +35,9 @@ class Beliefs(NamedTuple):
 class Rates(NamedTuple):
     miss: np.ndarray  # The share of agents that the scout's first scan misses.
     decoys: np.ndarray  # (characters,) fully dressed decoys in a scene, on average.
-    # How often a scene shows no decoy of a kind: of the agent's, of another, and by chance alone.
-    no_decoy: np.ndarray
+    # How often a scene shows no decoy of a kind, one, or more.
+    counts: np.ndarray  # (2, 3) for the agent's kind, and for another.
+    by_chance: np.ndarray  # (3,) if decoys fell into scenes independently.
 
 
 class Posterior(NamedTuple):
@@ -45,7 +46,7 @@ class Posterior(NamedTuple):
     guesses: np.ndarray  # (N, characters) that this guess is the agent, who is this character.
     missed: np.ndarray  # (characters,) that the agent is this character, and none of the guesses.
     if_dressed: np.ndarray  # (N, characters) what each guess would have if it were surely dressed.
-    no_decoy: np.ndarray  # (2,) that the agent's kind has no decoy, and another kind on average.
+    counts: np.ndarray  # (2, 3) as in `Rates`, for this scene.
 
     @property
     def characters(self) -> np.ndarray:
@@ -53,24 +54,29 @@ class Posterior(NamedTuple):
 
 
 def posterior(table: np.ndarray, seen: Probabilities, rates: Rates, depth: int) -> Posterior:
-    miss, unreal = rates.miss * STILL_MISSED**depth, (1 - seen.real).clip(min=1e-9)
-    # The last row stands for a missed agent, beside whom every guess would be a decoy.
-    none = unreal.prod(axis=0) / np.vstack([unreal, np.ones_like(table)])
-    as_agent, agent_is_alone = _weigh_decoys(none, *rates.no_decoy[[0, 2]])
-    as_other, other_is_absent = _weigh_decoys(none[-1], *rates.no_decoy[[1, 2]])
-    weights = table * as_agent / as_other
+    miss, decoys = rates.miss * STILL_MISSED**depth, _count_decoys(seen.real)
+    as_agent = decoys * rates.counts[0] / rates.by_chance
+    as_other = decoys[-1] * rates.counts[1] / rates.by_chance
+    weights = table * as_agent.sum(axis=-1) / as_other.sum(axis=-1)
     if_dressed = weights[:-1] * (1 - miss) / rates.decoys
     ways = np.vstack([seen.dressed * if_dressed, weights[-1] * miss])
     ways, if_dressed = ways / ways.sum(), if_dressed / ways.sum()
-    absent = np.average(other_is_absent, weights=1 + 1e-9 - ways.sum(axis=0))
-    return Posterior(
-        ways[:-1], ways[-1], if_dressed, np.array([(ways * agent_is_alone).sum(), absent])
-    )
+
+    is_other = (1 - ways.sum(axis=0)) / max(1, len(table) - 1)
+    counts = [np.tensordot(ways, _shares(as_agent)), is_other @ _shares(as_other)]
+    return Posterior(ways[:-1], ways[-1], if_dressed, np.array(counts))
 
 
-def _weigh_decoys(
-    none: np.ndarray, share: float, by_chance: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Returns the likelihood ratio against chance, and the probability of no decoy that follows."""
-    without, with_some = none * share / by_chance, (1 - none) * (1 - share) / (1 - by_chance)
-    return without + with_some, without / (without + with_some)
+def _count_decoys(real: np.ndarray) -> np.ndarray:
+    """Returns the (N + 1, characters, 3) probabilities of no other animal of a kind, one, or more.
+
+    Each row leaves out one guess, as the agent. The last leaves out none.
+    """
+    odds = np.vstack([real / (1 - real).clip(min=1e-6), np.zeros_like(real[0])])
+    none = (1 + odds) / (1 + odds).prod(axis=0)
+    one = none * (odds.sum(axis=0) - odds)
+    return np.stack([none, one, 1 - none - one], axis=-1).clip(min=0)
+
+
+def _shares(weights: np.ndarray) -> np.ndarray:
+    return weights / weights.sum(axis=-1, keepdims=True)
