@@ -18,7 +18,7 @@ from hideseek.search.detections import Detections
 
 # The order in which the classifier sees the proposals.
 PRIORITY = {"detector": 1, "region": 0.45, "match": 1}
-# Fitted on the tuning half of benchmarks/locate_real.py, whose --fit gives such weights.
+# Fitted on the tuning half of benchmarks/locate_real.py. Its --fit fits them anew.
 WEIGHTS = {
     "constant": -3.37,
     "margin": 0.31,
