@@ -29,7 +29,7 @@ class Question:
         """Tells for each box if its centre is in a true box, or within two radii of the point."""
         centres = geometry.centres(boxes)
         if not self.is_round:
-            return geometry.contains(self.boxes[:, None], centres).any(axis=0)
+            return geometry.contains(self.boxes[:, None], centres).sum(axis=0) > 0
         distances = np.linalg.norm(centres - geometry.centres(self.boxes), axis=1)
         return distances <= geometry.sizes(self.boxes).max()
 

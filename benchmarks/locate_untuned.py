@@ -13,9 +13,10 @@ SHORTLIST = 24
 
 def untuned_search(session: Session, picture: PictureLike, texts: list[str]) -> list[pd.DataFrame]:
     """Returns each text's boxes, best first. Tiles are the shorter side, its half and a quarter."""
-    models, pixels, size = session.features.models, picture.pixels, picture.pixels.shape[1::-1]
-    sides = [min(size) // parts for parts in (1, 2, 4)]
-    tiles = np.vstack([geometry.tile_boxes(*size, side, side // 8) for side in sides])
+    models, pixels = session.features.models, picture.pixels
+    height, width = pixels.shape[:2]
+    sides = [min(width, height) // parts for parts in (1, 2, 4)]
+    tiles = np.vstack([geometry.tile_boxes(width, height, side, side // 8) for side in sides])
     crops = [geometry.cut(pixels, tile) for tile in tiles]
     found = models.detector.detect(crops, session.queries.encode(texts))
     boxes = np.vstack([own + np.tile(at[:2], 2) for (own, _), at in zip(found, tiles, strict=True)])

@@ -58,7 +58,7 @@ class TemplateProposer:
             boxes = np.hstack([centres - half, centres + half]) * 2**number / scale
             parts.append(Detections.proposed("sprite", size, geometry.clip(boxes, *size), heights))
         found = Detections.merge(parts)
-        return found[geometry.sizes(found.boxes).all(axis=1)]
+        return found[geometry.sizes(found.boxes).min(axis=1) > 0]
 
     def _templates(self, paster: Paster, maps: Arrays) -> np.ndarray:
         """Returns (kinds, rows, columns, channels) weights: one for each sprite, size and side."""
