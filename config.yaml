@@ -85,5 +85,5 @@ spyc_verdicts: null  # The file exported by spyc_review's page. Unset: results/s
 locate_verdicts: null  # The same for locate_review. Unset: results/locate/verdicts.csv.
 
 # --- The demo ---
-demo_scenes: 6  # From 40 on, the scout is tested and can take over from the detector.
+demo_scenes: 12  # The scout is taught on them, and then scans them.
 demo_creatures: 500  # Test images.

@@ -158,3 +158,13 @@ def test_tables_alone_come_with_their_optimum_and_are_never_overwritten(tmp_path
 def test_impossible_settings_are_refused(settings, values):
     with pytest.raises(ValueError):
         settings(**values)
+
+
+def test_on_backdrops_figures_stand_in_perspective(tmp_path):
+    Image.new("RGB", (900, 700), (10, 200, 90)).save(tmp_path / "meadow.png")
+    settings = SceneSettings(sides={512: 1}, backdrops=tmp_path)
+    scenes = [draw_scene("fox", 0, index, settings) for index in range(6)]
+    sizes = np.array([(one.y, max(one.width, one.height)) for _, own in scenes for one in own])
+    assert np.corrcoef(sizes.T)[0, 1] > 0.9
+    assert 0.025 * 512 < sizes[:, 1].min() < sizes[:, 1].max() / 3 < 0.08 * 512
+    assert (np.asarray(scenes[0][0]) == (10, 200, 90)).all(axis=2).mean() > 0.5
