@@ -85,4 +85,4 @@ def test_downloads(given, downloads, is_refused):
 def test_a_cache_around_the_data(stage, is_refused):
     with refused(is_refused, "cache"):
         Cache(Path(), stage).write("key", {})
-        assert "key" in Cache(Path(), stage)
+        assert Cache(Path(), stage).read("key") is not None

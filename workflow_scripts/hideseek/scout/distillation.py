@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hideseek.io.cache import Arrays, Cache
+from hideseek.io.digests import digest
 from hideseek.io.parallel import in_parallel
 from hideseek.io.pictures import Picture, readable
 from hideseek.scout.augmentation import PER_CANVAS, Cutout, paste_all
@@ -129,7 +130,7 @@ class Distillation:
     def _whole(self, figures: list[Cutout], name: str) -> list[Cutout]:
         if not figures:
             return []
-        found = self._cache.get(
+        found = self._cached(
             f"{name} boxes", lambda: {"boxes": self._teachers.whole_boxes(figures)}
         )
         return [one._replace(box=box) for one, box in zip(figures, found["boxes"], strict=True)]
@@ -142,8 +143,15 @@ class Distillation:
 
     def _train(self, name: str, projection: Projection, start: Arrays | None) -> Weights:
         characters = len(self._teachers.characters)
-        head = self._cache.get(name, lambda: train_head(self._examples, characters, start, STEPS))
+        head = self._cached(name, lambda: train_head(self._examples, characters, start, STEPS))
         return Weights(SizeLaw.fit([*self._figures.values()]), projection, head)
+
+    def _cached(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
+        """Keys a step by the pictures read so far, since one may be unreadable only for a while."""
+        return self._cache.get(digest(name, list(self.judged)), compute)
+
+    def characters_found(self) -> set[int]:
+        return {int(scores.argmax()) for one in self._figures.values() for scores in one.scores}
 
 
 def _repeated(sprites: list[Cutout], count: int) -> list[Cutout]:

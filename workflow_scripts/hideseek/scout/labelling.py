@@ -54,7 +54,7 @@ def label_guesses(teachers: Teachers, scout: Scout, asks_all: bool, picture: Pic
     figures = Detections.merge([likely[is_taken], confirmed(judged)])
 
     unasked = guesses[_is_outside(guesses, judged.boxes)]
-    doubtful = np.vstack([judged[~_is_rejected(judged)].boxes, unasked.boxes])
+    doubtful = np.vstack([judged[~_is_rejected(judged)].boxes, unasked.boxes, figures.boxes])
     # A character that was not found is probably among the peaks, so its own are no negatives.
     is_found = np.isin(peaks.scores.argmax(axis=1), figures.scores.argmax(axis=1))
     mined = [

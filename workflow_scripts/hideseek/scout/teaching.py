@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from hideseek.errors import UserError
+from hideseek.errors import UserError, listing
 from hideseek.io.arrays import flatten, nest, read_arrays
 from hideseek.io.cache import Arrays, Cache
 from hideseek.io.digests import digest_with_imports
@@ -71,11 +71,20 @@ def teach(
         enough = SEEDS_WITH_SPRITES if cutouts else SEEDS_WITHOUT
         calibration, figures = search_for_seeds(models, pictures[:MAX_SEED_SCENES], enough, cache)
         if calibration is None:
-            raise UserError(f"None of the first {len(scenes)} pictures can be read. Replace them.")
+            raise UserError(
+                f"The first pictures cannot be read, such as {scenes[0].file}. Replace them."
+            )
         distillation = Distillation(Teachers(models, calibration, cache), backbone, steps)
         seeds = [picture for picture in pictures if picture.key in figures]
         others = [picture for picture in pictures if picture.key not in figures]
         weights = distillation.run(seeds, others, cutouts)
+        found = distillation.characters_found()
+        if unseen := [name for i, name in enumerate(models.scorer.characters) if i not in found]:
+            log.warning(
+                "The scout found no %s to learn from, so the search will be slower and less sure. "
+                "Add sprites, or change `prompt` or the cast's descriptions.",
+                listing(unseen),
+            )
         judged = {key: found.boxes for key, found in distillation.judged.items()}
         return flatten(Taught(calibration, weights, judged))
 

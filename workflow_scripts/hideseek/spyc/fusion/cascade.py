@@ -1,7 +1,7 @@
 """One mission's second pass, which asks the slow models only what could change the answer.
 
 Each step is taken if it is expected to gain enough to pay for its time. The miss rate is the one
-that the run has learned, so a weaker scout gets closer looks in more scenes, and never in all.
+that the run has learned, so a weaker scout gets closer looks in more scenes.
 """
 
 from dataclasses import dataclass, replace
@@ -60,9 +60,11 @@ class Cascade:
             mission.ask_while_it_pays()
         if mission.posterior().missed.sum() > MIN_FOR_THE_DETECTOR:
             proposals = self._refined(picture, self.teachers.propose(picture, self.boxes))
-            proposals = mission.unseen(proposals, "detector")
             for row in range(len(proposals)):
-                mission.add(proposals[[row]], depth=1)
+                # One at a time, since a head's box and a torso's may have grown into the same.
+                if not len(new := mission.unseen(proposals[[row]], "detector")):
+                    continue
+                mission.add(new, depth=1)
                 mission.ask(len(mission.seen.guesses) - 1)
                 if mission.posterior().missed.sum() < MIN_FOR_A_CLOSER_SCAN:
                     break

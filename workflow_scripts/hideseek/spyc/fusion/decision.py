@@ -13,8 +13,7 @@ from hideseek.spyc.editorial import candidate_rows
 from hideseek.spyc.fusion.evidence import Evidence
 from hideseek.spyc.fusion.inputs import Inputs
 from hideseek.spyc.fusion.posterior import Posterior
-
-TOLERANCE = 100  # A point is right within this many pixels of the agent's centre, along each axis.
+from hideseek.spyc.tolerance import TOLERANCE
 
 
 class Decision(NamedTuple):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-STILL_MISSED = 0.4  # This share of the missed agents stays so after each closer look.
+STILL_MISSED = 0.4  # This share of the missed agents stays so after the closer looks.
 
 
 class Probabilities(NamedTuple):
@@ -54,7 +54,7 @@ class Posterior(NamedTuple):
 
 
 def posterior(table: np.ndarray, seen: Probabilities, rates: Rates, depth: int) -> Posterior:
-    miss, decoys = rates.miss * STILL_MISSED**depth, _count_decoys(seen.real)
+    miss, decoys = rates.miss * (STILL_MISSED if depth else 1), _count_decoys(seen.real)
     as_agent = decoys * rates.counts[0] / rates.by_chance
     as_other = decoys[-1] * rates.counts[1] / rates.by_chance
     weights = table * as_agent.sum(axis=-1) / as_other.sum(axis=-1)

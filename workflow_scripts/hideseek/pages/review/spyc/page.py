@@ -9,7 +9,7 @@ from hideseek.pages.review.spyc.missions import Mission
 from hideseek.pages.review.spyc.verdicts import COLUMNS, Verdicts
 from hideseek.pages.writing import write_page
 from hideseek.search.cast import Cast
-from hideseek.spyc.fusion.decision import TOLERANCE
+from hideseek.spyc.tolerance import TOLERANCE
 
 SAMPLE_SIZE = 60  # About this many, until the user chooses another N.
 # The classifier's opinion of a crop, worded so that nobody takes it for a verdict.
