@@ -117,7 +117,8 @@ def test_sharding_does_not_change_the_order_of_the_evidence(tmp_path):
 def test_the_classifier_is_asked_only_where_the_answer_could_change(table, is_asked):
     dressed = np.array([[0.9, 0], [0, 0.6]])
     gains = gains_of_asking(
-        dressed, posterior(np.array(table), Probabilities(dressed, dressed), RATES, depth=0)
+        Probabilities(dressed, dressed),
+        posterior(np.array(table), Probabilities(dressed, dressed), RATES, depth=0),
     )
     assert (gains > MIN_GAIN_OF_A_CROP).tolist() == is_asked
 

@@ -6,10 +6,10 @@ from hideseek.config import Settings
 
 # Rough CPU seconds for each rule: once, and for each picture.
 SLOW_RULES = {
-    "spyc_precision": (60, 0),
-    "spyc_teach": (180, 0),
-    "spyc_scan": (20, 0.6),
-    "spyc_search": (20, 0.7),
+    "spyc_precision": (15, 0),
+    "spyc_teach": (210, 0),
+    "spyc_scan": (10, 0.7),
+    "spyc_search": (60, 0.15),
     "locate_precision": (15, 0),
     "locate_teach": (180, 0),
     "locate_search": (0, 40),

@@ -30,7 +30,7 @@ CLOSER_ZOOM = 1.5
 MIN_GAIN_OF_A_CROP = 0.005  # In the probability of a right answer.
 # The probability that the agent has been missed, from which each closer look is taken.
 MIN_FOR_A_CLOSER_SCAN, MIN_FOR_THE_DETECTOR = 0.1, 0.4
-MAX_CERTAINTY = 0.98  # Of a guess that the classifier has not seen.
+MAX_CERTAINTY = 0.98  # Either way, about the outfit of a guess that the classifier has not seen.
 RECOGNISED = logit(0.1)  # From here on, the scout's box is better than the detector's.
 
 
@@ -99,8 +99,7 @@ class _Mission:
 
     def ask_while_it_pays(self) -> None:
         while (
-            gains := gains_of_asking(self.probabilities().dressed, self.posterior())
-            * ~self.seen.is_asked
+            gains := gains_of_asking(self.probabilities(), self.posterior()) * ~self.seen.is_asked
         ).max() > MIN_GAIN_OF_A_CROP:
             self.ask(int(gains.argmax()))
 
@@ -130,9 +129,9 @@ class _Mission:
         self.classifier = extended(self.classifier, np.zeros_like(more.scores))
 
 
-def gains_of_asking(dressed: np.ndarray, now: Posterior) -> np.ndarray:
+def gains_of_asking(seen: Probabilities, now: Posterior) -> np.ndarray:
     """Returns each guess's value of information: what knowing it would add to the best answer."""
-    dressed = dressed.clip(max=MAX_CERTAINTY)
+    dressed = seen.dressed.clip((1 - MAX_CERTAINTY) * seen.real, MAX_CERTAINTY)
     # If the guess is not the agent, the rival is the best other guess, or else a closer look.
     best = now.guesses.max(axis=1)
     others = np.where(np.eye(len(best), dtype=bool), 0, best).max(axis=1, keepdims=True)
