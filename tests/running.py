@@ -1,6 +1,7 @@
 """Running the real workflow as a user would."""
 
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -30,6 +31,8 @@ def start(folder, *arguments, **config):
         stderr=subprocess.STDOUT,
         text=True,
         start_new_session=True,
+        # Tests that were started in the background would pass on their deafness to Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 
