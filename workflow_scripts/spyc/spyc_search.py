@@ -2,7 +2,6 @@ from pathlib import Path
 
 from snakemake.iocontainers import Snakemake
 
-from hideseek.io.files import write_json
 from hideseek.io.pictures import Picture
 from hideseek.running.jobs import job
 from hideseek.scout.backbone import load_backbone
@@ -14,16 +13,14 @@ from hideseek.spyc.fusion.cascade import CLOSER_ZOOM, Cascade
 from hideseek.spyc.fusion.evidence import Evidence, write_evidence
 from hideseek.spyc.fusion.inputs import read_inputs
 from hideseek.spyc.fusion.model import Fit
-from hideseek.spyc.shards import open_shard
+from hideseek.spyc.shards import map_shard
 
 snakemake: Snakemake
 
 with job(snakemake):
     files, params = dict(snakemake.input.items()), snakemake.params
-    models, cache = (
-        ZeroShotModels.load(files, snakemake.threads, params.search),
-        Path(params.search["cache"]),
-    )
+    models = ZeroShotModels.load(files, snakemake.threads, params.search)
+    cache = Path(params.search["cache"])
     backbone = load_backbone(files["backbone"], models.detector)
     scout = Scout(backbone, Taught.read(files["scout"]).weights, CLOSER_ZOOM)
     inputs, fit = read_inputs(files, params.search), Fit.read(files["fit"])
@@ -44,10 +41,6 @@ with job(snakemake):
         row = table.loc[mission].to_numpy()
         return cascade.run(picture, row, inputs.evidence[mission], *fit.opinions[mission])
 
-    shard = open_shard(
-        params.data, files["scenes"], snakemake.wildcards.shard, params.shards, snakemake.threads
-    )
-    write_evidence(shard.map(search), snakemake.output.evidence)
-    write_json(shard.problems, snakemake.output.problems)
+    write_evidence(map_shard(snakemake, search), snakemake.output.evidence)
     models.log_passes()
     backbone.log_passes()

@@ -4,9 +4,10 @@ import logging
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 from hideseek.errors import UserError
-from hideseek.io.files import read_json
+from hideseek.io.files import read_json, write_json
 from hideseek.io.parallel import MAX_THREADS, Result, in_parallel
 from hideseek.io.pictures import Picture, UnreadableError
 from hideseek.io.progress import with_progress
@@ -16,43 +17,31 @@ from hideseek.spyc.scenes import Scene
 log = logging.getLogger(__name__)
 
 
-class Shard:
-    def __init__(self, source: Source, scenes: list[Scene], rows: slice, threads: int) -> None:
-        self._source, self._own, self._threads = source, scenes[rows], threads
-        self.problems: list[str] = []  # A message for each picture that could not be read.
+def map_shard(snakemake: Any, work: Callable[[str, Picture], Result]) -> dict[str, Result]:
+    """Returns each mission's result, and names unreadable pictures in the job's `problems` file."""
+    source, problems = Source(snakemake.params.data, "spyc_data"), []
+    scenes = [Scene(*scene) for scene in read_json(snakemake.input.scenes)]
+    own = scenes[int(snakemake.wildcards.shard) :: snakemake.params.shards]
 
-    def map(self, work: Callable[[str, Picture], Result]) -> dict[str, Result]:
-        """Returns each mission's result."""
+    def attempt(scene: Scene) -> dict[str, Result]:
+        if scene.file is None:
+            problems.append(f"{source.location} has no picture for {scene.id}. Add it.")
+            return {}
+        started = time.monotonic()
+        try:
+            result = work(scene.mission, Picture(source, scene.file, scene.digest))
+        except UnreadableError as error:
+            problems.append(str(error))
+            return {}
+        log.debug("%.3f s for %s", time.monotonic() - started, scene.file)
+        return {scene.mission: result}
 
-        def attempt(scene: Scene) -> dict[str, Result]:
-            if scene.file is None:
-                self.problems.append(
-                    f"{self._source.location} has no picture for {scene.id}. Add it."
-                )
-                return {}
-            started = time.monotonic()
-            try:
-                result = work(scene.mission, Picture(self._source, scene.file, scene.digest))
-            except UnreadableError as error:
-                self.problems.append(str(error))
-                return {}
-            log.debug("%.3f s for %s", time.monotonic() - started, scene.file)
-            return {scene.mission: result}
-
-        results: dict[str, Result] = {}
-        for result in with_progress(in_parallel(attempt, self._own, self._threads), len(self._own)):
-            results |= result
-        return results
-
-
-def open_shard(data: str, scenes_file: str, number: str, shards: int, threads: int) -> Shard:
-    scenes = [Scene(*scene) for scene in read_json(scenes_file)]
-    return Shard(
-        Source(data, "spyc_data"),
-        scenes,
-        slice(int(number), None, shards),
-        min(threads, MAX_THREADS),
-    )
+    results: dict[str, Result] = {}
+    attempts = in_parallel(attempt, own, min(snakemake.threads, MAX_THREADS))
+    for result in with_progress(attempts, len(own)):
+        results |= result
+    write_json(problems, snakemake.output.problems)
+    return results
 
 
 def require_all_pictures(problem_files: Iterable[str]) -> None:
