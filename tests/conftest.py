@@ -1,3 +1,4 @@
+import logging
 import os
 import shutil
 import socket
@@ -92,3 +93,14 @@ def page(browser, request):
         yield page
     assert not faults
     assert not [url for url in requests if not url.startswith(("file:", "data:", "blob:"))]
+
+
+@pytest.fixture(autouse=True)
+def own_logger(monkeypatch):
+    """Undoes a test's changes to our logger, which would hide later messages from caplog."""
+    logger = logging.getLogger("hideseek")
+    monkeypatch.setattr(logger, "propagate", logger.propagate)
+    monkeypatch.setattr(logger, "handlers", [*logger.handlers])
+    level = logger.level
+    yield
+    logger.setLevel(level)
