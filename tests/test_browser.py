@@ -200,6 +200,12 @@ def test_a_double_tap_judges_one_mission(page, tmp_path):
     assert page.inner_text("#title") == "0002"
 
 
+def test_a_quick_verdict_counts_after_a_tap_elsewhere(page, tmp_path):
+    page.goto(review(tmp_path))
+    page.evaluate("['right', 'next', 'right'].forEach(id => document.getElementById(id).click())")
+    assert page.inner_text("#judged") == "2 of 12 judged"
+
+
 def test_undo_and_redo_go_through_every_earlier_state(page, tmp_path):
     file = write_rows(tmp_path / "verdicts.csv", [row(MISSIONS[0], "right", 1)])
     page.goto(review(tmp_path, saved=file) + "#0000")

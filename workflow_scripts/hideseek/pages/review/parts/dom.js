@@ -10,17 +10,6 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-// Returns a click handler that takes a quick run of taps for one tap.
-function onceForADoubleTap(action) {
-  const DOUBLE_TAP_MS = 500;
-  let last = -Infinity;
-  return (event) => {
-    const isRepeat = event.timeStamp - last < DOUBLE_TAP_MS;
-    last = event.timeStamp;
-    if (!isRepeat) action(event);
-  };
-}
-
 // Names a key with its modifiers, as in "r", "Shift+ArrowUp" or "Ctrl+Shift+z".
 function shortcutOf({ key, ctrlKey, metaKey, altKey, shiftKey }) {
   const [isCharacter, isCommand] = [key.length === 1, ctrlKey || metaKey];

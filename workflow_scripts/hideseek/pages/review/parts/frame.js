@@ -19,10 +19,17 @@ function listenForKeys(held, once) {
   };
 }
 
-// The second tap would judge the next item unseen.
+// The second tap of a double tap would judge the next item unseen. A tap elsewhere in between
+// shows that the two are meant apart, however quick they are.
 function listenForVerdicts(judge) {
-  const judgeOnce = onceForADoubleTap((event) => judge(event.currentTarget.id));
-  for (const button of $("verdicts").children) button.onclick = judgeOnce;
+  const DOUBLE_TAP_MS = 500;
+  let last = -Infinity;
+  document.addEventListener("click", ({ target, timeStamp }) => {
+    const button = target.closest("#verdicts > button");
+    const isRepeat = timeStamp - last < DOUBLE_TAP_MS;
+    last = button ? timeStamp : -Infinity;
+    if (button && !button.disabled && !isRepeat) judge(button.id);
+  });
 }
 
 // `rows` returns the file's rows as they are when the button is pressed.
