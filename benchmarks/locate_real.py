@@ -15,6 +15,7 @@ import pandas as pd
 from locate_fit import Answers, fit_weights
 from locate_questions import (
     Question,
+    count_questions,
     further_questions,
     held_out_pictures,
     real_questions,
@@ -26,7 +27,7 @@ from matplotlib.figure import Figure
 from hideseek.config import default_config, validate_config
 from hideseek.io.pictures import PictureInMemory
 from hideseek.io.pixels import decode, decode_with_alpha
-from hideseek.locate.locator import Count, best_sightings
+from hideseek.locate.deciding import Count, best_sightings
 from hideseek.locate.outputs import PRESENT
 from hideseek.locate.session import Session
 from hideseek.locate.sprites import figure_in
@@ -35,7 +36,6 @@ from hideseek.search.cast import Cast
 from hideseek.search.geometry import BOX
 
 THINGS = Path(__file__).with_name("locate_things.csv")  # Model-labelled.
-TUNING_SCENES = 6
 BINS = [0, 0.1, 0.3, 0.5, 0.7, 0.9, 1]
 
 
@@ -44,10 +44,9 @@ def count_for(question: Question) -> Count:
 
 
 def search(session: Session, picture: PictureInMemory, questions: list[Question]) -> Answers:
-    """Asks the questions of each group together, as one cast."""
     answers = []
-    for group in dict.fromkeys(one.group for one in questions):
-        own = {one.name: one for one in questions if one.group == group}
+    for together in dict.fromkeys(one.cast for one in questions):
+        own = {one.name: one for one in questions if one.cast == together}
         cast = Cast(characters={name: one.character for name, one in own.items()})
         figures = {
             name: [figure_in(*decode_with_alpha(f.read_bytes(), f.name), name) for f in one.sprites]
@@ -56,7 +55,7 @@ def search(session: Session, picture: PictureInMemory, questions: list[Question]
         }
         locator = session.locator(cast, session.settings, figures)
         candidates = locator.candidates(picture, count_for(next(iter(own.values()))))
-        answers += [(own[name], table) for name, table in candidates.items()]
+        answers += [(own[name], table) for name, table in candidates.items() if own[name].is_scored]
     return answers
 
 
@@ -75,7 +74,7 @@ def judge(question: Question, candidates: pd.DataFrame) -> dict[str, Any]:
         outcome = "cut from the shortlist" if is_on.any() else "never proposed"
     return {
         "group": question.group,
-        "picture": "/".join(question.picture.parts[-3::2]),
+        "picture": "/".join(question.picture.absolute().parts[-3::2]),
         "name": question.name,
         "outcome": outcome,
         "figures": len(question.boxes),
@@ -124,9 +123,10 @@ def chosen_questions(options: argparse.Namespace) -> list[Question]:
     questions = real + further_questions(THINGS, real)
     questions = [one for one in questions if (one.picture in held_out) == is_held_out]
     if options.spyc:
-        start = TUNING_SCENES * is_held_out
-        questions += spyc_questions(options.spyc, slice(start, start + options.scenes))
-    return [one for one in questions if not options.groups or one.group in options.groups]
+        scenes = slice(-options.scenes, None) if is_held_out else slice(options.scenes)
+        dressed = spyc_questions(options.spyc, scenes)
+        questions += dressed + count_questions(options.spyc, dressed, Path("counted"))
+    return [one for one in questions if not options.casts or one.cast in options.casts]
 
 
 def main() -> None:
@@ -134,8 +134,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--half", choices=["tuning", "held-out"], default="held-out")
     parser.add_argument("--spyc", type=Path, help="a generated Spy-C set, with its figures.csv")
-    parser.add_argument("--scenes", type=int, default=TUNING_SCENES, help="how many of that")
-    parser.add_argument("--groups", nargs="+", help="only these groups of questions")
+    parser.add_argument("--scenes", type=int, default=8, help="its first to tune, or else last")
+    parser.add_argument("--casts", nargs="+", help="only these groups, or agents for the dressed")
     parser.add_argument("--untuned", action="store_true", help="run a plain search beside ours")
     parser.add_argument("--fit", action="store_true", help="print weights that fit these questions")
     parser.add_argument("--models", default="owlvit-siglip")
@@ -167,7 +167,7 @@ def main() -> None:
     table.to_csv("questions.csv", index=False)
     report(table)
     if options.fit:
-        print("WEIGHTS =", fit_weights(answers))
+        print(*fit_weights(answers), sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """The parts of locate's search: templates, merging, counting, and the scout's short cut."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,13 +12,15 @@ from PIL import Image, ImageDraw
 from hideseek.config import validate_config
 from hideseek.io.pictures import PictureInMemory
 from hideseek.locate import evidence
-from hideseek.locate.descriptions import Description
-from hideseek.locate.locator import best_sightings, is_settled
+from hideseek.locate.deciding import best_sightings, calibrated, shared_out
+from hideseek.locate.descriptions import Description, describe
+from hideseek.locate.locator import Locator
 from hideseek.locate.merging import SAME_FIGURE, merge_pieces, overlap, whole_box
 from hideseek.locate.outputs import as_coco, count_table, sightings_table
 from hideseek.locate.pyramid import tile_grid
 from hideseek.locate.scouting import Scouting
 from hideseek.locate.session import Session
+from hideseek.locate.shortlist import Shortlist, is_settled
 from hideseek.search import geometry
 from hideseek.search.cast import Cast
 from hideseek.search.detections import Detections
@@ -75,6 +79,24 @@ def test_a_sprite_alone_leads_to_its_figure_at_any_size(settings, side):
     assert geometry.contains(np.array([250, 120, 250 + side, 120 + side]), geometry.centres(best))
 
 
+@pytest.mark.parametrize(
+    ("side", "height", "names", "is_rested"),
+    [(2, 1e6, "a", True), (9, 1e6, "a", False), (2, 3, "a", False), (2, 1e6, "ab", False)],
+)
+def test_the_detector_rests_if_all_have_sprites_and_one_is_found_tiny(
+    settings, side, height, names, is_rested
+):
+    picture = PictureInMemory(np.asarray(clutter(0).resize((120, 90))))
+    boxes = np.array([[x, 0, x + side, side] for x in range(0, 100, 10)], float)
+    peaks = Detections.proposed("sprite", (120, 90), boxes, np.array([height] + [3.0] * 9))
+    session, templates = Session(settings, picture, 1), SimpleNamespace(propose=lambda _: peaks)
+    cast = Cast(characters={name: {"kind": "a face"} for name in names})
+    encoders = session.queries.encode, session.prompts.encode
+    locator = Locator(session.features, describe(cast, "{}", [], *encoders), {"a": templates})
+    locator.candidates(picture, 1)
+    assert (session.features.models.detector.passes == 0) == is_rested
+
+
 def test_another_question_costs_only_crops_and_the_same_one_nothing(settings, tmp_path):
     picture = PictureInMemory(np.asarray(clutter(0).resize((120, 90))))
 
@@ -89,7 +111,7 @@ def test_another_question_costs_only_crops_and_the_same_one_nothing(settings, tm
     assert again[1:] == (0, 0)
     assert again[0].equals(first[0])
     assert other[1] == 0
-    assert other[2] <= other[0]["confidence"].count()
+    assert other[2] < first[2]
 
 
 @given(st.integers(1, 5000), st.integers(1, 5000), st.integers(200, 2000))
@@ -119,7 +141,7 @@ def test_a_head_grows_to_its_figure_and_not_to_the_crowd_or_a_neighbour():
     )
     logits = np.array([[0], [-0.3], [1], [2]])
     detected = Detections.proposed("detector", (200, 200), boxes, logits[:, 0], logits)
-    assert whole_box(head, detected).tolist() == figure.tolist()
+    assert whole_box(head, detected, 25).tolist() == figure.tolist()
 
 
 def test_a_garment_is_missing_only_if_no_crop_of_a_clear_figure_shows_it():
@@ -130,10 +152,49 @@ def test_a_garment_is_missing_only_if_no_crop_of_a_clear_figure_shows_it():
 
 
 def test_a_count_goes_on_while_it_finds_figures():
-    figures = pd.Series([0.9, 0.9, 0.2, 0.1], index=[0, 30, 1, 2])
-    assert is_settled(figures, 32, 3)
-    assert [is_settled(figures, 48, count) for count in ("all", 4)] == [False, False]
-    assert [is_settled(figures, 56, count) for count in ("all", 4, 5)] == [True, True, False]
+    figures, likely = pd.Series([0.9, 0.9, 0.2, 0.1]), [1, 2, 2, 2, 2, 2]
+    assert is_settled(figures, likely[:1], 3)
+    assert [is_settled(figures, likely[:5], count) for count in ("all", 4)] == [False, False]
+    assert [is_settled(figures, likely, count) for count in ("all", 4, 5)] == [True, True, False]
+
+
+def candidates(*logits, margin=0):
+    """Returns a figure for each logit, side by side."""
+    boxes = [(20 * place, 0, 20 * place + 9, 9) for place in range(len(logits))]
+    table = pd.DataFrame(boxes, columns=BOX, dtype=float)
+    table = table.assign(logit=logits, margin=margin, missing=0, by_sprite=False)
+    return table.assign(confidence=evidence.confidence(table["logit"], table["missing"]))
+
+
+def test_a_figure_that_fits_two_characters_goes_to_the_one_with_no_other():
+    shared = shared_out({"Ann": candidates(2.0, 1.5), "Bo": candidates(1.5, -3.0)})
+    assert [own["confidence"].idxmax() for own in shared.values()] == [1, 0]
+
+
+def test_a_doubtful_figure_is_confident_only_if_it_leads_clearly():
+    alone, crowded = candidates(-0.5, -4, -4), candidates(-0.5, -0.6, -0.7)
+    assert calibrated(alone, 3)["confidence"][0] > 0.5 > calibrated(crowded, 3)["confidence"].max()
+
+
+def test_a_count_takes_clear_crops_only_beside_a_confident_best():
+    def count(*logits):
+        table = calibrated(candidates(*logits, margin=[6, 5, -3]), "all")
+        return len(best_sightings({"dog": table}, "all"))
+
+    assert [count(1.0, -2, -2), count(-2.0, -2.1, -2.1)] == [2, 0]
+
+
+@pytest.mark.parametrize(("in_the_whole", "right"), [([0.8, 1, 0], 30), ([0, 0, 1], 10)])
+def test_a_piece_grows_far_only_if_the_classifier_sees_it_in_the_whole(in_the_whole, right):
+    boxes, logits = np.array([[0, 0, 10, 10], [0, 0, 30, 30]], float), np.array([[0], [1]])
+    detected = Detections.proposed("detector", (99, 99), boxes, logits[:, 0], logits)
+    piece = pd.DataFrame(boxes[:1], columns=BOX)
+    piece = piece.assign(is_match=False, by_sprite=False, detector=1, region=1, prominence=0)
+
+    def embed(crops):
+        return np.where(crops[:, 2:3] == 10, [1, 1, 0], in_the_whole)
+
+    assert Shortlist(piece, detected, FOX_IN_A_HAT, embed).settle(1)["right"].item() == right
 
 
 def test_all_gives_each_confident_figure_once_and_a_count_of_none_too():

@@ -15,8 +15,8 @@ from hideseek.errors import UserError, describe_invalid, listing
 from hideseek.io.parallel import MAX_THREADS
 from hideseek.io.pictures import PictureInMemory
 from hideseek.io.pixels import as_shown, decode, decode_with_alpha
+from hideseek.locate.deciding import best_sightings
 from hideseek.locate.drawing import draw_sightings
-from hideseek.locate.locator import best_sightings
 from hideseek.locate.outputs import sightings_table
 from hideseek.locate.session import MODEL_SETTINGS, Session
 from hideseek.locate.sprites import figure_in

@@ -23,7 +23,7 @@ class Description(NamedTuple):
     any_query: np.ndarray  # The detector's, for anything at all.
     kind: np.ndarray  # This and the rest are the classifier's.
     whole: np.ndarray  # The kind with all that it wears.
-    garments: np.ndarray  # A row for what each garment adds to the plain kind.
+    garments: np.ndarray  # A row for each garment, less the plain kind.
     rivals: np.ndarray  # A row for each other thing that a crop may show.
 
 
@@ -38,8 +38,10 @@ def describe(
     others = _means([ANYTHING, *distractors], templates, for_classifier)
     for name, one in cast.characters.items():
         *queries, anything = _means([one.kind, one.dressed, ANYTHING], TEMPLATES, for_detector)
-        kind, whole, *worn = _means(_texts(one), templates, for_classifier)
-        garments = np.reshape(worn, (-1, len(kind))) - kind
+        kind, whole, *rest = _means(_texts(one), templates, for_classifier)
+        # A garment is also asked alone, since it adds little to a kind that already implies it.
+        worn, alone = np.reshape(rest, (2, len(one.wears), len(kind)))
+        garments = (worn - kind + alone - others[0]) / 2
         query, rivals = np.mean(queries, axis=0), _rivals(kind, others)
         descriptions[name] = Description(query, anything, kind, whole, garments, rivals)
     return descriptions
@@ -72,7 +74,7 @@ def _rivals(kind: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 def _texts(character: Character) -> list[str]:
     worn = [f"{character.kind} wearing {garment}" for garment in character.wears]
-    return [character.kind, character.dressed, *worn]
+    return [character.kind, character.dressed, *worn, *character.wears]
 
 
 def _sentences(texts: list[str], templates: tuple[str, ...]) -> list[str]:

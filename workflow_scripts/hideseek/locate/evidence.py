@@ -4,7 +4,7 @@ Each measure compares a box with the rest of its picture, or a description with 
 no model's own scale matters much.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -16,21 +16,21 @@ from hideseek.locate.merging import SAME_FIGURE, overlap
 from hideseek.search import geometry
 from hideseek.search.detections import Detections
 
-# The order in which the classifier sees the proposals.
-PRIORITY = {"detector": 1, "region": 0.45, "match": 1}
-# Fitted on the tuning half of benchmarks/locate_real.py. Its --fit fits them anew.
+# Set from fits to the tuning half of benchmarks/locate_real.py, which has --fit for that.
+# The clear margin is the margin where that is positive.
 WEIGHTS = {
-    "constant": -3.37,
-    "margin": 0.31,
-    "region": 0.75,
-    "detector": 0.06,
-    "prominence": 1.45,
-    "rival": -1.06,
+    "constant": -5.1,
+    "margin": 0.1,
+    "clear_margin": 0.37,
+    "region": 0.68,
+    "detector": 0.12,
+    "prominence": 0.2,
 }
+# For a box that only the sprites can speak for. A tiny head does not show in its region.
+SPRITE_WEIGHTS = {"constant": -3.4, "margin": 0.33, "prominence": 2.2}
 SAME_PLACE_IOU = 0.2  # From this overlap on, a proposer's score speaks for another's box too.
 ORDINARY_MATCH = 3  # A template's peaks reach this height anywhere.
-MAX_RIVAL = 3
-CLEAR_KIND, WORN = 2, 0.7  # The logits from which a kind is plain to see, and a garment is seen.
+CLEAR_KIND, WORN = 2, 0.6  # The logits from which a kind is plain to see, and a garment is seen.
 MISSING_COST = 0.8  # The share of its confidence that a figure loses with a garment missing.
 
 
@@ -38,9 +38,15 @@ def weighted(evidence: pd.DataFrame, weights: Mapping[str, float]) -> pd.Series:
     return evidence.assign(constant=1)[list(weights)] @ pd.Series(weights)
 
 
-def confidence(evidence: pd.DataFrame, weights: Mapping[str, float]) -> pd.Series:
-    """Returns the probability that a box shows such a figure, times that of its whole outfit."""
-    return expit(weighted(evidence, weights)) * (1 - MISSING_COST * evidence["missing"])
+def logits(evidence: pd.DataFrame) -> pd.Series:
+    """Returns the logit that each box shows such a figure, whatever it lacks of the outfit."""
+    return weighted(evidence, SPRITE_WEIGHTS).where(
+        evidence["by_sprite"], weighted(evidence, WEIGHTS)
+    )
+
+
+def confidence(logits: pd.Series, missing: pd.Series) -> pd.Series:
+    return expit(logits) * (1 - MISSING_COST * missing)
 
 
 def score_at(boxes: np.ndarray, found: Detections) -> np.ndarray:
@@ -55,29 +61,26 @@ def score_at(boxes: np.ndarray, found: Detections) -> np.ndarray:
 
 def of_regions(boxes: np.ndarray, regions: Regions, description: Description) -> np.ndarray:
     """Returns how far the best region around each box stands out, in standard deviations."""
-    fits = regions.embeddings @ description.whole
+    fits = regions.embeddings @ (description.whole - description.rivals.mean(axis=0))
     scores = (fits - fits.mean()) / (fits.std() + 1e-3)
     is_inside = geometry.contains(regions.boxes[:, None], geometry.centres(boxes))
     return np.where(is_inside, scores[:, None], scores.min()).max(axis=0)
 
 
-def of_sprites(
-    boxes: np.ndarray, heights: np.ndarray, own: Detections, others: Sequence[Detections]
-) -> dict[str, np.ndarray]:
-    """Weighs the templates' `heights` at the boxes against their other peaks, and other templates.
+def of_sprites(heights: np.ndarray, matches: Detections) -> dict[str, np.ndarray]:
+    """Weighs the templates' `heights` at some boxes against their other peaks.
 
     `prominence` is a height's lead over the 15th peak, in units of the fall from the 5th to the
-    30th. `rival` is how much better another character's sprites match there.
+    30th.
     """
-    if not len(own):
-        return dict.fromkeys(["match", "prominence", "rival"], np.zeros(len(boxes)))
-    heights, peaks = heights.clip(min=ORDINARY_MATCH), own.with_nms(SAME_PLACE_IOU, 30).confidence
+    if not len(matches):
+        return dict.fromkeys(["match", "prominence"], np.zeros(len(heights)))
+    heights = heights.clip(min=ORDINARY_MATCH)
+    peaks = matches.with_nms(SAME_PLACE_IOU, 30).confidence
     high, middle, low = peaks.take([4, 14, 29], mode="clip")
-    rivals = np.max([heights, *(score_at(boxes, other) for other in others)], axis=0)
     return {
         "match": heights - ORDINARY_MATCH,
         "prominence": np.arcsinh(((heights - middle) / max(high - low, 0.1)).clip(min=-1)),
-        "rival": (rivals - heights).clip(max=MAX_RIVAL),
     }
 
 

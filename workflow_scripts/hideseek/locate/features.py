@@ -17,10 +17,20 @@ from hideseek.search.crops import CropEmbedder
 from hideseek.search.zero_shot import ModelPair
 
 MARGIN = 0.1
-# How many regions' sides make the side of a square of the picture's area: as many as keep each
-# one MIN_REGION pixels wide, within these limits.
-MIN_REGIONS_ACROSS, MAX_REGIONS_ACROSS = 3, 6.5
-MIN_REGION = 160
+
+
+class Grid(NamedTuple):
+    """Tells how many regions' sides make the side of a square of the picture's area.
+
+    They are as many as keep each one `pixels` wide, within the limits.
+    """
+
+    pixels: int
+    fewest: float
+    most: float
+
+
+WIDE, CLOSE = Grid(160, 3, 6.5), Grid(100, 4.5, 11)
 
 
 class Regions(NamedTuple):
@@ -42,10 +52,10 @@ class Features:
         self.crops = CachedEmbedder(CropEmbedder(models.classifier, with_margin), cache)
         self._tiles = CachedEmbedder(CropEmbedder(models.classifier, geometry.cut), cache)
 
-    def regions(self, picture: PictureLike) -> Regions:
+    def regions(self, picture: PictureLike, grid: Grid) -> Regions:
         size = np.array(picture.pixels.shape[1::-1])
         side = math.sqrt(size.prod())
-        across = min(max(side / MIN_REGION, MIN_REGIONS_ACROSS), MAX_REGIONS_ACROSS)
+        across = min(max(side / grid.pixels, grid.fewest), grid.most)
         boxes = tile_grid(size, max(2, side / across))
         return Regions(boxes, self._tiles.embed(picture, boxes))
 

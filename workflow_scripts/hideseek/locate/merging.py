@@ -8,16 +8,16 @@ from hideseek.search.detections import Detections
 from hideseek.search.geometry import BOX
 
 SAME_FIGURE = 0.5  # The overlap from which two boxes are of one figure.
-MIN_OVERLAP, MIN_GROWTH, MAX_GROWTH = 0.6, 0.5, 25  # From a piece to its whole, in area.
+MIN_OVERLAP, MIN_GROWTH = 0.6, 0.5  # From a piece to its whole, in area.
 OVERLAP_BONUS, GROWTH_BONUS = 2, 0.3  # In the detector's logits.
-REPEAT_COST = 0.3
+REPEAT_COST, REPEAT_IOU = 0.7, 0.1
 
 
-def whole_box(piece: np.ndarray, detected: Detections) -> np.ndarray:
+def whole_box(piece: np.ndarray, detected: Detections, max_growth: float) -> np.ndarray:
     """Returns the detector's best box around a piece. The classifier often prefers a head."""
     overlaps = overlap(piece, detected.boxes)
     growth = geometry.sizes(detected.boxes).prod(axis=1) / geometry.sizes(piece).prod()
-    is_around = (overlaps > MIN_OVERLAP) & (growth > MIN_GROWTH) & (growth < MAX_GROWTH)
+    is_around = (overlaps > MIN_OVERLAP) & (growth > MIN_GROWTH) & (growth < max_growth)
     scores = detected.scores[:, 0] + OVERLAP_BONUS * overlaps + GROWTH_BONUS * np.log(growth)
     return detected.boxes[is_around][scores[is_around].argmax()] if is_around.any() else piece
 
@@ -27,9 +27,14 @@ def spread_out(boxes: np.ndarray, scores: np.ndarray) -> list[int]:
     scores, order = scores.astype(float), []
     for _ in boxes:
         order.append(best := int(scores.argmax()))
-        scores -= REPEAT_COST * (overlap(boxes[best], boxes) >= SAME_FIGURE)
+        scores -= REPEAT_COST * is_repeat(boxes[best], boxes)
         scores[best] = -np.inf
     return order
+
+
+def is_repeat(box: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Tells which others frame the same figure, and not a whole crowd around it or a detail."""
+    return (overlap(box, others) >= SAME_FIGURE) & (geometry.iou(box, others) > REPEAT_IOU)
 
 
 def merge_pieces(candidates: pd.DataFrame) -> pd.DataFrame:

@@ -44,7 +44,9 @@ class Paster:
         sample = pixels[::7, ::7].reshape(-1, 3)
         self._black, self._white = np.percentile(sample, [1, 99], axis=0).astype(np.float32)
 
-    def examples(self, part: Part, size: float, is_mirrored: bool) -> np.ndarray:
+    def examples(
+        self, part: Part, size: float, is_mirrored: bool, count: int = EXAMPLES
+    ) -> np.ndarray:
         """Returns a row of examples, each with the part in its middle, about `size` long."""
         random = np.random.default_rng([round(size), is_mirrored])
         zoom = size / part.extent.max()
@@ -52,7 +54,7 @@ class Paster:
         enlargement = max(1, self._scale)
         drawn = {ink: self._drawn(part.figure, zoom, enlargement, ink) for ink in set(INKS)}
         examples = []
-        for number, background in enumerate(self._backgrounds):
+        for number, background in enumerate(self._backgrounds[:count]):
             figure = drawn[INKS[number % len(INKS)]]
             angle = np.radians(random.normal(0, 7))
             turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])

@@ -47,6 +47,7 @@ class Scouting:
                 margin=evidence.margins(embeddings, one.whole, one),
                 missing=evidence.missing(found.boxes, embeddings, one),
             )
-            tables[name] = table.assign(confidence=evidence.confidence(table, WEIGHTS))
+            logits = evidence.weighted(table, WEIGHTS)
+            tables[name] = table.assign(confidence=evidence.confidence(logits, table["missing"]))
         best = np.max([evidence.weighted(table, WEIGHTS).max() for table in tables.values()])
         return tables if best >= 0 else None

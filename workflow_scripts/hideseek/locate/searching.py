@@ -13,9 +13,10 @@ from hideseek.io.pictures import Picture
 from hideseek.io.pixels import decode_with_alpha
 from hideseek.io.progress import with_progress
 from hideseek.io.sources import Source
+from hideseek.locate.deciding import best_sightings
 from hideseek.locate.descriptions import Description, Encoder, describe
 from hideseek.locate.features import Features
-from hideseek.locate.locator import Locator, best_sightings
+from hideseek.locate.locator import Locator
 from hideseek.locate.scouting import ZOOM, Scouting
 from hideseek.locate.sprites import figure_in, template_proposers
 from hideseek.models.cards import read_card

@@ -6,6 +6,7 @@ sprite, times the inverse covariance of the picture's own windows. So it heeds w
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from hideseek.io.cache import Arrays
 from hideseek.io.digests import digest, digest_bytes, digest_with_imports
 from hideseek.io.pictures import PictureLike
 from hideseek.locate import feature_maps
+from hideseek.locate.close_ups import close_up_scores
 from hideseek.locate.feature_maps import WINDOW, FeatureMaps
 from hideseek.locate.pasting import EXAMPLES, Paster, telling_part
 from hideseek.models.fine_backbone import STRIDE
@@ -28,28 +30,33 @@ from hideseek.search.detections import Detections
 
 SIZES = (42, 53, 67)  # Of a part on a level. They span the doubling from one level to the next.
 PEAKS = 100  # On each level.
+KEPT, KEPT_IOU = 40, 0.3  # Of all levels' peaks.
+CLOSE_UP_WEIGHT = 40  # It makes the two vary about as much among the peaks.
 SHARPNESS = 2  # Of the soft maximum over a character's templates.
 BAND = 16  # Rows of cells that are matched at a time, which keeps them in the CPU's cache.
 
 
 class TemplateProposer:
-    """Its confidence is how far a window stands out, in standard deviations of its level."""
+    """Its confidence is a peak's height in standard deviations, plus its close-up's score."""
 
     def __init__(
         self, maps: FeatureMaps, figures: Sequence[np.ndarray], cache: Path | None
     ) -> None:
         self._maps = maps
-        self._kinds = list(product(map(telling_part, figures), SIZES, (False, True)))
+        self._parts = [telling_part(figure) for figure in figures]
+        self._kinds = list(product(self._parts, SIZES, (False, True)))
         contents = [digest_bytes(figure.tobytes()) for figure in figures]
         self.key = digest(digest_with_imports(__file__), maps.key, contents)
         self._cache = cache_in(cache, "templates", self.key)
 
     def propose(self, picture: PictureLike) -> Detections:
+        """Returns the peaks, best first."""
         return Detections(**self._cache.get(picture.key, lambda: self._scan(picture).to_arrays()))
 
     def _scan(self, picture: PictureLike) -> Detections:
         maps, scale = self._maps.of(picture), feature_maps.finest_scale(picture.pixels)
-        templates = self._templates(Paster(picture.pixels, scale), maps)
+        paster = Paster(picture.pixels, scale)
+        templates = self._templates(paster, maps)
         halves = [size / 2 * part.extent / part.extent.max() for part, size, _ in self._kinds]
         size, parts = picture.pixels.shape[1::-1], []
         for number, cells in enumerate(feature_maps.levels(maps)):
@@ -58,7 +65,11 @@ class TemplateProposer:
             boxes = np.hstack([centres - half, centres + half]) * 2**number / scale
             parts.append(Detections.proposed("sprite", size, geometry.clip(boxes, *size), heights))
         found = Detections.merge(parts)
-        return found[geometry.sizes(found.boxes).min(axis=1) > 0]
+        found = found[geometry.sizes(found.boxes).min(axis=1) > 0].with_nms(KEPT_IOU, KEPT)
+        backbone = self._maps.backbone
+        scores = close_up_scores(picture.pixels, found.boxes, self._parts, paster, backbone)
+        confidence = found.confidence + CLOSE_UP_WEIGHT * scores
+        return replace(found, confidence=confidence)[np.argsort(-confidence, kind="stable")]
 
     def _templates(self, paster: Paster, maps: Arrays) -> np.ndarray:
         """Returns (kinds, rows, columns, channels) weights: one for each sprite, size and side."""

@@ -16,6 +16,11 @@ class FineBackbone(Runtime):
         self, card: ModelCard, precision: Precision, threads: int, device: Device = "cpu"
     ) -> None:
         super().__init__(card.model_copy(update={"is_fine": True}), precision, threads, device)
+        self._deep = Runtime(card, precision, threads, device)
+
+    def deep_features(self, pictures: list[np.ndarray]) -> np.ndarray:
+        """Returns (pictures, rows, columns, channels) from one more stage, at twice the stride."""
+        return np.array([np.dstack(stages) for stages in self._deep._run(pictures)])
 
     def features(self, pixels: np.ndarray) -> np.ndarray:
         """Returns (rows, columns, channels). Strips bound the memory and keep every thread busy."""
