@@ -176,12 +176,12 @@ def test_a_doubtful_figure_is_confident_only_if_it_leads_clearly():
     assert calibrated(alone, 3)["confidence"][0] > 0.5 > calibrated(crowded, 3)["confidence"].max()
 
 
-def test_a_count_takes_clear_crops_only_beside_a_confident_best():
-    def count(*logits):
-        table = calibrated(candidates(*logits, margin=[6, 5, -3]), "all")
+def test_a_count_takes_clear_crops_only_beside_a_confident_or_very_clear_one():
+    def count(logit, margin):
+        table = calibrated(candidates(logit, -2.1, -2.1, margin=[margin, 3.5, -3]), "all")
         return len(best_sightings({"dog": table}, "all"))
 
-    assert [count(1.0, -2, -2), count(-2.0, -2.1, -2.1)] == [2, 0]
+    assert [count(1.0, 4), count(-2.0, 4), count(-2.0, 7)] == [2, 0, 2]
 
 
 @pytest.mark.parametrize(("in_the_whole", "right"), [([0.8, 1, 0], 30), ([0, 0, 1], 10)])

@@ -20,6 +20,7 @@ BEST, LEAD_WEIGHT, MAX_LEAD = -0.3, 0.6, 3
 RUNNER_UP = -1.2
 # Among many of a kind no region stands out, so a count's other figures go by their crops alone.
 COUNTED = {"constant": -2.0, "margin": 0.75}
+PROOF = 1.2  # Many alike give no lead, so a crop with this much to spare also starts a count.
 
 
 def is_counting(count: Count) -> bool:
@@ -43,13 +44,14 @@ def shared_out(candidates: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame
 
 
 def calibrated(candidates: pd.DataFrame, count: Count) -> pd.DataFrame:
-    """Trusts the best figure by its lead over the third, and no other figure more than that."""
+    """Trusts the best figure by its lead over the third, and the others only if it is there."""
     figures, logits = merge_pieces(candidates)["logit"], candidates["logit"]
     lead = np.clip(figures.iloc[0] - figures.iloc[:USUAL_COUNT].iloc[-1], 0, MAX_LEAD)
     best, rest = figures.iloc[0] + BEST + LEAD_WEIGHT * lead, logits + RUNNER_UP
     if is_counting(count):
         counted = logits.where(candidates["by_sprite"], evidence.weighted(candidates, COUNTED))
-        rest = np.maximum(rest, counted.clip(upper=best - 0.01))
+        rest = np.maximum(rest, counted.clip(upper=max(best, counted.max() - PROOF) - 0.01))
+        best = max(best, rest[figures.index[0]])
     return _with_logits(candidates, rest.mask(candidates.index == figures.index[0], best))
 
 
