@@ -40,6 +40,7 @@ dependencies:
       - huggingface_hub==2.8.0
       - humanfriendly==10.1
       - idna==3.22
+      - imagecodecs==2026.3.6
       - immutables==0.21
       - Jinja2==3.1.6
       - joblib==1.6.0

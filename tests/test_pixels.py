@@ -1,5 +1,6 @@
 import io
 
+import imagecodecs
 import numpy as np
 import pytest
 from PIL import Image, ImageOps, PngImagePlugin
@@ -51,6 +52,21 @@ def test_the_first_of_several_frames_is_read(kind):
     assert_looks_like(decode(content, "scene"), RED_ON_THE_LEFT)
     assert has_more_frames(content, "scene")
     assert not has_more_frames(saved(Image.fromarray(RED_ON_THE_LEFT), kind), "scene")
+
+
+@pytest.mark.parametrize("kind", ["PNG", "WEBP"])
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_the_fast_decoders_give_pillows_pixels(kind, mode):
+    noise = np.random.default_rng(0).integers(256, size=(31, 45, 3), dtype=np.uint8)
+    content = saved(Image.fromarray(noise).convert(mode), kind, lossless=True)
+    assert np.array_equal(decode(content, "scene"), noise)
+
+
+def test_a_png_with_a_transparent_colour_or_sixteen_bits():
+    keyed = saved(Image.new("RGB", (6, 4), (1, 2, 3)), "PNG", transparency=(1, 2, 3))
+    assert_looks_like(decode(keyed, "scene"), np.full((4, 6, 3), 255))
+    deep = imagecodecs.png_encode(np.full((4, 6, 3), 100 * 257, np.uint16))
+    assert_looks_like(decode(deep, "scene"), np.full((4, 6, 3), 100))
 
 
 def test_long_metadata_is_no_damage():

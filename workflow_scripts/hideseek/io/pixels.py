@@ -3,9 +3,10 @@
 import io
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import cv2
+import imagecodecs
 import numpy as np
 from PIL import Image, PngImagePlugin
 
@@ -18,6 +19,10 @@ MAX_SIDE = 32_768
 PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
 # Each of Pillow's decoders has its own way to report a broken file.
 DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error)
+# These are two to three times as fast as Pillow, but they heed no metadata.
+FAST_DECODERS = {"PNG": imagecodecs.spng_decode, "WEBP": imagecodecs.webp_decode}
+# The chunks that can hold an orientation, which may come after the pixels.
+METADATA_CHUNKS = (b"eXIf", b"EXIF", b"XMP ", b"profile type exif", b"XML:com.adobe.xmp")
 EXIF_ORIENTATION = 0x0112
 UPRIGHTING = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -33,12 +38,13 @@ UPRIGHTING = {
 def decode(content: bytes, file: str) -> np.ndarray:
     """Decodes the first frame as a viewer shows it: upright, with white behind transparency."""
     with _opened(content, file) as image:
-        is_plain_webp = image.format == "WEBP" and image.mode == "RGB"
-        if is_plain_webp and EXIF_ORIENTATION not in image.getexif():
-            # OpenCV is three times as fast here. In other formats it may pass over damage.
-            pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR_RGB)
-            if pixels is not None:
-                return pixels
+        if _is_plain(image, content):
+            with suppress(RuntimeError):  # Pillow may be more lenient, or tells what is wrong.
+                pixels = FAST_DECODERS[str(image.format)](content)
+                if pixels.dtype == np.uint8 and (pixels[..., 3:] == 255).all():
+                    return (
+                        cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB) if pixels.shape[2] > 3 else pixels
+                    )
         return _on_white(_eight_bit(_upright(image)))
 
 
@@ -94,6 +100,16 @@ def _opened(content: bytes, file: str) -> Iterator[Image.Image]:
             f"{file} is not a whole picture in a format that can be read "
             f"({', '.join(PICTURE_FORMATS)}). Copy it again, or save it as PNG."
         ) from error
+
+
+def _is_plain(image: Image.Image, content: bytes) -> bool:
+    return (
+        image.format in FAST_DECODERS
+        and image.mode in ("RGB", "RGBA")
+        and "transparency" not in image.info
+        and not getattr(image, "is_animated", False)
+        and not any(chunk in content for chunk in METADATA_CHUNKS)
+    )
 
 
 def _upright(image: Image.Image) -> Image.Image:
