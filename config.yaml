@@ -5,7 +5,7 @@ results: results  # The output folder.
 cache: cache  # Results for each picture, kept between runs. Safe to delete.
 downloads: downloads  # Data fetched from Kaggle and Hugging Face. Spy-C's takes 11 GB.
 recipe: null  # best or editorial. Unset: the best that each problem has.
-shards: 4  # The pictures are shared out among this many jobs.
+shards: 2  # The pictures are shared out among this many jobs.
 
 # --- Where Is Spy-C? ---
 spyc_data: null  # A folder or a zip with the tables and the pictures. Unset: the official data.

@@ -54,7 +54,7 @@ rule spyc_precision:
         f"{LOGS}/spyc_precision.tsv"
     conda:
         ENVIRONMENT
-    threads: SAMPLE_THREADS
+    threads: CORES if ON_GPU else max(1, CORES - 1)  # The table's model is fitted meanwhile.
     resources:
         **GPUS,
     params:

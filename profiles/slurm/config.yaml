@@ -38,7 +38,9 @@ set-resources:
     runtime: 60 * attempt
   spyc_teach: *vision
   spyc_scan: *vision
-  spyc_search: *vision
+  spyc_search:
+    <<: *vision
+    runtime: 120 * attempt
   locate_precision: *vision
   locate_teach: *vision
   locate_search: *vision
