@@ -92,10 +92,11 @@ class Distillation:
         projection = Projection.fit(np.vstack(cells))
         self._add(canvases, projection)
         scout = Scout(self._backbone, self._train("seeds", projection, None), ZOOM)
-        self._examples += readable(
+        mined = readable(
             seeds, lambda one: mine_seed(scout, self.judged[one.key], one), self._backbone.threads
         )
-        return self._train("mined", projection, scout.weights.head)
+        # These serve only once. Some are figures, which the head would otherwise learn by heart.
+        return self._train("mined", projection, scout.weights.head, list(mined))
 
     def _label(
         self, label: Callable[[Picture], Labelled], pictures: Sequence[Picture]
@@ -141,9 +142,15 @@ class Distillation:
                 examples_on_canvas(projection(features), boxes, labels, self._random)
             )
 
-    def _train(self, name: str, projection: Projection, start: Arrays | None) -> Weights:
-        characters = len(self._teachers.characters)
-        head = self._cached(name, lambda: train_head(self._examples, characters, start, STEPS))
+    def _train(
+        self,
+        name: str,
+        projection: Projection,
+        start: Arrays | None,
+        extra: Sequence[Examples] = (),
+    ) -> Weights:
+        examples, characters = [*self._examples, *extra], len(self._teachers.characters)
+        head = self._cached(name, lambda: train_head(examples, characters, start, STEPS))
         return Weights(SizeLaw.fit([*self._figures.values()]), projection, head)
 
     def _cached(self, name: str, compute: Callable[[], Arrays]) -> Arrays:

@@ -10,7 +10,7 @@ from hideseek.scout.head import BOX_OUTPUTS, encode_boxes
 from hideseek.search import geometry
 
 UNLABELLED = -2  # An off-centre window teaches where the whole figure is, and no class.
-MINED = -3  # A peak that no teacher has seen is background, unless it is a figure after all.
+MINED = -3  # A place that no teacher has seen is background, unless it is a figure after all.
 RANDOM_CELLS = 50  # Of each canvas.
 
 
@@ -41,7 +41,7 @@ def examples_on_canvas(
 
     chosen = (np.vstack([*points, anywhere]) // STRIDE).astype(int).clip(0, len(cells) - 1)
     off_centre = np.where(labels == BACKGROUND, BACKGROUND, UNLABELLED)
-    labels = np.hstack([labels, labels, off_centre, np.full(len(anywhere), BACKGROUND)])
+    labels = np.hstack([labels, labels, off_centre, np.full(len(anywhere), MINED)])
     targets = np.full((len(chosen), BOX_OUTPUTS), np.nan)
     targets[: 3 * len(boxes)] = encode_boxes(
         np.tile(boxes, (3, 1)), cell_centres(chosen[: 3 * len(boxes)])
