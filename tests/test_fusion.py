@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 
 from hideseek.models.prompts import Prompts
 from hideseek.scout.calibration import Calibration
+from hideseek.scout.detector import CLOSE_UP_CELLS
 from hideseek.search.detections import Detections
 from hideseek.search.prompts import CastScorer
 from hideseek.spyc.fusion.cascade import MIN_GAIN_OF_A_CROP, gains_of_asking
+from hideseek.spyc.fusion.close_ups import CloseUps
 from hideseek.spyc.fusion.decision import decide
 from hideseek.spyc.fusion.evidence import Evidence, read_evidence, write_evidence
 from hideseek.spyc.fusion.fitting import fit_fusion
@@ -30,6 +32,14 @@ def scorer(blind_to_garments):
     classes = Prompts([*"abcdeABCDE?"], AXES[[*range(5), *range(5), 7]])
     worn = np.vstack([np.zeros(8), AXES[[7, 7] if blind_to_garments else [5, 6]]])
     return CastScorer(classes, {name: Prompts([*"012"], worn) for name in NAMES})
+
+
+def close_ups(kinds, worn, eyesight, random):
+    """The kind and each garment show in a few cells, anywhere."""
+    cells = random.normal(size=(len(kinds), CLOSE_UP_CELLS**2, 16))
+    cells[:, :9, :8] += 8 * AXES[kinds, None]
+    cells[:, 9:15, :8] += 2 * eyesight * np.repeat(worn[..., None] * AXES[5:7], 3, axis=1)
+    return np.array([random.permutation(own).ravel() for own in cells])
 
 
 def simulate(recall=1.0, dressed_decoys=0.2, eyesight=6.0, asked=1.0, blind_to_garments=False):
@@ -55,7 +65,7 @@ def simulate(recall=1.0, dressed_decoys=0.2, eyesight=6.0, asked=1.0, blind_to_g
             logits.max(axis=1),
             np.full(len(rows), "scout"),
             logits,
-            crops + random.normal(size=crops.shape),
+            close_ups(kinds, worn, eyesight, random),
         )
         all_crops.append(Detections(**vars(found) | {"embeddings": crops}))
         is_asked = random.random((len(rows), 1)) < asked
@@ -78,7 +88,7 @@ def play(inputs, agents):
     [
         ({}, 0.12),
         ({"asked": 0.2}, 0.1),
-        ({"blind_to_garments": True}, 0.05),
+        ({"blind_to_garments": True}, 0.12),
         ({"dressed_decoys": 0.8}, 0.02),
         ({"recall": 0.5}, 0),
         ({"eyesight": 0}, -0.02),
@@ -130,6 +140,23 @@ def test_a_missions_probabilities_sum_to_one(seed, depth):
         random.dirichlet([1, 1]), Probabilities(*[random.random((3, 2))] * 2), RATES, depth
     )
     assert now.characters.sum() == pytest.approx(1)
+
+
+def test_close_ups_tell_a_garment_wherever_it_shows_from_a_few_labels():
+    random = np.random.default_rng(0)
+    worn, is_asked = random.integers(2, size=(120, 2)), np.arange(120) < 40
+    labels = np.where(is_asked[:, None], worn, 0.5)
+    learner = CloseUps(close_ups(np.zeros(120, int), worn, 6, random))
+    ratios = learner.garment_ratios(labels, np.ones(120), np.zeros(120), is_asked)
+    assert np.mean((ratios > 0)[~is_asked] == worn[~is_asked]) > 0.95
+
+
+def test_close_ups_outvote_a_few_wrong_labels_of_the_species():
+    random = np.random.default_rng(0)
+    is_real = np.arange(120) % 2 == 0
+    learner = CloseUps(close_ups(np.where(is_real, 0, 7), np.zeros((120, 2)), 6, random))
+    ratios = learner.species_ratios(np.where(is_real ^ (np.arange(120) < 12), 0.9, 0.1))
+    assert ((ratios > 0) == is_real).all()
 
 
 def test_a_probe_predicts_no_row_from_its_own_label():

@@ -9,7 +9,7 @@ from hideseek.scout.detector import Scout
 from hideseek.scout.teaching import Taught
 from hideseek.search.caching import CachedProposer
 from hideseek.search.zero_shot import ZeroShotModels
-from hideseek.spyc.fusion.cascade import CLOSER_ZOOM, Cascade
+from hideseek.spyc.fusion.cascade import CLOSER_BREADTH, CLOSER_ZOOM, Cascade
 from hideseek.spyc.fusion.evidence import Evidence, write_evidence
 from hideseek.spyc.fusion.inputs import read_inputs
 from hideseek.spyc.fusion.model import Fit
@@ -22,7 +22,7 @@ with job(snakemake):
     models = ZeroShotModels.load(files, snakemake.threads, params.search)
     cache = Path(params.search["cache"])
     backbone = load_backbone(files["backbone"], models.detector)
-    scout = Scout(backbone, Taught.read(files["scout"]).weights, CLOSER_ZOOM)
+    scout = Scout(backbone, Taught.read(files["scout"]).weights, CLOSER_ZOOM, CLOSER_BREADTH)
     inputs, fit = read_inputs(files, params.search), Fit.read(files["fit"])
     closer_scan = CachedProposer(scout, cache, "scans")
     cascade = Cascade(

@@ -7,20 +7,18 @@ import numpy as np
 
 from hideseek.models.cards import read_card
 from hideseek.models.runtime import Runtime
+from hideseek.models.strips import features_in_strips
 
 log = logging.getLogger(__name__)
 
 STRIDE = 16
 WINDOW = 5  # The head sees this many cells along each axis.
-CHANNELS = 256
+CHANNELS = 128
 
 
 class Backbone(Runtime):
     def features(self, pixels: np.ndarray) -> np.ndarray:
-        """Returns (rows, columns, channels), with a cell for each STRIDE pixels."""
-        height, width = pixels.shape[:2]
-        whole_cells = np.pad(pixels, ((0, -height % STRIDE), (0, -width % STRIDE), (0, 0)), "edge")
-        return np.dstack(self._run([whole_cells])[0])
+        return features_in_strips(self._run, pixels, STRIDE)
 
     def log_passes(self) -> None:
         log.debug("Backbone passes: %d", self.passes)

@@ -27,6 +27,8 @@ from hideseek.search.cutouts import scaled
 from hideseek.search.detections import Detections
 
 PATCH = (WINDOW + 2) * STRIDE  # A box is refined on a patch with a cell to spare around its window.
+# A close-up shows a figure large enough for its garments to have cells of their own.
+CLOSE_UP_CELLS, CLOSE_UP_CONTEXT, CLOSE_UP_CHANNELS = 9, 1.3, 64
 PEAKS = 60
 REFINED = 14
 KEPT = 10
@@ -42,21 +44,26 @@ class Weights(NamedTuple):
 
 @dataclass(frozen=True)
 class Scout:
-    """Proposes boxes whose `scores` are its logits, and whose `embeddings` are its windows."""
+    """Finds boxes whose `scores` are its logits, and whose `embeddings` are its windows.
+
+    What `propose` returns has close-ups for embeddings instead.
+    """
 
     backbone: Backbone
     weights: Weights
     zoom: float = 1  # A closer scan finds smaller figures, in the square of this as long.
+    breadth: int = 1  # It refines this many times the usual number of peaks.
 
     @cached_property
     def key(self) -> str:
         sizes, projection, head = self.weights
         arrays = b"".join(part.tobytes() for part in [*sizes, *projection, *head.values()])
         code = digest_with_imports(__file__)
-        return digest(code, self.backbone.key, digest_bytes(arrays), self.zoom)
+        return digest(code, self.backbone.key, digest_bytes(arrays), self.zoom, self.breadth)
 
     def propose(self, picture: PictureLike) -> Detections:
-        return self.refine_best(picture.pixels, self.scan(picture.pixels))
+        pixels = picture.pixels
+        return self.with_close_ups(pixels, self.refine_best(pixels, self.scan(pixels)))
 
     def scan(self, pixels: np.ndarray) -> Detections:
         """Returns the best peaks of all levels of the pyramid."""
@@ -71,8 +78,9 @@ class Scout:
 
     def refine_best(self, pixels: np.ndarray, peaks: Detections) -> Detections:
         """Refines twice, since a box around a head takes two steps to grow to its figure."""
-        found = self.refine(pixels, shortlist(peaks, REFINED, 2)).with_nms(SAME_FIGURE_IOU, PEAKS)
-        plausible = min(KEPT, np.sum(found.confidence > PLAUSIBLE))
+        best = shortlist(peaks, self.breadth * REFINED, self.breadth * 2)
+        found = self.refine(pixels, best).with_nms(SAME_FIGURE_IOU, PEAKS)
+        plausible = min(self.breadth * KEPT, np.sum(found.confidence > PLAUSIBLE))
         return self.refine(pixels, shortlist(found, plausible, 1)).with_nms(SAME_FIGURE_IOU, PEAKS)
 
     def refine(self, pixels: np.ndarray, proposals: Detections) -> Detections:
@@ -89,6 +97,16 @@ class Scout:
             np.tile(squares[:, :2], 2) + in_patches * np.tile(geometry.sizes(squares), 2) / PATCH
         )
         return _described(proposals, _inside(boxes, proposals.picture_size), outputs, windows)
+
+    def with_close_ups(self, pixels: np.ndarray, found: Detections) -> Detections:
+        """Embeds each plausible box as the features of its cells. The others get zeros."""
+        channels = min(CLOSE_UP_CHANNELS, self.weights.projection.axes.shape[1])
+        cells = np.zeros((len(found), CLOSE_UP_CELLS, CLOSE_UP_CELLS, channels), np.float16)
+        squares = geometry.squares_around(found.boxes, CLOSE_UP_CONTEXT)
+        for row in np.flatnonzero(found.confidence > PLAUSIBLE):
+            patch = cut_square(pixels, squares[row], CLOSE_UP_CELLS * STRIDE)
+            cells[row] = self.weights.projection(self.backbone.features(patch))[..., :channels]
+        return replace(found, embeddings=cells.reshape(len(found), CLOSE_UP_CELLS**2 * channels))
 
     def _peaks(self, pixels: np.ndarray) -> Detections:
         cells = self.weights.projection(self.backbone.features(pixels))

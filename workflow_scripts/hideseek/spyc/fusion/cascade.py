@@ -11,13 +11,13 @@ from scipy.special import logit
 
 from hideseek.io.pictures import PictureLike
 from hideseek.scout.calibration import Calibration
-from hideseek.scout.detector import SAME_FIGURE_IOU, Scout
+from hideseek.scout.detector import PLAUSIBLE, SAME_FIGURE_IOU, Scout
 from hideseek.search import geometry
 from hideseek.search.detections import Detections
 from hideseek.search.pipeline import Pipeline, Proposer
 from hideseek.search.prompts import CastScorer
 from hideseek.spyc.fusion.evidence import Evidence
-from hideseek.spyc.fusion.model import FusionModel
+from hideseek.spyc.fusion.model import FusionModel, head_logits
 from hideseek.spyc.fusion.posterior import (
     STILL_MISSED,
     Beliefs,
@@ -26,7 +26,7 @@ from hideseek.spyc.fusion.posterior import (
     posterior,
 )
 
-CLOSER_ZOOM = 1.5
+CLOSER_ZOOM, CLOSER_BREADTH = 2.2, 3
 MIN_GAIN_OF_A_CROP = 0.005  # In the probability of a right answer.
 # The probability that the agent has been missed, from which each closer look is taken.
 MIN_FOR_A_CLOSER_SCAN, MIN_FOR_THE_DETECTOR = 0.1, 0.4
@@ -74,7 +74,8 @@ class Cascade:
     def _refined(self, picture: PictureLike, proposals: Detections) -> Detections:
         refined = self.scout.refine(picture.pixels, proposals)
         is_recognised = refined.confidence[:, None] > RECOGNISED
-        return replace(refined, boxes=np.where(is_recognised, refined.boxes, proposals.boxes))
+        boxes = np.where(is_recognised, refined.boxes, proposals.boxes)
+        return self.scout.with_close_ups(picture.pixels, replace(refined, boxes=boxes))
 
 
 @dataclass
@@ -98,9 +99,10 @@ class _Mission:
         )
 
     def ask_while_it_pays(self) -> None:
-        while (
-            gains := gains_of_asking(self.probabilities(), self.posterior()) * ~self.seen.is_asked
-        ).max() > MIN_GAIN_OF_A_CROP:
+        while True:
+            gains = gains_of_asking(self.probabilities(), self.posterior()) * ~self.seen.is_asked
+            if gains.max() <= MIN_GAIN_OF_A_CROP:
+                return
             self.ask(int(gains.argmax()))
 
     def ask(self, row: int) -> None:
@@ -115,8 +117,12 @@ class _Mission:
         self.classifier.species[row], self.classifier.garments[row] = opinion
 
     def unseen(self, proposals: Detections, origin: str) -> Detections:
-        known = self.seen.guesses.boxes
-        is_new = [geometry.iou(box, known).max() <= SAME_FIGURE_IOU for box in proposals.boxes]
+        guesses = self.seen.guesses
+        # A guess that the scout dismissed may only have had a poor box.
+        known = guesses.boxes[self.seen.is_asked | (guesses.confidence > PLAUSIBLE)]
+        is_new = [
+            geometry.iou(box, known).max(initial=0) <= SAME_FIGURE_IOU for box in proposals.boxes
+        ]
         return replace(proposals, origins=np.full(len(proposals), origin))[np.array(is_new, bool)]
 
     def add(self, more: Detections, depth: int) -> None:
@@ -125,7 +131,7 @@ class _Mission:
             return Beliefs(np.vstack([opinion.species, species]), garments)
 
         self.seen = replace(self.seen.with_guesses(more), depth=depth)
-        self.scout = extended(self.scout, more.scores)
+        self.scout = extended(self.scout, head_logits(more.scores))
         self.classifier = extended(self.classifier, np.zeros_like(more.scores))
 
 

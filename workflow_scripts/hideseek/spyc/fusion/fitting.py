@@ -9,13 +9,20 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import expit, logit
-from sklearn.utils.extmath import randomized_svd
 
 from hideseek.scout.calibration import REJECTED, Calibration
 from hideseek.search.prompts import CastScorer
+from hideseek.spyc.fusion.close_ups import CloseUps
 from hideseek.spyc.fusion.evidence import Evidence
 from hideseek.spyc.fusion.inputs import Inputs
-from hideseek.spyc.fusion.model import Fit, FusionModel, Opinions, prompt_logits, species_logits
+from hideseek.spyc.fusion.model import (
+    Fit,
+    FusionModel,
+    Opinions,
+    head_logits,
+    prompt_logits,
+    species_logits,
+)
 from hideseek.spyc.fusion.posterior import Beliefs, Probabilities, Rates, posterior
 from hideseek.spyc.fusion.probes import (
     NO_SCALING,
@@ -26,16 +33,15 @@ from hideseek.spyc.fusion.probes import (
     standardiser,
 )
 
-ITERATIONS, RATE_ITERATIONS = 5, 3
-COMPONENTS = 128  # Of the scout's embeddings.
-PLAUSIBLE = logit(0.05)
+ITERATIONS, RATE_ITERATIONS = 7, 2
+PLAUSIBLE = logit(0.03)
 # What is assumed before the missions have their say, and for how many missions that counts.
 PRIOR_MISS, PRIOR_DECOYS, PRIOR_WORN, PRIOR_MISSIONS = 0.1, 0.2, 0.4, 8
 PROMPT_GAP = 1.8  # Between worn and bare, in standard deviations.
 FIRST_SLOPE = 3  # In logits, for a standard deviation of a prompt's scores.
 EVEN_WITH_THE_PROMPT = 50  # With this many figures to learn from, a probe counts as much.
 MAX_PROBE_SHARE = 0.8
-UNASKED_WEIGHT = 0.1  # Of a decoy whose outfit is unknown, as an example of the usual one.
+HEAD_WEIGHT = 0.5  # Of the scout's head, beside what its close-ups say of the species.
 
 
 def fit_fusion(inputs: Inputs) -> Fit:
@@ -99,20 +105,25 @@ class _Guesses:
         self.is_asked = np.hstack([scene.is_asked for scene in scenes])
         self.is_from_first_scan = np.hstack([scene.guesses.origins == "scout" for scene in scenes])
         self.boxes = np.vstack([scene.guesses.boxes for scene in scenes])
-        self.scout_species = np.vstack([scene.guesses.scores for scene in scenes])
+        self._head = head_logits(np.vstack([scene.guesses.scores for scene in scenes]))
         self._crops = np.nan_to_num(np.vstack([scene.crops for scene in scenes]))
         self._normalised = calibration.scores(scorer, self._crops)
         self._prompts = scorer.garment_directions()
         self.wearers = np.repeat(range(len(self._prompts)), [len(own.T) for own in self._prompts])
 
         is_seen = self.is_asked[:, None] & (self._normalised > REJECTED)
-        self._rows = [np.flatnonzero(own) for own in (is_seen | (self.scout_species > PLAUSIBLE)).T]
-        windows = np.vstack([scene.guesses.embeddings for scene in scenes])
-        self._components = [_principal_components(windows[rows]) for rows in self._rows]
+        self._rows = [np.flatnonzero(own) for own in (is_seen | (self._head > PLAUSIBLE)).T]
+        close_ups = np.vstack([scene.guesses.embeddings for scene in scenes])
+        has_one = close_ups.any(axis=1)
+        self._close_ups = {
+            character: (shown, CloseUps(close_ups[shown]))
+            for character, rows in enumerate(self._rows)
+            if len(shown := rows[has_one[rows]]) > 1
+        }
 
     def first_beliefs(self) -> Beliefs:
         """Takes the prompts at their word."""
-        species = species_logits(self.scout_species, prompt_logits(self._normalised), self.is_asked)
+        species = species_logits(self._head, prompt_logits(self._normalised), self.is_asked)
         columns = []
         for character, prompts in enumerate(self._prompts):
             scores, weights = self._crops @ prompts, expit(species[:, character]) * self.is_asked
@@ -153,15 +164,7 @@ class _Guesses:
             platt=platt,
         )
         classifier = model.classifier_opinion(self._normalised, species, np.hstack(garments))
-
-        # The scout learns from the table and the classifier alone, or it would confirm itself.
-        taught = expit(classifier.garments * self.is_asked[:, None] + model.worn_logit)
-        taught = is_agent + (1 - is_agent) * taught
-        opinions = [
-            self._scout_opinion(one, taught, real[:, one], agent[:, one])
-            for one in range(len(self._rows))
-        ]
-        return model, Beliefs(self.scout_species, np.hstack(opinions)), classifier
+        return model, self._scout_opinion(real, worn, agent), classifier
 
     def _left_out(
         self, labels: np.ndarray, rows: np.ndarray, weights: np.ndarray
@@ -190,27 +193,12 @@ class _Guesses:
         )
         return mixed, scores, TwoHeaps.fit(scores, labels, weights, PROMPT_GAP)
 
-    def _scout_opinion(
-        self, character: int, taught: np.ndarray, real: np.ndarray, agent: np.ndarray
-    ) -> np.ndarray:
-        rows, labels = self._rows[character], taught[:, self.wearers == character]
-        log_ratios = np.zeros_like(labels)
-        if len(rows):
-            known = np.where(self.is_asked, real, agent)[rows] + 1e-9
-            weights = known + UNASKED_WEIGHT * (real[rows] - known).clip(min=0)
-            _, scores = fit_ridge(self._components[character], labels[rows], weights)
-            scores = standardiser(scores, known)(scores)
-            # Where the classifier was not asked, only the share that is the agent has a label.
-            labels = np.where(self.is_asked[rows, None], labels[rows], 1)
-            log_ratios[rows] = TwoHeaps.fit(scores, labels, known, gap=0).log_ratios(scores)
-        return log_ratios
-
-
-def _principal_components(windows: np.ndarray) -> np.ndarray:
-    if len(windows) < 2:
-        return np.zeros((len(windows), 1))
-    centred = windows.astype(np.float32) - windows.mean(axis=0, dtype=np.float32)
-    directions, lengths, _ = randomized_svd(
-        centred, min(COMPONENTS, *centred.shape), n_iter=2, random_state=0
-    )
-    return (directions * lengths).astype(float)
+    def _scout_opinion(self, real: np.ndarray, worn: np.ndarray, agent: np.ndarray) -> Beliefs:
+        species, garments = self._head.copy(), np.zeros_like(worn)
+        for character, (rows, close_ups) in self._close_ups.items():
+            own, outfit = (rows, character), np.ix_(rows, self.wearers == character)
+            species[own] = HEAD_WEIGHT * self._head[own] + close_ups.species_ratios(real[own])
+            garments[outfit] = close_ups.garment_ratios(
+                worn[outfit], real[own], agent[own], self.is_asked[rows]
+            )
+        return Beliefs(species, garments)

@@ -107,6 +107,9 @@ def prompt_logits(normalised: np.ndarray) -> np.ndarray:
     return (PROMPT_SLOPE * (normalised - EVEN_SCORE)).clip(*PROMPT_LIMITS)
 
 
+def head_logits(scores: np.ndarray) -> np.ndarray:
+    return scores.clip(*SCOUT_LIMITS) + SCOUT_OFFSET
+
+
 def species_logits(scout: np.ndarray, classifier: np.ndarray, is_asked: np.ndarray) -> np.ndarray:
-    scout = scout.clip(*SCOUT_LIMITS) + SCOUT_OFFSET
     return np.where(is_asked[:, None], SCOUT_WHEN_ASKED * scout + classifier, scout)

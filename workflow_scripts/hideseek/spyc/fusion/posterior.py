@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-STILL_MISSED = 0.4  # This share of the missed agents stays so after the closer looks.
+STILL_MISSED = 0.2  # This share of the missed agents stays so after the closer looks.
 
 
 class Probabilities(NamedTuple):

@@ -8,6 +8,8 @@ from scipy.special import expit, logit
 
 RIDGE = 1.5
 TAIL = 8  # Student's degrees of freedom. With heavy tails, no single score rules a guess out.
+# A score counts up to its heap's mean, or up to this: or heaps that start close would never part.
+MIN_REACH = 0.6
 PRIOR_ROWS = 5  # In each heap, for each standard deviation of an assumed gap.
 NO_SCALING, SCALING_SPREAD = np.array([1.0, 0]), np.array([0.25, 1])  # Platt's slope and offset.
 
@@ -21,12 +23,12 @@ class Probe(NamedTuple):
 
 
 def fit_ridge(
-    inputs: np.ndarray, labels: np.ndarray, weights: np.ndarray
+    inputs: np.ndarray, labels: np.ndarray, weights: np.ndarray, ridge: float = RIDGE
 ) -> tuple[Probe, np.ndarray]:
     """Returns a weighted ridge regression, and each row's prediction as if fitted without it."""
     centre, mean = (np.average(one, axis=0, weights=weights) for one in (inputs, labels))
     inputs, labels = inputs - centre, labels - mean
-    penalty = RIDGE * np.average((inputs**2).sum(axis=1), weights=weights) + 1e-9
+    penalty = ridge * np.average((inputs**2).sum(axis=1), weights=weights) + 1e-9
     weighted = inputs.T * weights
     solved = np.linalg.solve(weighted @ inputs + penalty * np.eye(len(weighted)), weighted)
     slopes, leverage = solved @ labels, (inputs * solved.T).sum(axis=1, keepdims=True)
@@ -42,7 +44,10 @@ def standardiser(scores: np.ndarray, weights: np.ndarray) -> Probe:
 
 
 class TwoHeaps(NamedTuple):
-    """Describes where each column's standardised scores lie with a garment, and without."""
+    """Describes where each column's standardised scores lie with a garment, and without.
+
+    For a species, `worn` stands for its animals and `bare` for all other guesses.
+    """
 
     worn: np.ndarray
     bare: np.ndarray
@@ -62,7 +67,7 @@ class TwoHeaps(NamedTuple):
 
     def log_ratios(self, scores: np.ndarray) -> np.ndarray:
         """Returns the log-likelihood ratio of wearing each garment. It is 0 for a blind score."""
-        scores = scores.clip(self.bare, self.worn)
+        scores = scores.clip(np.minimum(self.bare, -MIN_REACH), np.maximum(self.worn, MIN_REACH))
         bare, worn = (
             np.log1p((scores - mean) ** 2 / (TAIL * self.variance))
             for mean in (self.bare, self.worn)
