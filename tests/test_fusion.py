@@ -159,9 +159,13 @@ def test_close_ups_outvote_a_few_wrong_labels_of_the_species():
     assert ((ratios > 0) == is_real).all()
 
 
-def test_a_probe_predicts_no_row_from_its_own_label():
-    random = np.random.default_rng(0)
-    inputs, labels = random.normal(size=(60, 200)), random.random((60, 1))
-    probe, left_out = fit_ridge(inputs, labels, np.ones(60))
-    assert np.corrcoef(probe(inputs).T, labels.T)[0, 1] > 0.9
-    assert np.corrcoef(left_out.T, labels.T)[0, 1] < 0.3
+@given(st.integers(0, 1000), st.integers(3, 40))
+def test_a_probe_predicts_a_row_as_if_fitted_without_it(seed, rows):
+    random = np.random.default_rng(seed)
+    inputs, labels = random.normal(size=(rows, 50)), random.random((rows, 1))
+    weights, changed = random.uniform(0.1, 1, rows), labels + np.eye(rows, 1)
+    before, after = (
+        fit_ridge(inputs, own, weights)[1][0] - np.average(own, weights=weights[:, None])
+        for own in (labels, changed)
+    )
+    assert before == pytest.approx(after)

@@ -21,7 +21,7 @@ with job(snakemake):
     models = ZeroShotModels.load(files, snakemake.threads, params.search)
     backbone = load_backbone(files["backbone"], models.detector)
     taught, cache = Taught.read(files["scout"]), Path(params.search["cache"])
-    scout = CachedProposer(Scout(backbone, taught.weights), cache, "scans")
+    scout = CachedProposer(Scout(backbone, taught.weights, takes_close_ups=True), cache, "scans")
     embedder = models.pipeline(cache).embedder
     dimensions = models.scorer.classes.embeddings.shape[1]
 

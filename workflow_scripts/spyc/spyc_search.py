@@ -22,7 +22,8 @@ with job(snakemake):
     models = ZeroShotModels.load(files, snakemake.threads, params.search)
     cache = Path(params.search["cache"])
     backbone = load_backbone(files["backbone"], models.detector)
-    scout = Scout(backbone, Taught.read(files["scout"]).weights, CLOSER_ZOOM, CLOSER_BREADTH)
+    weights = Taught.read(files["scout"]).weights
+    scout = Scout(backbone, weights, CLOSER_ZOOM, CLOSER_BREADTH, takes_close_ups=True)
     inputs, fit = read_inputs(files, params.search), Fit.read(files["fit"])
     closer_scan = CachedProposer(scout, cache, "scans")
     cascade = Cascade(

@@ -21,8 +21,8 @@ PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
 DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error)
 # These are two to three times as fast as Pillow, but they heed no metadata.
 FAST_DECODERS = {"PNG": imagecodecs.spng_decode, "WEBP": imagecodecs.webp_decode}
-# The chunks that can hold an orientation, which may come after the pixels.
-METADATA_CHUNKS = (b"eXIf", b"EXIF", b"XMP ", b"profile type exif", b"XML:com.adobe.xmp")
+# The chunks for an orientation, a transparent colour or an animation. Some may follow the pixels.
+METADATA_CHUNKS = (b"eXIf", b"EXIF", b"XMP ", b"profile type exif", b"adobe.xmp", b"tRNS", b"ANMF")
 EXIF_ORIENTATION = 0x0112
 UPRIGHTING = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -106,8 +106,6 @@ def _is_plain(image: Image.Image, content: bytes) -> bool:
     return (
         image.format in FAST_DECODERS
         and image.mode in ("RGB", "RGBA")
-        and "transparency" not in image.info
-        and not getattr(image, "is_animated", False)
         and not any(chunk in content for chunk in METADATA_CHUNKS)
     )
 

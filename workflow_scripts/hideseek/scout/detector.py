@@ -44,26 +44,31 @@ class Weights(NamedTuple):
 
 @dataclass(frozen=True)
 class Scout:
-    """Finds boxes whose `scores` are its logits, and whose `embeddings` are its windows.
-
-    What `propose` returns has close-ups for embeddings instead.
-    """
+    """Finds boxes whose `scores` are its logits, and whose `embeddings` are its windows."""
 
     backbone: Backbone
     weights: Weights
-    zoom: float = 1  # A closer scan finds smaller figures, in the square of this as long.
+    zoom: float = 1  # A closer scan finds smaller figures. Its time grows with the square of this.
     breadth: int = 1  # It refines this many times the usual number of peaks.
+    takes_close_ups: bool = False  # If so, they are the embeddings of what it proposes.
 
     @cached_property
     def key(self) -> str:
         sizes, projection, head = self.weights
         arrays = b"".join(part.tobytes() for part in [*sizes, *projection, *head.values()])
         code = digest_with_imports(__file__)
-        return digest(code, self.backbone.key, digest_bytes(arrays), self.zoom, self.breadth)
+        return digest(
+            code,
+            self.backbone.key,
+            digest_bytes(arrays),
+            self.zoom,
+            self.breadth,
+            self.takes_close_ups,
+        )
 
     def propose(self, picture: PictureLike) -> Detections:
-        pixels = picture.pixels
-        return self.with_close_ups(pixels, self.refine_best(pixels, self.scan(pixels)))
+        found = self.refine_best(picture.pixels, self.scan(picture.pixels))
+        return self.with_close_ups(picture.pixels, found) if self.takes_close_ups else found
 
     def scan(self, pixels: np.ndarray) -> Detections:
         """Returns the best peaks of all levels of the pyramid."""

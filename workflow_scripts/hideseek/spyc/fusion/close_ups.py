@@ -21,9 +21,9 @@ class CloseUps:
     """Holds the bags of words of one character's guesses. None is judged by its own label."""
 
     def __init__(self, close_ups: np.ndarray) -> None:
-        cells = _unit(close_ups.astype(np.float32).reshape(len(close_ups), CLOSE_UP_CELLS**2, -1))
-        words = _cluster(np.concatenate(cells))
-        self._bags = np.array([(own @ words.T).max(axis=0) for own in cells], float)
+        cells = close_ups.reshape(len(close_ups), CLOSE_UP_CELLS**2, -1)
+        words = _cluster(cells.reshape(-1, cells.shape[-1]))
+        self._bags = np.array([(_unit(own) @ words.T).max(axis=0) for own in cells], float)
 
     def species_ratios(self, real: np.ndarray) -> np.ndarray:
         """Returns log-likelihood ratios, from each guess's probability of being of the kind."""
@@ -50,7 +50,7 @@ class CloseUps:
 
 def _cluster(cells: np.ndarray) -> np.ndarray:
     """Runs spherical k-means on a sample of the cells."""
-    sample = np.random.default_rng(0).permutation(cells)[:SAMPLED_CELLS]
+    sample = _unit(cells[np.random.default_rng(0).permutation(len(cells))[:SAMPLED_CELLS]])
     words = sample[:WORDS]
     for _ in range(ITERATIONS):
         sums = np.zeros_like(words)
@@ -60,4 +60,5 @@ def _cluster(cells: np.ndarray) -> np.ndarray:
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
+    vectors = vectors.astype(np.float32)
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)

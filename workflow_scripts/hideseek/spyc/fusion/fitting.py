@@ -34,7 +34,7 @@ from hideseek.spyc.fusion.probes import (
 )
 
 ITERATIONS, RATE_ITERATIONS = 7, 2
-PLAUSIBLE = logit(0.03)
+MIN_SPECIES_LOGIT = logit(0.03)  # A guess below it is no example for that species' probes.
 # What is assumed before the missions have their say, and for how many missions that counts.
 PRIOR_MISS, PRIOR_DECOYS, PRIOR_WORN, PRIOR_MISSIONS = 0.1, 0.2, 0.4, 8
 PROMPT_GAP = 1.8  # Between worn and bare, in standard deviations.
@@ -112,11 +112,11 @@ class _Guesses:
         self.wearers = np.repeat(range(len(self._prompts)), [len(own.T) for own in self._prompts])
 
         is_seen = self.is_asked[:, None] & (self._normalised > REJECTED)
-        self._rows = [np.flatnonzero(own) for own in (is_seen | (self._head > PLAUSIBLE)).T]
-        close_ups = np.vstack([scene.guesses.embeddings for scene in scenes])
-        has_one = close_ups.any(axis=1)
+        self._rows = [np.flatnonzero(own) for own in (is_seen | (self._head > MIN_SPECIES_LOGIT)).T]
+        close_ups = [row for scene in scenes for row in scene.guesses.embeddings]
+        has_one = np.array([row.any() for row in close_ups])
         self._close_ups = {
-            character: (shown, CloseUps(close_ups[shown]))
+            character: (shown, CloseUps(np.array([close_ups[row] for row in shown])))
             for character, rows in enumerate(self._rows)
             if len(shown := rows[has_one[rows]]) > 1
         }

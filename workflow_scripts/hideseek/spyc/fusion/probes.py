@@ -31,8 +31,11 @@ def fit_ridge(
     penalty = ridge * np.average((inputs**2).sum(axis=1), weights=weights) + 1e-9
     weighted = inputs.T * weights
     solved = np.linalg.solve(weighted @ inputs + penalty * np.eye(len(weighted)), weighted)
-    slopes, leverage = solved @ labels, (inputs * solved.T).sum(axis=1, keepdims=True)
-    left_out = (inputs @ slopes - leverage * labels) / (1 - leverage)
+    slopes, shares = solved @ labels, weights[:, None] / weights.sum()
+    leverage = shares + (inputs * solved.T).sum(axis=1, keepdims=True)
+    left_out = (inputs @ slopes - leverage * labels) / (1 - leverage).clip(min=1e-9)
+    # Without a row, the labels' mean moves away from its label, which would give that away too.
+    left_out += shares * labels / (1 - shares).clip(min=1e-9)
     return Probe(slopes, mean - centre @ slopes), left_out + mean
 
 
