@@ -98,7 +98,7 @@ def test_the_plan_follows_the_folder_and_scouts_only_many_pictures_of_distinct_k
     animals, twins = read_cast(AGENTS), cast_of(a={"kind": "a fox"}, b={"kind": "a fox"})
     for number in range(3):
         (tmp_path / f"{number}.png").touch()
-    assert plan(animals) == (3, False, False)
+    assert plan(animals, shards=12) == (3, False, False)
     (tmp_path / "sprites").mkdir()
     (tmp_path / "sprites/fox.png").touch()
     assert plan(animals, every=2) == (2, True, False)

@@ -51,6 +51,7 @@ def test_it_writes_the_vote_and_an_estimate(solved):
     assert 50 <= float(estimate["low"]) < float(estimate["value"]) <= float(estimate["high"]) <= 100
 
 
+@pytest.mark.slow
 def test_killed_teaching_resumes_to_the_same_answers_on_other_cores_and_shards(solved):
     votes = solved.folder / "results/spyc/best/votes.csv"
     expected = solved.submission.read_bytes(), votes.read_bytes()

@@ -58,6 +58,7 @@ def test_identity_takes_any_labels(tmp_path):
     assert not list(tmp_path.glob("results/logs/prepare*"))
 
 
+@pytest.mark.slow
 def test_the_comparison_has_every_row_and_geometry_wins(tmp_path):
     write_tables(tmp_path, test_rows=5, training_rows=200)
     train = read_csv(tmp_path / "data/train.csv")
