@@ -11,7 +11,7 @@ from scipy.linalg import cholesky
 from hideseek.io.cache import Arrays
 from hideseek.io.digests import code_digest, digest
 from hideseek.io.pictures import PictureLike
-from hideseek.models import fine_backbone
+from hideseek.models import fine_backbone, strips
 from hideseek.models.fine_backbone import FineBackbone
 from hideseek.search import cutouts
 from hideseek.search.caching import cache_in
@@ -32,7 +32,9 @@ class FeatureMaps:
 
     def __init__(self, backbone: FineBackbone, cache: Path | None) -> None:
         self.backbone = backbone
-        self.key = digest(code_digest(cutouts, fine_backbone, sys.modules[__name__]), backbone.key)
+        self.key = digest(
+            code_digest(cutouts, fine_backbone, strips, sys.modules[__name__]), backbone.key
+        )
         self._cache = cache_in(cache, "feature_maps", self.key)
 
     def of(self, picture: PictureLike) -> Arrays:

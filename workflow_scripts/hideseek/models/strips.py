@@ -1,4 +1,4 @@
-"""Running a convolutional model on a picture of any size, strip by strip."""
+"""Running a convolutional model on a picture of any size, in strips that the threads share."""
 
 import math
 from itertools import pairwise
