@@ -26,6 +26,7 @@ from hideseek.models.loading import weights_digest
 from hideseek.models.pretrained import FAMILIES, load_pretrained
 from hideseek.models.resnet import convert_backbone
 from hideseek.models.runtime import Classifier, Detector
+from hideseek.models.sentences import embed_sentences
 
 TEXTS = ["a fox", "a red rabbit", "a barrel", "an animal"]
 SHAPES = [(96, 96), (200, 200), (240, 120), (96, 192), (40, 80)]
@@ -193,3 +194,13 @@ def test_an_incomplete_model_is_refused(tiny_model, tmp_path, damage):
         (folder / "tokenizer.json").unlink()
     with pytest.raises(UserError, match=f"classifier '{folder}'"):
         load_pretrained(str(folder), "classifier")
+
+
+def test_a_sentence_is_encoded_once_for_each_model(tiny_model):
+    for kind in ("clip", "siglip"):
+        model = load_pretrained(tiny_model(kind), "classifier")
+        expected, card = model.embed_texts(TEXTS), convert(model)
+        first = embed_sentences(card, TEXTS, lambda model=model: model)
+        again = embed_sentences(card, TEXTS[::-1], lambda: pytest.fail("The model was asked."))
+        assert first == pytest.approx(expected, abs=1e-4)
+        assert (again[::-1] == first).all()

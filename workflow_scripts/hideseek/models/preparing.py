@@ -9,6 +9,7 @@ from hideseek.io.cache import Arrays, Cache
 from hideseek.io.digests import digest, digest_with_imports
 from hideseek.models.cards import ModelCard
 from hideseek.models.prompts import Prompts
+from hideseek.models.sentences import embed_sentences
 
 
 def prepare_model(
@@ -37,11 +38,9 @@ def _prepare(name: str, role: str, texts: list[str]) -> Arrays:
     from hideseek.models.pretrained import load_pretrained
     from hideseek.models.resnet import convert_backbone
 
-    if role == "backbone":
-        embeddings, card = np.empty((0, 0)), convert_backbone(name)
-    else:
-        model = load_pretrained(name, role)
-        embeddings, card = model.embed_texts(texts), convert(model)
+    model = None if role == "backbone" else load_pretrained(name, role)
+    card = convert_backbone(name) if model is None else convert(model)
     if not Path(name).is_dir():
         card.revision = Path(str(try_to_load_from_cache(name, "config.json"))).parent.name
+    embeddings = embed_sentences(card, texts, lambda: model)
     return {"card": np.array(card.model_dump_json()), "embeddings": embeddings}

@@ -9,6 +9,7 @@ from hideseek.io.names import ANY_SUFFIX
 from hideseek.io.sources import fingerprint
 from hideseek.models.cards import ModelCard
 from hideseek.models.preparing import prepare_model
+from hideseek.models.sentences import embed_sentences
 
 
 class TextEncoder:
@@ -21,7 +22,9 @@ class TextEncoder:
 
     def encode(self, texts: list[str]) -> np.ndarray:
         if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
-            self._known.update(zip(new, self._model.embed_texts(new), strict=True))
+            self._known.update(
+                zip(new, embed_sentences(self.card, new, lambda: self._model), strict=True)
+            )
         return np.array([self._known[text] for text in texts])
 
     @cached_property
