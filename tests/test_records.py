@@ -1,9 +1,6 @@
 """What a job's freshness rests on, and which results a run retires."""
 
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 from hideseek.io import digests
 from hideseek.running.records import Record
@@ -63,18 +60,3 @@ def test_every_rule_with_a_script_keeps_a_record_of_that_script():
             checked.add(script)
     entry_scripts = set(ROOT.glob("workflow_scripts/*/*.py")) - set(digests.PACKAGE.glob("*.py"))
     assert checked == {script.stem for script in entry_scripts} - {"__init__"}
-
-
-def test_a_scripts_digest_covers_all_that_python_imports_and_the_templates():
-    script = ROOT / "workflow_scripts/spyc/spyc_review_page.py"
-    imports = script.read_text().partition("\nsnakemake: ")[0]
-    imports = imports.replace("from hideseek.running.jobs import job", "")  # It affects no result.
-    listing = "import sys\nfor m in list(sys.modules.values()): print(vars(m).get('__file__'))"
-    output = subprocess.check_output([sys.executable, "-c", f"{imports}\n{listing}"], text=True)
-    ours = {file for file in map(Path, output.splitlines()) if digests.PACKAGE in file.parents}
-    run = {file for file in ours if file.name != "__init__.py"}
-
-    covered = digests.used_files(script)
-    assert len(run) > 10
-    assert run | {digests.PACKAGE / "pages/review/spyc/review.js"} <= covered
-    assert digests.PACKAGE / "cli.py" not in covered

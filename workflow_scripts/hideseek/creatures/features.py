@@ -19,7 +19,7 @@ from hideseek.creatures.images import read_image, refuse_unusable
 from hideseek.creatures.recipes import load_recipe
 from hideseek.errors import UserError
 from hideseek.io.cache import Cache
-from hideseek.io.digests import digest_with_imports
+from hideseek.io.digests import code_digest
 from hideseek.io.files import read_json
 from hideseek.io.sources import Source
 
@@ -37,7 +37,7 @@ def write_shard(
 ) -> dict[str, str]:
     """Describes a shard of `files`, by digest, and returns what is wrong with unusable ones."""
     source = Source(data, "creatures_data")
-    code = digest_with_imports(__file__)
+    code = code_digest(__file__)
     cache = Cache(cache_root, "creatures", recipe, str(source.location.resolve()), code)
     describe = load_recipe(recipe).describe
     buckets = defaultdict(list)

@@ -1,19 +1,25 @@
-"""Makes short fingerprints of values and code, for cache keys and to tell what has changed."""
+"""Hashes values and source code, for cache keys and to detect changes."""
 
 import ast
 import hashlib
-import inspect
 import json
 import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from types import ModuleType
 
 DIGEST_LENGTH = 32
 PACKAGE = Path(__file__).parents[1]
 TEMPLATE_SUFFIXES = (".html", ".css", ".js")
-# Only these statements are parsed: whole modules would add a third of a second to every run.
+# These affect no result, so editing them invalidates nothing.
+PLUMBING = re.compile(
+    r"running/.*|errors\.py|io/(cache|digests|outputs|parallel|progress|terminal)\.py"
+)
+
+# Regular expressions, because parsing every module would add half a second to each run.
+STRING = r"""(?P<quote>"{3}|'{3}|"|')(?:\\.|[^\\])*?(?P=quote)"""
+DOCSTRING = r'(?:\A|(?<=:)(?: *#[^\n]*)?\n *)"{3}(?:\\.|[^\\])*?"{3}'
+PROSE = re.compile(rf"{DOCSTRING}|(?P<string>{STRING})|\s*#[^\n]*|\n(?=\n)", re.DOTALL)
 OUR_IMPORTS = re.compile(
     r"^ *(from hideseek[\w.]* import (?:\([^)]*\)|.*)|import hideseek.*)", re.MULTILINE
 )
@@ -27,43 +33,41 @@ def digest(*values: object) -> str:
     return digest_bytes(json.dumps(values, sort_keys=True).encode())
 
 
-def code_digest(*modules: ModuleType) -> str:
-    """Returns a digest that changes with what the modules do, but not with comments or layout."""
-    return digest(*(ast.unparse(ast.parse(inspect.getsource(module))) for module in modules))
-
-
-def digest_with_imports(*files: Path | str) -> str:
-    """Returns a digest of Python files and of all our code that they use."""
-    return digest(sorted(map(_file_digest, used_files(*files))))
+def code_digest(*files: Path | str) -> str:
+    """Hashes Python files and all our code that they import, without comments and docstrings."""
+    return digest(sorted(digest_bytes(_code(file).encode()) for file in used_files(*files)))
 
 
 def used_files(*files: Path | str) -> set[Path]:
-    """Returns Python files, with the modules and templates of ours that they lead to.
-
-    `running/` is left out, since nothing in it affects a result.
-    """
+    """Returns the files, and the modules and templates of ours that they use, recursively."""
     reached, waiting = set(), [Path(file) for file in files]
     while waiting:
-        if (file := waiting.pop()) not in reached and PACKAGE / "running" not in file.parents:
+        if (file := waiting.pop()) not in reached:
             reached.add(file)
             waiting += _used_directly(file)
     return reached
 
 
+def without_prose(code: str) -> str:
+    """Removes comments, docstrings and blank lines from Python code."""
+    return PROSE.sub(lambda found: found["string"] or "", code).strip()
+
+
 @cache
-def _file_digest(file: Path) -> str:
-    return digest_bytes(file.read_bytes())
+def _code(file: Path) -> str:
+    text = file.read_text(encoding="utf-8")
+    return without_prose(text) if file.suffix == ".py" else text
 
 
 @cache
 def _used_directly(file: Path) -> list[Path]:
     if file.suffix != ".py":
         return []
-    code = file.read_text(encoding="utf-8")
-    imports = ast.parse("\n".join(OUR_IMPORTS.findall(code)))
-    paths = [PACKAGE.joinpath(*name.split(".")[1:]) for name in _imported_names(imports)]
-    files = [each for path in paths for each in (path.with_suffix(".py"), path / "__init__.py")]
-    if re.search(r"^(from|import) jinja2", code, re.MULTILINE):
+    imports = ast.parse("\n".join(OUR_IMPORTS.findall(_code(file))))
+    paths = ["/".join(name.split(".")[1:]) for name in _imported_names(imports)]
+    modules = [module for path in paths if path for module in (f"{path}.py", f"{path}/__init__.py")]
+    files = [PACKAGE / module for module in modules if not PLUMBING.fullmatch(module)]
+    if re.search(r"^(from|import) jinja2", _code(file), re.MULTILINE):
         files += (each for each in file.parent.rglob("*") if each.suffix in TEMPLATE_SUFFIXES)
     return [each for each in files if each.is_file()]
 

@@ -1,7 +1,6 @@
 """The backbone's view of a picture at several scales, which does not depend on the question."""
 
 import math
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,6 @@ from scipy.linalg import cholesky
 from hideseek.io.cache import Arrays
 from hideseek.io.digests import code_digest, digest
 from hideseek.io.pictures import PictureLike
-from hideseek.models import fine_backbone, strips
 from hideseek.models.fine_backbone import FineBackbone
 from hideseek.search import cutouts
 from hideseek.search.caching import cache_in
@@ -32,9 +30,7 @@ class FeatureMaps:
 
     def __init__(self, backbone: FineBackbone, cache: Path | None) -> None:
         self.backbone = backbone
-        self.key = digest(
-            code_digest(cutouts, fine_backbone, strips, sys.modules[__name__]), backbone.key
-        )
+        self.key = digest(code_digest(__file__), backbone.key)
         self._cache = cache_in(cache, "feature_maps", self.key)
 
     def of(self, picture: PictureLike) -> Arrays:

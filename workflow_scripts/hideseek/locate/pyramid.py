@@ -1,7 +1,6 @@
 """The detector's view of a picture at every scale, which does not depend on the question."""
 
 import math
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +28,7 @@ class Pyramid:
 
     def __init__(self, detector: Detector, cache: Path | None) -> None:
         self._detector = detector
-        self.key = digest(code_digest(geometry, sys.modules[__name__]), detector.key)
+        self.key = digest(code_digest(__file__), detector.key)
         self._cache = cache_in(cache, "pyramids", self.key)
 
     def detect(self, picture: PictureLike, query: np.ndarray, anything: np.ndarray) -> Detections:

@@ -17,7 +17,7 @@ from scipy.linalg import cho_solve
 from scipy.special import logsumexp
 
 from hideseek.io.cache import Arrays
-from hideseek.io.digests import digest, digest_bytes, digest_with_imports
+from hideseek.io.digests import code_digest, digest, digest_bytes
 from hideseek.io.pictures import PictureLike
 from hideseek.locate import feature_maps
 from hideseek.locate.close_ups import close_up_scores
@@ -46,7 +46,7 @@ class TemplateProposer:
         self._parts = [telling_part(figure) for figure in figures]
         self._kinds = list(product(self._parts, SIZES, (False, True)))
         contents = [digest_bytes(figure.tobytes()) for figure in figures]
-        self.key = digest(digest_with_imports(__file__), maps.key, contents)
+        self.key = digest(code_digest(__file__), maps.key, contents)
         self._cache = cache_in(cache, "templates", self.key)
 
     def propose(self, picture: PictureLike) -> Detections:

@@ -1,6 +1,5 @@
 """Converting the detector or the classifier to ONNX, in fp32 and in int8."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,7 @@ import torch
 import transformers
 
 from hideseek.io.digests import code_digest, digest
-from hideseek.models import pretrained, quantising
+from hideseek.models import quantising
 from hideseek.models.cards import ModelCard
 from hideseek.models.exporting import convert_once, export, folder_for
 from hideseek.models.loading import weights_digest
@@ -17,7 +16,7 @@ from hideseek.models.pretrained import Pretrained
 
 def convert(model: Pretrained) -> ModelCard:
     """Converts the model once. That rebuilds its vision half, so it is of no use afterwards."""
-    code = code_digest(pretrained, quantising, sys.modules[__name__])
+    code = code_digest(__file__)
     key = digest(weights_digest(model), model.model.config.vision_config.to_json_string(), code)
     card = ModelCard(
         name=model.model.name_or_path,

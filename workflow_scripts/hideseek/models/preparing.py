@@ -6,7 +6,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from hideseek.io.cache import Arrays, Cache
-from hideseek.io.digests import digest, digest_with_imports
+from hideseek.io.digests import code_digest, digest
 from hideseek.models.cards import ModelCard
 from hideseek.models.prompts import Prompts
 from hideseek.models.sentences import embed_sentences
@@ -17,7 +17,7 @@ def prepare_model(
 ) -> tuple[ModelCard, Prompts]:
     """The result is remembered for all of the user's runs, since loading a model takes seconds."""
     name = str(Path(name).resolve()) if local_files else name
-    memory = Cache(user_cache_path("hideseek"), "prompts", digest_with_imports(__file__))
+    memory = Cache(user_cache_path("hideseek"), "prompts", code_digest(__file__))
     key = digest(name, role, texts, local_files)
     prepared = memory.read(key)
     if prepared is None or not _card(prepared).is_converted():

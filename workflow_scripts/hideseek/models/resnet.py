@@ -1,7 +1,6 @@
 """The backbone: the first stages of a pretrained ResNet, and their conversion."""
 
 import logging
-import sys
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -46,7 +45,7 @@ def load_stages(name: str, is_fine: bool = False, **hub_options: object) -> Stag
 
 def convert_backbone(name: str) -> ModelCard:
     stages = load_stages(name)
-    key = digest(weights_digest(stages), code_digest(quantising, sys.modules[__name__]))
+    key = digest(weights_digest(stages), code_digest(__file__))
     card = ModelCard(name=name, role="backbone", key=key, folder=folder_for("backbone", key))
 
     def write_graphs(folder: Path) -> None:

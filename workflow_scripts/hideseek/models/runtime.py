@@ -1,17 +1,14 @@
 """Running converted models, from any thread. A model is loaded when it first has work to do."""
 
-import sys
 import threading
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from hideseek.io import pixels as decoding
-from hideseek.io.digests import code_digest, digest, digest_with_imports
+from hideseek.io.digests import code_digest, digest
 from hideseek.io.pixels import resize
 from hideseek.models import cpu
 from hideseek.models.cards import Device, Engine, ModelCard, Precision
@@ -34,9 +31,7 @@ class Runtime:
     @cached_property
     def key(self) -> str:
         """Changes with everything that the outputs for a picture's file depend on."""
-        code = code_digest(decoding, cpu, sys.modules[__name__])
-        on_gpu = self.device == "cuda" and digest_with_imports(Path(__file__).with_name("gpu.py"))
-        return digest(self.card.key, self.precision, code, on_gpu)
+        return digest(self.card.key, self.precision, self.device, code_digest(__file__))
 
     def _run(self, pictures: Sequence[np.ndarray]) -> list[list[np.ndarray]]:
         with self._lock:

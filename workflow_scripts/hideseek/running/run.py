@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from hideseek.config import Settings
-from hideseek.io.digests import digest, digest_with_imports
+from hideseek.io.digests import code_digest, digest
 from hideseek.io.sources import mark_as_output
 from hideseek.running.error_reporting import take_errors
 from hideseek.running.jobs import reading_settings
@@ -67,7 +67,7 @@ class Run:
 
                 others = (item for item in declared.input if item is not declared.input.record)
                 [code] = self._scripts.glob(f"*/{script or rule}.py")
-                fingerprint = digest(digest_with_imports(code), _params(declared.params, wildcards))
+                fingerprint = digest(code_digest(code), _params(declared.params, wildcards))
                 is_fresh = record.holds(fingerprint, _files(others, wildcards), outputs)
                 if is_fresh and (is_usable is None or is_usable(Path(outputs[0]))):
                     return str(record.path)

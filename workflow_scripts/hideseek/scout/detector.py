@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import logit
 
 from hideseek.io.cache import Arrays
-from hideseek.io.digests import digest, digest_bytes, digest_with_imports
+from hideseek.io.digests import code_digest, digest, digest_bytes
 from hideseek.io.pictures import PictureLike
 from hideseek.io.pixels import resize
 from hideseek.scout.backbone import STRIDE, WINDOW, Backbone, Projection, cell_centres, windows_of
@@ -56,7 +56,7 @@ class Scout:
     def key(self) -> str:
         sizes, projection, head = self.weights
         arrays = b"".join(part.tobytes() for part in [*sizes, *projection, *head.values()])
-        code = digest_with_imports(__file__)
+        code = code_digest(__file__)
         return digest(
             code,
             self.backbone.key,

@@ -10,7 +10,7 @@ import numpy as np
 from hideseek.errors import UserError, listing
 from hideseek.io.arrays import flatten, nest, read_arrays
 from hideseek.io.cache import Arrays, Cache
-from hideseek.io.digests import digest_with_imports
+from hideseek.io.digests import code_digest
 from hideseek.io.pictures import Picture, UnreadableError, sizes_in_turn
 from hideseek.io.pixels import decode_with_alpha
 from hideseek.scout.augmentation import Cutout
@@ -56,7 +56,7 @@ def teach(
     steps = Cache(
         cache,
         "teaching",
-        digest_with_imports(__file__),
+        code_digest(__file__),
         [pipeline.proposers[0].key, pipeline.embedder.key, backbone.key],
         models.scorer.classes.texts,
         [picture.digest for picture in scenes],

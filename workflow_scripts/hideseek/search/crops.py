@@ -1,6 +1,5 @@
 """The embedder that shows the classifier a crop of each box."""
 
-import sys
 from collections.abc import Callable
 
 import numpy as np
@@ -23,7 +22,7 @@ def with_surroundings(pixels: np.ndarray, box: np.ndarray) -> np.ndarray:
 class CropEmbedder:
     def __init__(self, classifier: Classifier, view: View = with_surroundings) -> None:
         self._classifier, self._view = classifier, view
-        code = code_digest(geometry, sys.modules[__name__], sys.modules[view.__module__])
+        code = code_digest(__file__, view.__code__.co_filename)
         self.key = digest(code, view.__name__, classifier.key)
 
     def embed(self, picture: PictureLike, boxes: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from hideseek.io.cache import Arrays, Cache
-from hideseek.io.digests import digest, digest_with_imports
+from hideseek.io.digests import code_digest, digest
 from hideseek.io.pictures import PictureInMemory, PictureLike, UnreadableError
 from hideseek.models.cards import Device, Precision, Precisions
 from hideseek.search import geometry
@@ -33,7 +33,7 @@ def choose_precisions(
     """Takes int8, or fp16 on a GPU, for each model that passes on one of the first pictures."""
     low: Precision = "int8" if device == "cpu" else "fp16"
     fast, full = (models.at(Precisions(one, one, device)) for one in (low, "fp32"))
-    code = digest_with_imports(__file__)
+    code = code_digest(__file__)
     memory = Cache(
         cache, "precision", code, fast.detector.key, fast.classifier.key, models.queries.texts
     )

@@ -1,7 +1,6 @@
 """The editorial's proposer: an open-vocabulary detector on overlapping tiles."""
 
 import math
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -25,7 +24,7 @@ class TiledDetector:
     def __init__(self, detector: Detector, queries: Prompts, count: int, working_side: int) -> None:
         self._detector, self._queries, self._count = detector, queries, count
         self._working_side = working_side
-        code = code_digest(geometry, sys.modules[__name__])
+        code = code_digest(__file__)
         self.key = digest(code, detector.key, queries.texts, count, working_side)
 
     def propose(self, picture: PictureLike) -> Detections:

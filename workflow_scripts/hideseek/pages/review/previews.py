@@ -1,6 +1,5 @@
 """Makes the JPEGs that a page shows: a small scene, the scene at its own size, and its crops."""
 
-import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypedDict, cast
@@ -65,7 +64,7 @@ def for_the_page(shown: Shown, previews: Path) -> dict[str, Any]:
 class Previews:
     def __init__(self, source: Source, cache: Path) -> None:
         self._source = source
-        self._cache = Cache(cache, "previews", code_digest(sys.modules[__name__], pixels))
+        self._cache = Cache(cache, "previews", code_digest(__file__))
 
     def write_all(self, pictures: Sequence[Shown], folder: Path, threads: int) -> None:
         """Writes every picture's files. Each thread holds one decoded picture at a time."""
