@@ -254,7 +254,7 @@ def relabel(label):
         (lambda data: edit(data / "test.csv", lambda t: t.iloc[[0, 0]]), "used twice"),
         (relabel(""), "no label for train_00001.png"),
         (relabel("nan"), "no label for train_00001.png"),
-        (lambda data: (data / "test/test_00003.png").rename(data / "test/3.heic"), "test/3.heic"),
+        (lambda data: (data / "test/test_00003.png").rename(data / "test/3.psd"), "test/3.psd"),
         (relabel("=1+1"), "formula"),
     ],
 )

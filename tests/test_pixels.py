@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import imagecodecs
 import numpy as np
@@ -7,10 +8,11 @@ from PIL import Image, ImageOps, PngImagePlugin
 
 from hideseek.errors import UserError
 from hideseek.io.names import PICTURE_FORMATS
-from hideseek.io.pixels import EXIF_ORIENTATION, decode, has_more_frames
+from hideseek.io.pixels import EXIF_ORIENTATION, decode, has_more_frames, read_picture
 
 RED_ON_THE_LEFT = np.full((32, 64, 3), 255, np.uint8)
 RED_ON_THE_LEFT[:, :32] = (200, 30, 30)
+WRITABLE_FORMATS = [kind for kind in PICTURE_FORMATS if kind != "HEIF"]
 
 
 def saved(image, kind, **options):
@@ -27,7 +29,7 @@ def assert_looks_like(pixels, expected):
 @pytest.mark.parametrize(
     ("kind", "mode"),
     [
-        *((kind, "RGB") for kind in PICTURE_FORMATS),
+        *((kind, "RGB") for kind in WRITABLE_FORMATS),
         *((kind, "P") for kind in ("PNG", "TIFF", "BMP", "GIF")),
         *(("TIFF", mode) for mode in ("CMYK", "LAB", "YCbCr")),
         ("JPEG", "CMYK"),
@@ -124,7 +126,7 @@ def test_tiny_and_narrow_pictures(mode, size):
 
 
 @pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.95])
-@pytest.mark.parametrize("kind", PICTURE_FORMATS)
+@pytest.mark.parametrize("kind", WRITABLE_FORMATS)
 def test_a_cut_file_is_named_and_never_half_shown(kind, share):
     noise = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
     content = saved(Image.fromarray(noise), kind)
@@ -136,3 +138,69 @@ def test_a_cut_file_is_named_and_never_half_shown(kind, share):
 def test_a_picture_past_the_limit_is_refused(size):
     with pytest.raises(UserError, match="huge is over the limit"):
         decode(saved(Image.new("1", size), "PNG"), "huge")
+
+
+def test_a_phones_heic_is_read_upright():
+    path = Path(__file__).parent / "fixtures/turned.heic"
+    assert_looks_like(read_picture(path)[0], RED_ON_THE_LEFT)
+    with pytest.raises(UserError, match="cut is not a whole"):
+        decode(path.read_bytes()[:-40], "cut")
+
+
+def test_a_pngs_orientation_may_follow_its_pixels():
+    exif = Image.Exif()
+    exif[EXIF_ORIENTATION] = 6
+    content = saved(Image.fromarray(np.rot90(RED_ON_THE_LEFT)), "PNG", exif=exif)
+    start, end = content.index(b"eXIf") - 4, content.index(b"IDAT") - 4
+    moved = content[:start] + content[end:-12] + content[start:end] + content[-12:]
+    assert np.array_equal(decode(moved, "scene"), RED_ON_THE_LEFT)
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 1}])
+def test_a_jpeg_may_lack_its_end_marker_but_no_pixels(options):
+    noise = np.random.default_rng(0).integers(256, size=(48, 48, 3), dtype=np.uint8)
+    content = saved(Image.fromarray(noise), "JPEG", **options)
+    for lost in (1, 2):
+        assert np.array_equal(decode(content[:-lost], "scene"), decode(content, "scene"))
+    at_restart = [content.rindex(b"\xff\xd3")] if "restart_marker_blocks" in options else []
+    for length in [*range(len(content) // 2, len(content) - 20, 97), *at_restart]:
+        with pytest.raises(UserError, match="scene is not a whole"):
+            decode(content[:length], "scene")
+
+
+def test_every_way_to_pass_a_picture_gives_the_same_pixels(tmp_path):
+    rgba = np.random.default_rng(0).integers(256, size=(9, 7, 4), dtype=np.uint8)
+    image, path = Image.fromarray(rgba.copy()), tmp_path / "scene.png"
+    image.save(path)
+    expected = np.asarray(Image.alpha_composite(Image.new("RGBA", (7, 9), "white"), image))[..., :3]
+    with path.open("rb") as file:
+        for picture in (path, str(path), path.read_bytes(), file, file, image, rgba):
+            pixels, alpha = read_picture(picture)
+            assert np.array_equal(pixels, expected)
+            assert np.array_equal(alpha, rgba[..., 3])
+    assert np.array_equal(rgba, image)
+
+
+@pytest.mark.parametrize("mode", Image.MODES)
+def test_a_pil_image_of_any_mode(mode):
+    if mode.startswith("I;16"):
+        image = Image.frombytes(mode, (6, 4), b"\xff" * 48)
+    else:
+        image = Image.new("LA" if mode == "La" else "RGB", (6, 4), "white").convert(mode)
+    assert_looks_like(read_picture(image)[0], np.full((4, 6, 3), 255))
+
+
+@pytest.mark.parametrize(
+    ("picture", "message"),
+    [
+        (None, "of type NoneType"),
+        (["a.png", "b.png"], "of type list"),
+        (io.StringIO("text"), "of type StringIO"),
+        (np.zeros((4, 6, 3)), "array of float64"),
+        (np.zeros((3, 8, 6), np.uint8), r"shape \(3, 8, 6\)"),
+        ("missing.png", "Cannot read missing.png"),
+    ],
+)
+def test_what_is_no_picture_is_named(picture, message):
+    with pytest.raises(UserError, match=message):
+        read_picture(picture)

@@ -98,9 +98,9 @@ def test_a_sound_zip_that_cannot_be_read_is_not_called_damaged(tmp_path, field, 
 
 
 def test_files_of_other_kinds_are_named(tmp_path):
-    for name in ("a.jfif", "b.heic", "c.xlsx", "d.csv", ".DS_Store"):
+    for name in ("a.jfif", "b.psd", "c.xlsx", "d.csv", ".DS_Store"):
         (tmp_path / name).touch()
-    assert "can be read: b.heic, c.xlsx. If" in Source(tmp_path, "").left_out()
+    assert "can be read: b.psd, c.xlsx. If" in Source(tmp_path, "").left_out()
 
 
 def test_accents_in_a_zip_from_macos(tmp_path):

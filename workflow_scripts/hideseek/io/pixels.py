@@ -1,73 +1,87 @@
-"""Pictures are decoded and resized here. Pixels are RGB bytes, row by row."""
+"""Decodes and resizes pictures. Pixels are uint8 RGB arrays of shape (height, width, 3)."""
 
 import io
+import os
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
 
 import cv2
 import imagecodecs
 import numpy as np
+import pi_heif
 from PIL import Image, PngImagePlugin
 
 from hideseek.errors import UserError
 from hideseek.io.names import PICTURE_FORMATS
 
+AnyPicture = str | os.PathLike | bytes | BinaryIO | Image.Image | np.ndarray
+
 MAX_PIXELS = 80_000_000
 MAX_SIDE = 32_768
+STRIP = 128  # Rows that are converted at a time.
 # An editor's history or a colour profile may be longer than Pillow's default of 1 MB.
 PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
+pi_heif.register_heif_opener()
 # Each of Pillow's decoders has its own way to report a broken file.
-DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error)
-# These are two to three times as fast as Pillow, but they heed no metadata.
-FAST_DECODERS = {"PNG": imagecodecs.spng_decode, "WEBP": imagecodecs.webp_decode}
-# The chunks for an orientation, a transparent colour or an animation. Some may follow the pixels.
-METADATA_CHUNKS = (b"eXIf", b"EXIF", b"XMP ", b"profile type exif", b"adobe.xmp", b"tRNS", b"ANMF")
+DECODING_ERRORS = (
+    *(OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError),
+    struct.error,
+)
 EXIF_ORIENTATION = 0x0112
-UPRIGHTING = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
+# For each orientation: whether to mirror left and right, and then the quarter turns to the left.
+UPRIGHT = {2: (1, 0), 3: (0, 2), 4: (1, 2), 5: (1, 1), 6: (0, 3), 7: (1, 3), 8: (0, 1)}
+JPEG_END = b"\xff\xd9"
+# Arbitrary compressed data, with each of the eight restart markers.
+JPEG_FILLER = b"".join(b"\xaa" * 8 + bytes([0xFF, marker]) for marker in range(0xD0, 0xD8))
+
+
+def read_picture(picture: AnyPicture, name: str = "") -> tuple[np.ndarray, np.ndarray]:
+    """Reads a picture as a viewer shows it: the first frame, upright, on white.
+
+    `picture` is a path, a file's bytes, a file opened in binary mode, a PIL image of any mode, or
+    a uint8 array in RGB order, of shape (height, width) or (height, width, 1, 3 or 4). Anything
+    else, or a damaged file, raises a UserError that calls the picture `name`.
+
+    Returns the pixels (height, width, 3) and the alpha (height, width), both uint8. They may be
+    read-only, and may share memory with an array that was given.
+    """
+    name = name or (str(picture) if isinstance(picture, str | os.PathLike) else "The picture")
+    if isinstance(picture, Image.Image):
+        with _naming_errors(name):
+            channels = _upright(_channels(picture), picture)
+    elif hasattr(picture, "__array__"):
+        channels = _checked(np.asarray(picture), name)
+    else:
+        content = _content(picture, name)
+        with _naming_errors(name):
+            image = _open(content, name)
+            channels = _upright(_decompress(image, content), image)
+            image.close()  # Frees Pillow's copy of the pixels.
+    channels = np.ascontiguousarray(channels)
+    return _on_white(channels)
 
 
 def decode(content: bytes, file: str) -> np.ndarray:
-    """Decodes the first frame as a viewer shows it: upright, with white behind transparency."""
-    with _opened(content, file) as image:
-        if _is_plain(image, content):
-            with suppress(RuntimeError):  # Pillow may be more lenient, or tells what is wrong.
-                pixels = FAST_DECODERS[str(image.format)](content)
-                if pixels.dtype == np.uint8 and (pixels[..., 3:] == 255).all():
-                    return (
-                        cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB) if pixels.shape[2] > 3 else pixels
-                    )
-        return _on_white(_eight_bit(_upright(image)))
+    """Returns the pixels of `read_picture`, without the alpha."""
+    return read_picture(content, file)[0]
 
 
-def decode_with_alpha(content: bytes, file: str) -> tuple[np.ndarray, np.ndarray]:
-    with _opened(content, file) as image:
-        return as_shown(image)
-
-
-def as_shown(image: Image.Image) -> tuple[np.ndarray, np.ndarray]:
-    """Returns the colours as `decode` does, and the alpha."""
-    upright = _eight_bit(_upright(image))
-    return _on_white(upright), np.asarray(upright.convert("RGBA"))[..., 3]
+decode_with_alpha = as_shown = read_picture
 
 
 def measure(content: bytes, file: str) -> tuple[int, int]:
     """Reads the width and the height as stored, without decoding."""
-    with _opened(content, file) as image:
-        return image.size
+    with _naming_errors(file):
+        return _open(content, file).size
 
 
 def has_more_frames(content: bytes, file: str) -> bool:
-    """Tells an animation or a file of several pages. A camera's extra previews do not count."""
-    with _opened(content, file) as image:
+    """Returns True for an animation or a file of several pages, but not for a camera's previews."""
+    with _naming_errors(file):
+        image = _open(content, file)
         return image.format != "MPO" and getattr(image, "is_animated", False)
 
 
@@ -77,60 +91,145 @@ def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
     return cv2.resize(pixels, (max(1, width), max(1, height)), interpolation=method)
 
 
-@contextmanager
-def _opened(content: bytes, file: str) -> Iterator[Image.Image]:
-    too_large = UserError(
-        f"{file} is over the limit of {MAX_PIXELS // 10**6} million pixels, "
-        f"or {MAX_SIDE} along a side. Shrink it."
-    )
+def _content(picture: object, name: str) -> bytes:
+    if isinstance(picture, bytes | bytearray | memoryview):
+        return bytes(picture)
     try:
-        image = Image.open(io.BytesIO(content), formats=list(PICTURE_FORMATS))
-        if image.width * image.height > MAX_PIXELS or max(image.size) > MAX_SIDE:
-            raise too_large
-        yield image
+        if isinstance(picture, str | os.PathLike):
+            return Path(picture).expanduser().read_bytes()
+        if hasattr(picture, "read") and not isinstance(picture, io.TextIOBase):
+            if isinstance(picture, io.IOBase) and picture.seekable():
+                picture.seek(0)  # As Pillow does, so that one open file serves several calls.
+            return picture.read()
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise UserError(f"Cannot read {name}: {cause}. Check the path.") from error
+    raise UserError(
+        f"{name} is of type {type(picture).__name__}. Give a path, bytes, a file opened with 'rb', "
+        "a PIL image or an RGB array."
+    )
+
+
+def _checked(array: np.ndarray, name: str) -> np.ndarray:
+    has_channels = array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (1, 3, 4))
+    if array.dtype != np.uint8 or not has_channels or not array.size:
+        raise UserError(
+            f"{name} is an array of {array.dtype} with the shape {array.shape}. Give uint8 from 0 "
+            "to 255 in RGB order, as (height, width) or (height, width, 3 or 4)."
+        )
+    return array
+
+
+@contextmanager
+def _naming_errors(name: str) -> Iterator[None]:
+    try:
+        yield
     except Image.DecompressionBombError as error:
-        raise too_large from error
-    except DAMAGE as error:
+        raise _too_large(name) from error
+    except DECODING_ERRORS as error:
         if "MAX_TEXT" in str(error):
             raise UserError(
-                f"{file} has metadata over the limit of {PngImagePlugin.MAX_TEXT_MEMORY >> 20} MB. "
+                f"{name} has metadata over the limit of {PngImagePlugin.MAX_TEXT_MEMORY >> 20} MB. "
                 "Save it without the metadata."
             ) from error
         raise UserError(
-            f"{file} is not a whole picture in a format that can be read "
+            f"{name} is not a whole picture in a format that can be read "
             f"({', '.join(PICTURE_FORMATS)}). Copy it again, or save it as PNG."
         ) from error
 
 
-def _is_plain(image: Image.Image, content: bytes) -> bool:
-    return (
-        image.format in FAST_DECODERS
-        and image.mode in ("RGB", "RGBA")
-        and not any(chunk in content for chunk in METADATA_CHUNKS)
+def _too_large(name: str) -> UserError:
+    return UserError(
+        f"{name} is over the limit of {MAX_PIXELS // 10**6} million pixels, "
+        f"or {MAX_SIDE} along a side. Shrink it."
     )
 
 
-def _upright(image: Image.Image) -> Image.Image:
-    """Pillow's exif_transpose also rewrites the other tags, and fails on one that is mistyped."""
-    image.load()  # A TIFF turns itself upright as it loads, and then drops the tag.
-    turn = UPRIGHTING.get(image.getexif().get(EXIF_ORIENTATION, 1))
-    return image if turn is None else image.transpose(turn)
+def _open(content: bytes, name: str) -> Image.Image:
+    image = Image.open(io.BytesIO(content), formats=list(PICTURE_FORMATS))
+    if image.width * image.height > MAX_PIXELS or max(image.size) > MAX_SIDE:
+        raise _too_large(name)
+    return image
+
+
+def _decompress(image: Image.Image, content: bytes) -> np.ndarray:
+    """Returns a file's RGB or RGBA values as stored. The metadata is always Pillow's."""
+    # Decoding is a tenth of a run, and imagecodecs is two to three times as fast as Pillow.
+    is_true_colour = image.mode in ("RGB", "RGBA") and "transparency" not in image.info
+    if is_true_colour and not getattr(image, "is_animated", False):
+        if image.format == "WEBP":
+            return imagecodecs.webp_decode(content)
+        if image.format == "PNG" and _is_simple_png(content):
+            return imagecodecs.spng_decode(content)
+    try:
+        return _channels(image)
+    except OSError:
+        if image.format not in ("JPEG", "MPO"):
+            raise
+        image.close()
+        # Some cameras omit the end marker. No pixel is missing if extra data changes nothing.
+        ended, filled = (
+            _channels(Image.open(io.BytesIO(content.rstrip(b"\xff") + filler + JPEG_END)))
+            for filler in (b"", JPEG_FILLER)
+        )
+        if not np.array_equal(ended, filled):
+            raise
+        return ended
+
+
+def _is_simple_png(content: bytes) -> bool:
+    """Returns True if the depth is 8 bits and no chunk follows the pixels.
+
+    Pillow sees the metadata in such a chunk only once it has decoded the pixels itself.
+    """
+    last = content.rfind(b"IDAT")
+    following = last + int.from_bytes(content[last - 4 : last]) + 12
+    return content[24] == 8 and content.startswith(b"IEND", following)
+
+
+def _channels(image: Image.Image) -> np.ndarray:
+    """Converts an image of any mode to a uint8 RGB or RGBA array."""
+    if image.mode.startswith(("I", "F")):
+        image = _eight_bit(image)
+    if image.mode == "La":  # Pillow converts it to nothing else.
+        image = image.convert("LA")
+    image.load()
+    mode = "RGBA" if image.has_transparency_data else "RGB"
+    channels = np.empty((image.height, image.width, len(mode)), np.uint8)
+    for top in range(0, image.height, STRIP):  # At once, Pillow would make three more copies.
+        strip = image.crop((0, top, image.width, min(top + STRIP, image.height)))
+        channels[top : top + STRIP] = np.asarray(strip.convert(mode))
+    return channels
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:
-    """Scales deep grey, which convert() would clip. With 32 bits, the values tell their range."""
-    if not image.mode.startswith(("I", "F")):
-        return image
-    values = np.nan_to_num(np.asarray(image, np.float32), posinf=0).clip(0)
+    """Scales 16- and 32-bit grey, which convert() would clip. For 32 bits the range is inferred."""
+    values = np.nan_to_num(np.array(image, np.float32), copy=False, posinf=0)
     whites = [65_535] if image.mode.startswith("I;16") else [1, 255, 65_535]
     white = next((white for white in whites if values.max() <= white), values.max())
-    grey = Image.fromarray(np.rint(values * (255 / white)).astype(np.uint8))
+    grey = Image.fromarray(cv2.convertScaleAbs(values.clip(0), alpha=255 / float(white)))
     if "transparency" in image.info:
         grey.putalpha(Image.fromarray(values != image.info["transparency"]))
     return grey
 
 
-def _on_white(image: Image.Image) -> np.ndarray:
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+def _upright(channels: np.ndarray, image: Image.Image) -> np.ndarray:
+    """Applies the EXIF orientation. Call it after decoding, which already turns a TIFF."""
+    # Not the PNG class's own getexif, which would decode the pixels again.
+    orientation = Image.Image.getexif(image).get(EXIF_ORIENTATION, 1)
+    is_mirrored, turns = UPRIGHT.get(orientation, (0, 0))
+    return np.rot90(np.fliplr(channels) if is_mirrored else channels, turns)
+
+
+def _on_white(channels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    opaque = np.broadcast_to(np.uint8(255), channels.shape[:2])
+    if channels.shape[2:] == (3,):
+        return channels, opaque
+    if channels.shape[2:] != (4,):
+        return cv2.cvtColor(channels, cv2.COLOR_GRAY2RGB), opaque
+    pixels, alpha = cv2.cvtColor(channels, cv2.COLOR_RGBA2RGB), cv2.extractChannel(channels, 3)
+    if alpha.min() < 255:  # 255 - (255 - pixels) * alpha / 255, in place to save memory.
+        np.invert(pixels, out=pixels)
+        cv2.multiply(pixels, cv2.merge([alpha] * 3), dst=pixels, scale=1 / 255)
+        np.invert(pixels, out=pixels)
+    return pixels, alpha
