@@ -64,8 +64,8 @@ def simulate(recall=1.0, dressed_decoys=0.2, eyesight=6.0, asked=1.0, blind_to_g
             np.hstack([centres - 40, centres + 40]),
             logits.max(axis=1),
             np.full(len(rows), "scout"),
-            logits,
-            close_ups(kinds, worn, eyesight, random),
+            np.empty((len(rows), 0)),
+            {"scout_logits": logits, "close_ups": close_ups(kinds, worn, eyesight, random)},
         )
         all_crops.append(Detections(**vars(found) | {"embeddings": crops}))
         is_asked = random.random((len(rows), 1)) < asked

@@ -45,6 +45,7 @@ def test_crops_hold_their_box_inside_the_picture_and_are_square_if_they_can_be(w
 def test_overlap_is_intersection_over_union():
     others = np.array([[0, 0, 2, 2], [1, 0, 3, 2], [5, 5, 6, 6]])
     assert geometry.iou(others[0], others) == pytest.approx([1, 1 / 3, 0])
+    assert geometry.ios(others[:, None], others)[0] == pytest.approx([1, 1 / 2, 0])
 
 
 @given(seeds)

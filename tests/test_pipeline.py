@@ -1,12 +1,10 @@
 """The shared search, called from Python with tiny models."""
 
-from dataclasses import replace
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from hideseek.io.pictures import Picture, PictureInMemory
 from hideseek.io.sources import Source
@@ -14,6 +12,7 @@ from hideseek.models.preparing import prepare_model
 from hideseek.models.runtime import Classifier, Detector
 from hideseek.search.cast import Cast
 from hideseek.search.detections import Detections
+from hideseek.search.loop import Policy, search
 from hideseek.search.precision import choose_precisions
 from hideseek.search.prompts import CastScorer, classifier_texts, detector_texts
 from hideseek.search.zero_shot import ZeroShotModels
@@ -38,33 +37,42 @@ def models(tiny_model):
 
 
 def test_the_cache_changes_nothing_but_the_work(models, tmp_path):
-    plain = models.pipeline().run(picture(0))
-    assert plain.scores.shape == (4, 2)
-    assert (plain.boxes <= [300, 200, 300, 200]).all()
-    for _ in range(2):
-        cached = models.pipeline(tmp_path).run(picture(0))
-        np.testing.assert_equal(cached.to_arrays(), plain.to_arrays())
-    assert (models.detector.passes, models.classifier.passes) == (2, 8)
+    stages = [models.proposer(tmp_path).propose]
+    first, again = (search(picture(0), stages, models.embedder(tmp_path), Policy()) for _ in "12")
+    assert first.is_classified.tolist() == [True] * 4
+    np.testing.assert_equal(again.to_arrays(), first.to_arrays())
+    assert (models.detector.passes, models.classifier.passes) == (1, 4)
 
 
-def test_any_proposer_can_join_the_detector(models):
-    class Corner:
-        def propose(self, _):
-            return Detections.proposed("corner", (300, 200), np.array([[0, 0, 9, 9]]), np.ones(1))
+def test_a_policy_chooses_the_crops_and_skips_the_later_stages():
+    class UntilFound(Policy):
+        def next(self, found):
+            return [] if self.is_done(found) else super().next(found)[:1]
 
-    usual = models.pipeline()
-    found = replace(usual, proposers=[Corner(), *usual.proposers]).run(picture(0), count=2)
-    assert found.origins.tolist() == ["corner", "detector", "detector"]
-    assert found.scores[1:] == pytest.approx(usual.run(picture(0)).scores[:2])
+        def is_done(self, found):
+            return (found.embeddings == 3).any()
+
+    def stage(name, *lefts):
+        boxes = np.array([[left, 0, 9, 9] for left in lefts], float)
+        return lambda _: Detections.proposed(name, (9, 9), boxes, np.zeros(len(boxes)))
+
+    stages = [stage("a", 1), stage("b", 2, 3, 4), stage("c", 5)]
+    found = search(None, stages, SimpleNamespace(embed=lambda _, boxes: boxes[:, :1]), UntilFound())
+    assert found.origins.tolist() == list("abbb")
+    assert found.is_classified.tolist() == [True, True, True, False]
 
 
-@given(st.integers(0, 20), st.integers(0, 20))
-def test_detections_that_are_split_and_merged_are_the_same(count, split):
-    random = np.random.default_rng(count)
-    columns = random.random((count, 4)), random.random(count), random.random((count, 3))
-    whole = Detections.proposed("any", (9, 9), *columns)
-    merged = Detections.merge([whole[:split], whole[split:]])
-    np.testing.assert_equal(merged.to_arrays(), whole.to_arrays())
+def test_merging_marks_what_a_part_lacks_as_missing():
+    box = (9, 9), np.ones((1, 4)), np.ones(1)
+    first = Detections.proposed("a", *box, logits=np.ones((1, 2))).with_embeddings(
+        [0], np.ones((1, 3))
+    )
+    second = Detections.proposed("b", *box, is_cut=np.ones(1, bool))
+    merged = Detections.from_arrays(Detections.merge([first, second]).to_arrays())
+    np.testing.assert_equal(
+        merged.data, {"logits": [[1, 1], [np.nan] * 2], "is_cut": [False, True]}
+    )
+    assert merged.is_classified.tolist() == [True, False]
 
 
 def test_int8_is_taken_only_for_the_models_that_it_suits(models, tmp_path, monkeypatch):

@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 from hideseek.models import strips
 from hideseek.models.prompts import Prompts
 from hideseek.scout import head, training
-from hideseek.scout.augmentation import CANVAS_SIDE, Cutout, paste_all
+from hideseek.scout.augmentation import CANVAS_SIDE, paste_all
 from hideseek.scout.backbone import windows_of
 from hideseek.scout.calibration import CONFIRMED, Calibration
 from hideseek.scout.sizes import MAX_SCANNED_SIDE, MIN_SCANNED_SIZE, SizeLaw
 from hideseek.search import geometry
-from hideseek.search.cutouts import cut_figure
+from hideseek.search.cutouts import Cutout, cut_figure
 from hideseek.search.detections import Detections
 from hideseek.search.prompts import CastScorer
 

@@ -22,7 +22,7 @@ with job(snakemake):
     backbone = load_backbone(files["backbone"], models.detector)
     taught, cache = Taught.read(files["scout"]), Path(params.search["cache"])
     scout = CachedProposer(Scout(backbone, taught.weights, takes_close_ups=True), cache, "scans")
-    embedder = models.pipeline(cache).embedder
+    embedder = models.embedder(cache)
     dimensions = models.scorer.classes.embeddings.shape[1]
 
     def scan(_: str, picture: Picture) -> Evidence:

@@ -18,7 +18,7 @@ def whole_box(piece: np.ndarray, detected: Detections, max_growth: float) -> np.
     overlaps = overlap(piece, detected.boxes)
     growth = geometry.sizes(detected.boxes).prod(axis=1) / geometry.sizes(piece).prod()
     is_around = (overlaps > MIN_OVERLAP) & (growth > MIN_GROWTH) & (growth < max_growth)
-    scores = detected.scores[:, 0] + OVERLAP_BONUS * overlaps + GROWTH_BONUS * np.log(growth)
+    scores = detected.data["logits"] + OVERLAP_BONUS * overlaps + GROWTH_BONUS * np.log(growth)
     return detected.boxes[is_around][scores[is_around].argmax()] if is_around.any() else piece
 
 

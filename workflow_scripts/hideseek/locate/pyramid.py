@@ -45,7 +45,7 @@ class Pyramid:
         cosines = directions @ (query - ANYTHING_SHARE * anything) / lengths
         scores = (_standardised(logits) + _standardised(cosines)) / 2
         size, boxes = patches["size"], patches["boxes"]
-        return Detections.proposed("detector", size, boxes, scores, logits[:, None])
+        return Detections.proposed("detector", size, boxes, scores, logits=logits)
 
     def _embed(self, pixels: np.ndarray) -> Arrays:
         size = np.array(pixels.shape[1::-1])

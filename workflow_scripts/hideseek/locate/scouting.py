@@ -11,7 +11,7 @@ from hideseek.io.pictures import Picture, PictureLike
 from hideseek.locate import evidence
 from hideseek.locate.descriptions import Description
 from hideseek.search.geometry import BOX
-from hideseek.search.pipeline import Embedder, Proposer
+from hideseek.search.loop import Embedder, Proposer
 
 # Fitted on the scout's boxes in 20 generated scenes.
 WEIGHTS = {"constant": -4.41, "margin": 0.77, "scout": 0.78}

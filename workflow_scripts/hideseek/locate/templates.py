@@ -51,7 +51,9 @@ class TemplateProposer:
 
     def propose(self, picture: PictureLike) -> Detections:
         """Returns the peaks, best first."""
-        return Detections(**self._cache.get(picture.key, lambda: self._scan(picture).to_arrays()))
+        return Detections.from_arrays(
+            self._cache.get(picture.key, lambda: self._scan(picture).to_arrays())
+        )
 
     def _scan(self, picture: PictureLike) -> Detections:
         maps, scale = self._maps.of(picture), feature_maps.finest_scale(picture.pixels)

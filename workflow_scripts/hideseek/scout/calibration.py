@@ -1,7 +1,6 @@
 """Putting any classifier's scores on one scale, learned from the user's own crops."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -50,17 +49,18 @@ class Calibration(NamedTuple):
         return (scorer.character_logits(LOGIT_SPREAD * logits) - reject) / (confirm - reject)
 
     def rescored(self, scorer: CastScorer, found: Detections) -> Detections:
-        return replace(found, scores=self.scores(scorer, found.embeddings))
+        return found.with_data(scores=self.scores(scorer, found.embeddings))
 
 
 def confirmed(found: Detections) -> Detections:
     """Returns each character's best box, if it is confirmed. Others may be look-alikes."""
+    scores = found.data["scores"]
+    found = found.with_data(character=scores.argmax(axis=1))
     if not len(found):
         return found
-    best = found.scores.argmax(axis=0)
-    is_confirmed = found.scores.max(axis=0) >= CONFIRMED
-    is_own = found.scores[best].argmax(axis=1) == np.arange(len(best))
-    return found[best[is_confirmed & is_own]]
+    best = scores.argmax(axis=0)
+    is_own = scores[best].argmax(axis=1) == np.arange(len(best))
+    return found[best[(scores.max(axis=0) >= CONFIRMED) & is_own]]
 
 
 def _otsu_means(values: np.ndarray) -> tuple[float, float]:

@@ -11,7 +11,6 @@ from scipy.special import logit
 from hideseek.io.cache import Arrays
 from hideseek.io.digests import code_digest, digest, digest_bytes
 from hideseek.io.pictures import PictureLike
-from hideseek.io.pixels import resize
 from hideseek.scout.backbone import STRIDE, WINDOW, Backbone, Projection, cell_centres, windows_of
 from hideseek.scout.head import (
     FIGURE_SIZE,
@@ -23,7 +22,7 @@ from hideseek.scout.head import (
 )
 from hideseek.scout.sizes import SizeLaw
 from hideseek.search import geometry
-from hideseek.search.cutouts import scaled
+from hideseek.search.cutouts import cut_square, scaled
 from hideseek.search.detections import Detections
 
 PATCH = (WINDOW + 2) * STRIDE  # A box is refined on a patch with a cell to spare around its window.
@@ -44,13 +43,13 @@ class Weights(NamedTuple):
 
 @dataclass(frozen=True)
 class Scout:
-    """Finds boxes whose `scores` are its logits, and whose `embeddings` are its windows."""
+    """Proposes boxes. `data` has their (N, characters) `scout_logits` and their `windows`."""
 
     backbone: Backbone
     weights: Weights
     zoom: float = 1  # A closer scan finds smaller figures. Its time grows with the square of this.
     breadth: int = 1  # It refines this many times the usual number of peaks.
-    takes_close_ups: bool = False  # If so, they are the embeddings of what it proposes.
+    takes_close_ups: bool = False  # If so, `data` has `close_ups` in place of `windows`.
 
     @cached_property
     def key(self) -> str:
@@ -111,7 +110,10 @@ class Scout:
         for row in np.flatnonzero(found.confidence > PLAUSIBLE):
             patch = cut_square(pixels, squares[row], CLOSE_UP_CELLS * STRIDE)
             cells[row] = self.weights.projection(self.backbone.features(patch))[..., :channels]
-        return replace(found, embeddings=cells.reshape(len(found), CLOSE_UP_CELLS**2 * channels))
+        close_ups = cells.reshape(len(found), CLOSE_UP_CELLS**2 * channels)
+        return replace(
+            found, data={"scout_logits": found.data["scout_logits"], "close_ups": close_ups}
+        )
 
     def _peaks(self, pixels: np.ndarray) -> Detections:
         cells = self.weights.projection(self.backbone.features(pixels))
@@ -127,18 +129,8 @@ class Scout:
 
 def shortlist(found: Detections, count: int, for_each_character: int) -> Detections:
     """Takes the first boxes, and each character's best, so that easy ones crowd out no other."""
-    best = np.argsort(-found.scores, axis=0, kind="stable")[:for_each_character]
+    best = np.argsort(-found.data["scout_logits"], axis=0, kind="stable")[:for_each_character]
     return found[np.union1d(np.arange(min(count, len(found))), best)]
-
-
-def cut_square(pixels: np.ndarray, square: np.ndarray, side: int) -> np.ndarray:
-    """Returns a square of the picture at a new size. Beyond the picture, its edge goes on."""
-    inside = geometry.clip(square, *pixels.shape[1::-1])
-    left, top, right, bottom = np.abs(inside - square).tolist()
-    whole = cv2.copyMakeBorder(
-        geometry.cut(pixels, inside), top, bottom, left, right, cv2.BORDER_REPLICATE
-    )
-    return resize(scaled(whole, side / len(whole)), side, side)
 
 
 def _described(
@@ -148,8 +140,10 @@ def _described(
         found,
         boxes=boxes,
         confidence=figure_logits(outputs),
-        scores=class_logits(outputs),
-        embeddings=windows.reshape(len(boxes), -1).astype(np.float16),
+        data={
+            "scout_logits": class_logits(outputs),
+            "windows": windows.reshape(len(boxes), -1).astype(np.float16),
+        },
     )
 
 

@@ -16,7 +16,7 @@ from hideseek.io.cache import Arrays, Cache
 from hideseek.io.digests import digest
 from hideseek.io.parallel import in_parallel
 from hideseek.io.pictures import Picture, readable
-from hideseek.scout.augmentation import PER_CANVAS, Cutout, paste_all
+from hideseek.scout.augmentation import PER_CANVAS, paste_all
 from hideseek.scout.backbone import Backbone, Projection
 from hideseek.scout.detector import Scout, Weights
 from hideseek.scout.examples import Examples, examples_on_canvas
@@ -24,6 +24,7 @@ from hideseek.scout.labelling import Labelled, label_guesses, label_seed, mine_s
 from hideseek.scout.sizes import SizeLaw
 from hideseek.scout.teachers import Teachers
 from hideseek.scout.training import train_head
+from hideseek.search.cutouts import Cutout
 from hideseek.search.detections import Detections
 
 log = logging.getLogger(__name__)
@@ -158,7 +159,7 @@ class Distillation:
         return self._cache.get(digest(name, list(self.judged)), compute)
 
     def characters_found(self) -> set[int]:
-        return {int(scores.argmax()) for one in self._figures.values() for scores in one.scores}
+        return {int(each) for one in self._figures.values() for each in one.data["character"]}
 
 
 def _repeated(sprites: list[Cutout], count: int) -> list[Cutout]:

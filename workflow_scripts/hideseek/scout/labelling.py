@@ -6,13 +6,13 @@ import numpy as np
 from scipy.special import logit
 
 from hideseek.io.pictures import Picture
-from hideseek.scout.augmentation import BACKGROUND, Cutout, cut_out
+from hideseek.scout.augmentation import BACKGROUND
 from hideseek.scout.calibration import REJECTED, confirmed
 from hideseek.scout.detector import Scout, shortlist
 from hideseek.scout.examples import MINED, Examples, negatives
 from hideseek.scout.teachers import Teachers
 from hideseek.search import geometry
-from hideseek.search.cutouts import scaled
+from hideseek.search.cutouts import Cutout, cut_out, scaled
 from hideseek.search.detections import Detections
 
 MAX_ASKED = 6  # Of the scout's best guesses in a scene, besides each character's best.
@@ -49,17 +49,19 @@ def label_guesses(teachers: Teachers, scout: Scout, asks_all: bool, picture: Pic
     peaks = scout.scan(picture.pixels)
     guesses = scout.refine_best(picture.pixels, peaks)
     likely = shortlist(guesses, min(MAX_ASKED, np.sum(guesses.confidence > WORTH_ASKING)), 1)
-    is_taken = (likely.scores.max(axis=1) > SURE) & (not asks_all)
+    logits = likely.data["scout_logits"]
+    likely = likely.with_data(character=logits.argmax(axis=1))
+    is_taken = (logits.max(axis=1) > SURE) & (not asks_all)
     judged = teachers.judge(picture, likely[~is_taken & (likely.confidence > HOPELESS)])
     figures = Detections.merge([likely[is_taken], confirmed(judged)])
 
     unasked = guesses[_is_outside(guesses, judged.boxes)]
     doubtful = np.vstack([judged[~_is_rejected(judged)].boxes, unasked.boxes, figures.boxes])
     # A character that was not found is probably among the peaks, so its own are no negatives.
-    is_found = np.isin(peaks.scores.argmax(axis=1), figures.scores.argmax(axis=1))
+    is_found = np.isin(peaks.data["scout_logits"].argmax(axis=1), figures.data["character"])
     mined = [
-        negatives(peaks[is_found & _is_outside(peaks, doubtful)].embeddings, MINED),
-        negatives(guesses[_is_outside(guesses, doubtful)].embeddings, BACKGROUND),
+        negatives(peaks[is_found & _is_outside(peaks, doubtful)].data["windows"], MINED),
+        negatives(guesses[_is_outside(guesses, doubtful)].data["windows"], BACKGROUND),
     ]
     return _labelled(picture.pixels, judged, figures, figures.confidence > SURE, mined)
 
@@ -68,7 +70,7 @@ def mine_seed(scout: Scout, judged: Detections, picture: Picture) -> Examples:
     """The first head believes in much that it has never seen. Mining that costs no crops."""
     peaks = scout.scan(picture.pixels)
     doubtful = np.vstack([shortlist(peaks, 4, 1).boxes, judged[~_is_rejected(judged)].boxes])
-    return negatives(peaks[_is_outside(peaks, doubtful)].embeddings, MINED)
+    return negatives(peaks[_is_outside(peaks, doubtful)].data["windows"], MINED)
 
 
 def _labelled(
@@ -79,7 +81,7 @@ def _labelled(
     mined: list[Examples],
 ) -> Labelled:
     def cutouts(found: Detections) -> list[Cutout]:
-        characters = found.scores.argmax(axis=1)
+        characters = found.data["character"]
         return [cut_out(pixels, *pair) for pair in zip(found.boxes, characters, strict=True)]
 
     wrong = judged[_is_rejected(judged)]
@@ -98,7 +100,7 @@ def _labelled(
 
 
 def _is_rejected(judged: Detections) -> np.ndarray:
-    return judged.scores.max(axis=1) < REJECTED
+    return judged.data["scores"].max(axis=1) < REJECTED
 
 
 def _is_outside(found: Detections, boxes: np.ndarray) -> np.ndarray:

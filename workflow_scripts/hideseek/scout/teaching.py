@@ -13,13 +13,12 @@ from hideseek.io.cache import Arrays, Cache
 from hideseek.io.digests import code_digest
 from hideseek.io.pictures import Picture, UnreadableError, sizes_in_turn
 from hideseek.io.pixels import decode_with_alpha
-from hideseek.scout.augmentation import Cutout
 from hideseek.scout.backbone import Backbone, Projection
 from hideseek.scout.calibration import Calibration
 from hideseek.scout.detector import Weights
 from hideseek.scout.sizes import SizeLaw
 from hideseek.scout.teachers import Teachers, search_for_seeds
-from hideseek.search.cutouts import cut_figure
+from hideseek.search.cutouts import Cutout, cut_figure
 from hideseek.search.sample import Sprites
 from hideseek.search.zero_shot import ZeroShotModels
 
@@ -52,12 +51,11 @@ def teach(
     sprites: Sprites,
     cache: Path,
 ) -> Taught:
-    pipeline = models.pipeline(cache)
     steps = Cache(
         cache,
         "teaching",
         code_digest(__file__),
-        [pipeline.proposers[0].key, pipeline.embedder.key, backbone.key],
+        [models.proposer(cache).key, models.embedder(cache).key, backbone.key],
         models.scorer.classes.texts,
         [picture.digest for picture in scenes],
         [(picture.digest, character) for picture, character in sprites],

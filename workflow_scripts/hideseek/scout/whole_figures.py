@@ -10,8 +10,8 @@ from scipy.special import softmax
 
 from hideseek.models.prompts import Prompts
 from hideseek.models.runtime import Detector
-from hideseek.scout.augmentation import STORED_SIDE, Cutout
 from hideseek.search import geometry
+from hideseek.search.cutouts import STORED_SIDE, Cutout
 from hideseek.search.detections import Detections
 from hideseek.search.tiling import detect_in_tiles
 
@@ -37,7 +37,7 @@ def _consensus(found: Detections, cell: np.ndarray, cutout: Cutout) -> np.ndarra
     """The detector also boxes heads and garments, so a box counts more if it agrees or is large."""
     boxes = found.boxes - np.tile(cell[:2], 2)
     # These are the queries for the plain kind and for any animal.
-    logits = found.scores[:, [cutout.character, -1]].mean(axis=1)
+    logits = found.data["query_logits"][:, [cutout.character, -1]].mean(axis=1)
     ious = geometry.iou(cutout.box, boxes)
     if ious.max() < MIN_IOU:
         return cutout.box

@@ -8,7 +8,7 @@ import numpy as np
 from hideseek.io.cache import Arrays, Cache
 from hideseek.io.pictures import PictureLike
 from hideseek.search.detections import Detections
-from hideseek.search.pipeline import Embedder, Proposer
+from hideseek.search.loop import Embedder, Proposer
 
 PICTURES_IN_MEMORY = 4
 
@@ -44,7 +44,7 @@ class CachedProposer:
 
     def propose(self, picture: PictureLike) -> Detections:
         arrays = self.cache.get(picture.key, lambda: self._proposer.propose(picture).to_arrays())
-        return Detections(**arrays)
+        return Detections.from_arrays(arrays)
 
 
 class CachedEmbedder:

@@ -1,7 +1,7 @@
-"""The one type that carries boxes from each stage of a search to the next."""
+"""The type that carries boxes from each stage of a search to the next."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -9,20 +9,19 @@ import numpy as np
 from hideseek.io.cache import Arrays
 from hideseek.search import geometry
 
+Rows = slice | Sequence[int] | np.ndarray
+
 
 @dataclass(frozen=True)
 class Detections:
-    """Holds N boxes in one picture, and what is known of each so far.
-
-    Indexing selects boxes, as it selects the rows of an array.
-    """
+    """N boxes in one picture. Indexing selects boxes, as it selects the rows of an array."""
 
     picture_size: np.ndarray  # (2,) width and height.
     boxes: np.ndarray  # (N, 4) left, top, right and bottom, in the picture's pixels.
-    confidence: np.ndarray  # (N,) the proposer's own ranking: higher is better.
+    confidence: np.ndarray  # (N,) what the boxes are ranked by: higher is better.
     origins: np.ndarray  # (N,) the name of each box's proposer.
-    scores: np.ndarray  # (N, classes) logits, from the last stage that scored the boxes.
-    embeddings: np.ndarray  # (N, dimensions), with no columns until the crops are embedded.
+    embeddings: np.ndarray  # (N, D) the classifier's, or NaN. D is 0 until a crop is classified.
+    data: Arrays = field(default_factory=dict)  # A stage's own arrays, each with N rows.
 
     @classmethod
     def proposed(
@@ -31,44 +30,82 @@ class Detections:
         picture_size: Sequence[int] | np.ndarray,
         boxes: np.ndarray,
         confidence: np.ndarray,
-        scores: np.ndarray | None = None,
+        **data: np.ndarray,
     ) -> Self:
-        unknown = np.empty((len(boxes), 0))
-        origins = np.full(len(boxes), origin)
-        scores = unknown if scores is None else scores
-        return cls(np.array(picture_size), boxes, confidence, origins, scores, unknown)
+        origins, embeddings = np.full(len(boxes), origin), np.empty((len(boxes), 0), np.float32)
+        return cls(np.array(picture_size), boxes, confidence, origins, embeddings, data)
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
-        """Joins detections in one picture. Scores or embeddings that do not line up are dropped."""
+        """Joins detections in one picture.
 
-        def joined(name: str) -> np.ndarray:
-            arrays = [getattr(part, name) for part in parts if len(part)] or [
-                getattr(parts[0], name)
-            ]
-            if len({array.shape[1:] for array in arrays}) > 1:
-                arrays = [array[:, :0] for array in arrays]
-            return np.concatenate(arrays)
+        Where a part lacks an array of `data`, its rows are NaN, or zero in an array of no floats.
+        """
 
-        return cls(parts[0].picture_size, *map(joined, BY_BOX))
+        def joined(arrays: list[np.ndarray | None]) -> np.ndarray:
+            like = next(array for array in arrays if array is not None)
+            return np.concatenate(
+                [
+                    _missing(len(part), like) if array is None else array
+                    for part, array in zip(parts, arrays, strict=True)
+                ]
+            )
+
+        width = max(part.embeddings.shape[1] for part in parts)
+        names = dict.fromkeys(name for part in parts for name in part.data)
+        return cls(
+            parts[0].picture_size,
+            np.concatenate([part.boxes for part in parts]),
+            np.concatenate([part.confidence for part in parts]),
+            np.concatenate([part.origins for part in parts]),
+            joined([one.embeddings if one.embeddings.shape[1] == width else None for one in parts]),
+            {name: joined([part.data.get(name) for part in parts]) for name in names},
+        )
 
     def __len__(self) -> int:
         return len(self.boxes)
 
-    def __getitem__(self, rows: slice | list[int] | np.ndarray) -> Self:
-        return replace(self, **{name: getattr(self, name)[rows] for name in BY_BOX})
+    def __getitem__(self, rows: Rows) -> Self:
+        arrays = self.boxes, self.confidence, self.origins, self.embeddings
+        data = {name: array[rows] for name, array in self.data.items()}
+        return type(self)(self.picture_size, *(array[rows] for array in arrays), data)
 
     @property
     def centres(self) -> np.ndarray:
         return geometry.centres(self.boxes)
 
+    @property
+    def is_classified(self) -> np.ndarray:
+        return np.isfinite(self.embeddings[:, :1]).any(axis=1)
+
+    def with_data(self, **data: np.ndarray) -> Self:
+        return replace(self, data=self.data | data)
+
+    def with_embeddings(self, rows: Rows, embeddings: np.ndarray) -> Self:
+        """Returns a copy in which the boxes at `rows` are classified."""
+        known = self.embeddings.copy() if self.embeddings.size else _missing(len(self), embeddings)
+        known[rows] = embeddings
+        return replace(self, embeddings=known)
+
     def with_nms(self, max_iou: float, count: int) -> Self:
-        """Returns up to `count` boxes that no more confident box repeats, best first."""
+        """Returns up to `count` boxes after non-maximum suppression, best first."""
         return self[geometry.nms(self.boxes, self.confidence, max_iou, count)]
 
+    def resized(self, picture_size: np.ndarray) -> Self:
+        """Returns the boxes in the pixels of the same picture at another size."""
+        boxes = self.boxes * np.tile(picture_size / self.picture_size, 2)
+        return replace(self, picture_size=picture_size, boxes=boxes)
+
     def to_arrays(self) -> Arrays:
-        """Returns what `Detections(**arrays)` takes."""
-        return dict(vars(self))
+        return {name: array for name, array in vars(self).items() if name != "data"} | self.data
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        data = dict(arrays)
+        names = "picture_size", "boxes", "confidence", "origins", "embeddings"
+        return cls(*map(data.pop, names), data)
 
 
-BY_BOX = [field.name for field in fields(Detections) if field.name != "picture_size"]
+def _missing(count: int, like: np.ndarray) -> np.ndarray:
+    rows = np.zeros((count, *like.shape[1:]), like.dtype)
+    return rows + np.nan if like.dtype.kind == "f" else rows

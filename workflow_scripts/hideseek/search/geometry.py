@@ -1,6 +1,7 @@
 """Boxes are rows of left, top, right and bottom, in pixels."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -8,7 +9,10 @@ BOX = ["left", "top", "right", "bottom"]
 
 
 def tile_boxes(width: int, height: int, side: int, overlap: int) -> np.ndarray:
-    """Returns evenly spread tiles that cover a picture and stay inside it."""
+    """Returns the fewest squares, row by row, that cover a picture and share `overlap` px or more.
+
+    They are evenly spread, and cut to the picture where that is smaller than `side`.
+    """
 
     def starts(length: int) -> np.ndarray:
         count = max(1, math.ceil((length - overlap) / (side - overlap)))
@@ -35,25 +39,44 @@ def clip(boxes: np.ndarray, width: int, height: int) -> np.ndarray:
     return boxes.clip(0, [width, height, width, height])
 
 
-def iou(box: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Returns the intersection over union of one box with each of the others."""
-    common = np.minimum(box[2:], others[:, 2:]) - np.maximum(box[:2], others[:, :2])
-    shared = common.clip(min=0).prod(axis=1)
-    return shared / (sizes(box).prod() + sizes(others).prod(axis=1) - shared).clip(min=1e-9)
+def areas(boxes: np.ndarray) -> np.ndarray:
+    return sizes(boxes).prod(axis=-1)
+
+
+def iou(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Returns the intersection over the union. Shapes broadcast: (N, 1, 4), (M, 4) gives (N, M)."""
+    shared = _intersection(boxes, others)
+    return shared / np.maximum(areas(boxes) + areas(others) - shared, 1e-9)
+
+
+def ios(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Returns the intersection over the smaller area. Shapes broadcast as in `iou`."""
+    return _intersection(boxes, others) / np.maximum(np.minimum(areas(boxes), areas(others)), 1e-9)
+
+
+def _intersection(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    ends = np.minimum(boxes[..., 2:], others[..., 2:])
+    return (ends - np.maximum(boxes[..., :2], others[..., :2])).clip(min=0).prod(axis=-1)
 
 
 def contains(boxes: np.ndarray, points: np.ndarray) -> np.ndarray:
     return np.asarray(((boxes[..., :2] <= points) & (points <= boxes[..., 2:])).all(axis=-1))
 
 
-def nms(boxes: np.ndarray, scores: np.ndarray, max_iou: float, keep: int) -> np.ndarray:
-    """Returns the positions of the best boxes that no better box repeats, best first."""
+def nms(
+    boxes: np.ndarray,
+    scores: np.ndarray,
+    max_iou: float,
+    keep: int,
+    overlap: Callable[[np.ndarray, np.ndarray], np.ndarray] = iou,
+) -> np.ndarray:
+    """Returns the rows that non-maximum suppression keeps, best first and `keep` at most."""
     remaining = np.argsort(-scores, kind="stable")
     kept: list[int] = []
     while len(remaining) and len(kept) < keep:
         best, remaining = remaining[0], remaining[1:]
         kept.append(best)
-        remaining = remaining[iou(boxes[best], boxes[remaining]) <= max_iou]
+        remaining = remaining[overlap(boxes[best], boxes[remaining]) <= max_iou]
     return np.array(kept, dtype=int)
 
 

@@ -13,7 +13,7 @@ from hideseek.io.pictures import PictureInMemory, PictureLike, UnreadableError
 from hideseek.models.cards import Device, Precision, Precisions
 from hideseek.search import geometry
 from hideseek.search.crops import CropEmbedder
-from hideseek.search.tiling import MERGE_IOU, detect_in_tiles
+from hideseek.search.tiling import MERGE_IOU
 from hideseek.search.zero_shot import ModelPair
 
 log = logging.getLogger(__name__)
@@ -72,13 +72,13 @@ def _compare(fast: ModelPair, full: ModelPair, picture: PictureLike) -> Arrays:
     side = max(MIN_TILE_SIDE, size.max() // 2)
     middle = np.hstack([size - side, size + side])[None] // 2
     tile = geometry.clip(middle, *size)
-    rough, exact = (
-        detect_in_tiles(one.detector, one.queries, picture.pixels, tile) for one in (fast, full)
+    part = geometry.cut(picture.pixels, tile[0])
+    [(_, rough)], [(boxes, exact)] = (
+        one.detector.detect([part], one.queries.embeddings) for one in (fast, full)
     )
-    boxes, loaded = exact.with_nms(MERGE_IOU, CROPS).boxes, PictureInMemory(picture.pixels)
-    embeddings = [CropEmbedder(one.classifier).embed(loaded, boxes) for one in (fast, full)]
-    return {
-        "errors": np.array(
-            [relative_error(rough.scores, exact.scores), relative_error(*embeddings)]
-        )
-    }
+    boxes = geometry.clip(boxes, *part.shape[1::-1])
+    boxes = boxes[geometry.nms(boxes, exact.max(axis=1), MERGE_IOU, CROPS)]
+    embeddings = [
+        CropEmbedder(one.classifier).embed(PictureInMemory(part), boxes) for one in (fast, full)
+    ]
+    return {"errors": np.array([relative_error(rough, exact), relative_error(*embeddings)])}

@@ -1,4 +1,4 @@
-"""The editorial's proposer: an open-vocabulary detector on overlapping tiles."""
+"""Running the open-vocabulary detector on overlapping tiles."""
 
 import math
 from dataclasses import replace
@@ -9,7 +9,7 @@ from hideseek.io.digests import code_digest, digest
 from hideseek.io.pictures import PictureLike
 from hideseek.io.pixels import resize
 from hideseek.models.prompts import Prompts
-from hideseek.models.runtime import Detector
+from hideseek.models.runtime import Detector, query_logits
 from hideseek.search import geometry
 from hideseek.search.detections import Detections
 
@@ -21,6 +21,8 @@ MORE_BOXES = 3  # Times the usual number are kept for pictures that had to be sh
 
 
 class TiledDetector:
+    """The editorial's proposer."""
+
     def __init__(self, detector: Detector, queries: Prompts, count: int, working_side: int) -> None:
         self._detector, self._queries, self._count = detector, queries, count
         self._working_side = working_side
@@ -33,24 +35,33 @@ class TiledDetector:
         working = resize(picture.pixels, *(round(side * scale) for side in size))
         tiles = geometry.tile_boxes(working.shape[1], working.shape[0], TILE_SIDE, TILE_OVERLAP)
         found = detect_in_tiles(self._detector, self._queries, working, tiles)
-        boxes = found.boxes * np.tile(size / found.picture_size, 2)
-        found = replace(found, picture_size=size, boxes=boxes)
-        return found.with_nms(MERGE_IOU, self._count * (MORE_BOXES if scale < 1 else 1))
+        count = self._count * (MORE_BOXES if scale < 1 else 1)
+        return found.resized(size).with_nms(MERGE_IOU, count)
+
+
+def embed_tiles(detector: Detector, pixels: np.ndarray, tiles: np.ndarray) -> Detections:
+    """Returns a box for each patch of each tile, with a confidence of 0.
+
+    `data` has the (N, D) `patches` that `query_logits` takes, and the (N, 4) `tiles` of the boxes.
+    """
+    parts = []
+    outputs = detector.embed([geometry.cut(pixels, tile) for tile in tiles])
+    for tile, (boxes, patches) in zip(tiles, outputs, strict=True):
+        # OWLv2's boxes may reach into its padding, or lie wholly there.
+        boxes = geometry.clip(boxes, *geometry.sizes(tile)) + np.tile(tile[:2], 2)
+        is_kept = geometry.sizes(boxes).all(axis=1)
+        if not is_kept.any():  # Every picture needs a box.
+            boxes[0], is_kept[0] = tile, True
+        data = {"patches": patches, "tiles": np.tile(tile, (len(boxes), 1))}
+        size, confidence = pixels.shape[1::-1], np.zeros(len(boxes))
+        parts.append(Detections.proposed("detector", size, boxes, confidence, **data)[is_kept])
+    return Detections.merge(parts)
 
 
 def detect_in_tiles(
     detector: Detector, queries: Prompts, pixels: np.ndarray, tiles: np.ndarray
 ) -> Detections:
-    """Returns a box for each patch of each tile, with its logit for each query."""
-    outputs = detector.detect([geometry.cut(pixels, tile) for tile in tiles], queries.embeddings)
-    parts = []
-    for tile, (boxes, logits) in zip(tiles, outputs, strict=True):
-        # OWLv2's boxes may reach into its padding, or lie wholly there. The whole tile takes the
-        # place of such a box, ranked last, so that no picture is left without one.
-        boxes = geometry.clip(boxes, *geometry.sizes(tile))
-        is_empty = ~geometry.sizes(boxes).all(axis=1)
-        boxes[is_empty], logits[is_empty] = [0, 0, *geometry.sizes(tile)], logits.min() - 1
-        boxes += np.tile(tile[:2], 2)
-        size = pixels.shape[1::-1]
-        parts.append(Detections.proposed("detector", size, boxes, logits.max(axis=1), logits))
-    return Detections.merge(parts)
+    """Returns a box for each patch of each tile. `data` has the (N, queries) `query_logits`."""
+    found = embed_tiles(detector, pixels, tiles)
+    logits = query_logits(found.data["patches"], queries.embeddings)
+    return replace(found, confidence=logits.max(axis=1), data={"query_logits": logits})

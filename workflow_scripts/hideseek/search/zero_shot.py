@@ -14,7 +14,7 @@ from hideseek.models.runtime import Classifier, Detector
 from hideseek.search.caching import CachedEmbedder, CachedProposer
 from hideseek.search.cast import Cast
 from hideseek.search.crops import CropEmbedder
-from hideseek.search.pipeline import Pipeline
+from hideseek.search.loop import Embedder, Proposer
 from hideseek.search.prompts import CastScorer, detector_texts
 from hideseek.search.tiling import WORKING_SIDE, TiledDetector
 
@@ -68,11 +68,10 @@ class ZeroShotModels(ModelPair):
             boxes=settings["boxes"],
         )
 
-    def pipeline(self, cache: Path | None = None, working_side: int = WORKING_SIDE) -> Pipeline:
-        """Returns the editorial's search, which keeps its work in the folder `cache`, if any."""
-        proposer = TiledDetector(self.detector, self.queries, self.boxes, working_side)
-        embedder = CropEmbedder(self.classifier)
-        if cache is None:
-            return Pipeline([proposer], embedder, self.scorer)
-        cached = CachedProposer(proposer, cache, "boxes")
-        return Pipeline([cached], CachedEmbedder(embedder, cache), self.scorer)
+    def proposer(self, cache: Path, working_side: int = WORKING_SIDE) -> Proposer:
+        """Returns the editorial's tiled detector, which keeps its boxes in the folder `cache`."""
+        detector = TiledDetector(self.detector, self.queries, self.boxes, working_side)
+        return CachedProposer(detector, cache, "boxes")
+
+    def embedder(self, cache: Path) -> Embedder:
+        return CachedEmbedder(CropEmbedder(self.classifier), cache)

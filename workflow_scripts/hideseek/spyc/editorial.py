@@ -10,12 +10,14 @@ from hideseek.search.detections import Detections
 from hideseek.search.geometry import BOX, centres
 
 
-def candidate_rows(mission: str, found: Detections, characters: list[str]) -> pd.DataFrame:
+def candidate_rows(
+    mission: str, found: Detections, logits: np.ndarray, characters: list[str]
+) -> pd.DataFrame:
     """Returns a row for each box and character, with the probability that its score stands for."""
     width, height = found.picture_size
     return pd.DataFrame(np.tile(found.boxes, (len(characters), 1)), columns=BOX).assign(
         character=np.repeat(characters, len(found)),
-        probability=expit(found.scores.T.ravel()),
+        probability=expit(logits.T.ravel()),
         mission=mission,
         width=width,
         height=height,

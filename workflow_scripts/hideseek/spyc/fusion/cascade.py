@@ -14,7 +14,7 @@ from hideseek.scout.calibration import Calibration
 from hideseek.scout.detector import PLAUSIBLE, SAME_FIGURE_IOU, Scout
 from hideseek.search import geometry
 from hideseek.search.detections import Detections
-from hideseek.search.pipeline import Pipeline, Proposer
+from hideseek.search.loop import Embedder, Proposer
 from hideseek.search.prompts import CastScorer
 from hideseek.spyc.fusion.evidence import Evidence
 from hideseek.spyc.fusion.model import FusionModel, head_logits
@@ -39,7 +39,8 @@ class Cascade:
     model: FusionModel
     scout: Scout
     closer_scan: Proposer
-    teachers: Pipeline
+    detector: Proposer
+    embedder: Embedder
     boxes: int  # Of the detector's, at most.
     scorer: CastScorer
     calibration: Calibration
@@ -59,7 +60,7 @@ class Cascade:
             mission.add(mission.unseen(self.closer_scan.propose(picture), "closer scan"), depth=1)
             mission.ask_while_it_pays()
         if mission.posterior().missed.sum() > MIN_FOR_THE_DETECTOR:
-            proposals = self._refined(picture, self.teachers.propose(picture, self.boxes))
+            proposals = self._refined(picture, self.detector.propose(picture)[: self.boxes])
             for row in range(len(proposals)):
                 # One at a time, since a head's box and a torso's may have grown into the same.
                 if not len(new := mission.unseen(proposals[[row]], "detector")):
@@ -107,7 +108,7 @@ class _Mission:
 
     def ask(self, row: int) -> None:
         cascade, model = self.cascade, self.cascade.model
-        crop = cascade.teachers.embedder.embed(self.picture, self.seen.guesses.boxes[[row]])
+        crop = cascade.embedder.embed(self.picture, self.seen.guesses.boxes[[row]])
         normalised = cascade.calibration.scores(cascade.scorer, crop)
         opinion = model.classifier_opinion(
             normalised, model.species_probe(crop), model.garment_probe(crop)
@@ -131,8 +132,8 @@ class _Mission:
             return Beliefs(np.vstack([opinion.species, species]), garments)
 
         self.seen = replace(self.seen.with_guesses(more), depth=depth)
-        self.scout = extended(self.scout, head_logits(more.scores))
-        self.classifier = extended(self.classifier, np.zeros_like(more.scores))
+        self.scout = extended(self.scout, head_logits(more.data["scout_logits"]))
+        self.classifier = extended(self.classifier, np.zeros_like(more.data["scout_logits"]))
 
 
 def gains_of_asking(seen: Probabilities, now: Posterior) -> np.ndarray:

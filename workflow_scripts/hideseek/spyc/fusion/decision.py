@@ -50,7 +50,7 @@ def candidates(inputs: Inputs, posteriors: list[Posterior]) -> pd.DataFrame:
     for (mission, seen), now in zip(inputs.evidence.items(), posteriors, strict=True):
         dressed = (now.guesses / now.if_dressed.clip(min=1e-300)).T.ravel()
         scores = inputs.calibration.scores(inputs.scorer, seen.crops).T.ravel()
-        rows = candidate_rows(mission, seen.guesses, inputs.scorer.characters)
+        rows = candidate_rows(mission, seen.guesses, dressed, inputs.scorer.characters)
         by_box = dressed.reshape(-1, len(seen.guesses))
         is_shown = (by_box == by_box.max(axis=0)) | (now.guesses == now.guesses.max()).T
         tables.append(rows.assign(probability=dressed, normalised_score=scores)[is_shown.ravel()])

@@ -43,7 +43,7 @@ def write_evidence(evidence: Mapping[str, Evidence], path: str) -> None:
 def read_evidence(paths: Iterable[str]) -> dict[str, Evidence]:
     """Returns it by mission key, in one order however the pictures were sharded."""
     evidence = {
-        mission: Evidence(Detections(**own["guesses"]), own["crops"], int(own["depth"]))
+        mission: Evidence(Detections.from_arrays(own["guesses"]), own["crops"], int(own["depth"]))
         for path in paths
         for mission, own in read_arrays(path).items()
     }

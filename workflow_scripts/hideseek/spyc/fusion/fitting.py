@@ -105,7 +105,9 @@ class _Guesses:
         self.is_asked = np.hstack([scene.is_asked for scene in scenes])
         self.is_from_first_scan = np.hstack([scene.guesses.origins == "scout" for scene in scenes])
         self.boxes = np.vstack([scene.guesses.boxes for scene in scenes])
-        self._head = head_logits(np.vstack([scene.guesses.scores for scene in scenes]))
+        self._head = head_logits(
+            np.vstack([scene.guesses.data["scout_logits"] for scene in scenes])
+        )
         self._crops = np.nan_to_num(np.vstack([scene.crops for scene in scenes]))
         self._normalised = calibration.scores(scorer, self._crops)
         self._prompts = scorer.garment_directions()
@@ -113,7 +115,7 @@ class _Guesses:
 
         is_seen = self.is_asked[:, None] & (self._normalised > REJECTED)
         self._rows = [np.flatnonzero(own) for own in (is_seen | (self._head > MIN_SPECIES_LOGIT)).T]
-        close_ups = [row for scene in scenes for row in scene.guesses.embeddings]
+        close_ups = [row for scene in scenes for row in scene.guesses.data["close_ups"]]
         has_one = np.array([row.any() for row in close_ups])
         self._close_ups = {
             character: (shown, CloseUps(np.array([close_ups[row] for row in shown])))

@@ -4,7 +4,7 @@ import numpy as np
 
 from hideseek.io.pictures import PictureLike
 from hideseek.search import geometry
-from hideseek.search.pipeline import Embedder, Proposer
+from hideseek.search.loop import Embedder, Proposer
 from hideseek.spyc.fusion.evidence import Evidence
 
 SAME_BOX_IOU = 0.65
