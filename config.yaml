@@ -15,8 +15,9 @@ every: 1  # Look at every Nth picture only. Such a trial never writes submission
 
 # --- locate ---
 pictures: null  # A folder or a zip of pictures to search, with any sprites.
-cast: null  # A file that describes the characters: see docs/own-cast.md. Unset: the five agents.
+cast: null  # A noun such as 'a person', or a cast file: see docs/own-cast.md. Unset: the five agents.
 sightings: 3  # How many for each picture and character, or all for every confident one.
+threshold: 0.5  # The confidence from which a sighting is confident, and is counted.
 
 # --- The search ---
 models: owlv2-clip  # Or owlvit-siglip, which is several times faster.

@@ -111,8 +111,8 @@ def test_the_command_prints_the_same_and_leaves_only_its_drawing(
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"picture": "nowhere.png"}, "Cannot read nowhere.png"),
-        ({"picture": np.zeros((3, 9, 9))}, "Give uint8"),
+        ({"pictures": "nowhere.png"}, "Cannot read nowhere.png"),
+        ({"pictures": np.zeros((3, 9, 9))}, "Give uint8"),
         ({"what": []}, "Say what to find"),
         ({"what": ["a", "b"], "like": BLANK}, "Say whom each example shows"),
         ({"like": BLANK}, "sprite of a fox is blank"),
@@ -122,7 +122,7 @@ def test_the_command_prints_the_same_and_leaves_only_its_drawing(
 )
 def test_find_explains_a_mistake_before_it_loads_a_model(arguments, message):
     with pytest.raises(UserError, match=message):
-        hideseek.find(**{"picture": BLANK, "what": "a fox"} | arguments)
+        hideseek.find(**{"pictures": BLANK, "what": "a fox"} | arguments)
 
 
 def test_without_pictures_it_says_what_to_add_before_fetching_a_model(tmp_path):

@@ -76,7 +76,8 @@ class Settings(BaseModel):
     every: Count
 
     pictures: Location | None
-    cast: File | None
+    cast: Location | None  # Or a sentence, so `cast_from_setting` checks it.
+    threshold: Annotated[float, Field(ge=0, le=1)]
     sightings: Annotated[Count | Literal["all"], BeforeValidator(_count_or_all)]
 
     models: Literal["owlv2-clip", "owlvit-siglip"]

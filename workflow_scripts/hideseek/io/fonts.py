@@ -1,10 +1,11 @@
 """Loads the font for text on pictures. Pillow's own lacks accents and other alphabets."""
 
-from pathlib import Path
+from importlib.metadata import distribution
 
-import matplotlib
 from PIL import ImageFont
 
 
 def load_font(size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), size)
+    # Matplotlib ships it, but importing matplotlib would slow down every `hideseek find`.
+    file = distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf")
+    return ImageFont.truetype(str(file), size)

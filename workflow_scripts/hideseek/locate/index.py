@@ -1,25 +1,27 @@
-"""The files are sorted into pictures to search and sprites, and checked before slow work."""
+"""Sorts the files into pictures to search and sprites, and checks them before the slow work."""
 
 import logging
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from statistics import median
 from typing import TypedDict
 
 import numpy as np
 
 from hideseek.errors import UserError, listing
 from hideseek.io.cache import Arrays, Cache
-from hideseek.io.names import PICTURE_SUFFIXES, words
 from hideseek.io.pictures import Picture, pictures_of
 from hideseek.io.pixels import decode, decode_with_alpha, has_more_frames
 from hideseek.io.sources import Source
-from hideseek.io.tables import refuse_formulas
+from hideseek.locate.inputs import picture_files
+from hideseek.locate.outputs import refuse_odd_names
 from hideseek.search.cast import Cast
 from hideseek.search.sprites import find_sprites, is_in_sprite_folder
 
 log = logging.getLogger(__name__)
 
-LARGEST_SPRITE = 512
+MAX_SPRITE_SIDE = 512
+MAX_CUT_OUT_ALPHA = 200  # The mean. A screenshot's rounded corners do not make it a cut-out.
 
 
 class Index(TypedDict):
@@ -30,19 +32,22 @@ class Index(TypedDict):
 
 
 def index_pictures(source: Source, cast: Cast, cache: Path) -> Index:
-    files = sorted(source.names(PICTURE_SUFFIXES), key=_numbers_in_order)
-    if not files:
-        raise UserError(f"{source.location} has no picture. Add some.{source.left_out()}")
-    if reasons := source.left_out():
-        log.info(reasons.strip())
+    files = picture_files(source)
+    refuse_odd_names([*files, *cast.characters], f"{source.location} or the cast")
     pictures = {picture.file: picture for picture in pictures_of(source, files, cache)}
     digests = {file: picture.digest for file, picture in pictures.items()}
     sizes = _measure_all(pictures, cache)
 
+    named = find_sprites(files, cast)
+    sides = {file: max(size) for file, size in sizes.items()}
+    unnamed = [sides[file] for file in files if file not in named]
+    usual_side = median(unnamed) if unnamed else max(sides.values())
     examples = {
         file: character
-        for file, character in find_sprites(files, cast).items()
-        if _is_sprite(pictures[file], sizes[file])
+        for file, character in named.items()
+        if is_in_sprite_folder(file)
+        or _is_small_sprite(file, sides[file], usual_side, cast)
+        or pictures[file].open_with(decode_with_alpha)[1].mean() < MAX_CUT_OUT_ALPHA
     }
     if len(examples) == len(files):
         examples = {}
@@ -50,14 +55,15 @@ def index_pictures(source: Source, cast: Cast, cache: Path) -> Index:
         examples = dict.fromkeys(examples, next(iter(cast.characters)))
     if nameless := [file for file, character in examples.items() if not character]:
         log.info("Left out, as sprites that name no character: %s", listing(nameless))
+    if small := [file for file in named if file not in examples and sides[file] <= MAX_SPRITE_SIDE]:
+        log.info("Searched: %s. If they are sprites, move them to sprites/.", listing(small, 5))
 
     scenes = [file for file in files if file not in examples]
     sprites = {file: character for file, character in examples.items() if character}
-    refuse_formulas([*scenes, *cast.characters], f"{source.location} or the cast")
     log.info("Looking for %s in %d pictures.", listing(cast.characters), len(scenes))
     for character in dict.fromkeys(sprites.values()):
         own = [file for file in sprites if sprites[file] == character]
-        log.info("Sprites of %s: %s", character, listing(own, most=5))
+        log.info("Sprites of %s: %s (not searched)", character, listing(own, most=5))
     return Index(scenes=scenes, sprites=sprites, digests=digests, sizes=sizes)
 
 
@@ -83,13 +89,9 @@ def _measure_all(pictures: dict[str, Picture], cache: Path) -> dict[str, list[in
     return sizes
 
 
-def _is_sprite(picture: Picture, size: list[int]) -> bool:
-    """A character's name is not enough: wally_at_the_beach.jpg is a page."""
-    if is_in_sprite_folder(picture.file) or max(size) <= LARGEST_SPRITE:
-        return True
-    # A screenshot's rounded corners do not make it a cut-out figure.
-    return bool(picture.open_with(decode_with_alpha)[1].mean() < 200)
-
-
-def _numbers_in_order(file: str) -> list[str]:
-    return [word.zfill(20) if word.isdigit() else word for word in words(file)]
+def _is_small_sprite(file: str, side: int, usual_side: float, cast: Cast) -> bool:
+    """Goes by the file's own name and size. dog/1.jpg, or dog_1.jpg among its like, is a scene."""
+    path = PurePosixPath(file)
+    if side > MAX_SPRITE_SIDE or not find_sprites([path.name], cast):
+        return False
+    return side <= usual_side / 2 or cast.character_called(path.stem) is not None

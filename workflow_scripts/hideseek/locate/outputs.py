@@ -1,54 +1,106 @@
-"""The sightings as a table, as COCO and in words."""
+"""Turns detections into sightings, and sightings into tables and COCO."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+import math
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, get_type_hints
 
 import numpy as np
-import pandas as pd
 
-from hideseek.errors import listing
+from hideseek.errors import UserError, listing
+from hideseek.io.digests import digest
+from hideseek.search.detections import Detections
 from hideseek.search.geometry import BOX
+from hideseek.search.sprites import MAX_STEM_BYTES
 
-PRESENT = 0.5  # The confidence below which a sighting is only a guess.
-COLUMNS = ["picture", "character", "x", "y", *BOX, "confidence", "rank", "seems_absent"]
+if TYPE_CHECKING:  # Importing pandas takes half a second, and `hideseek find` needs none.
+    import pandas as pd
+
+PRESENT = 0.5  # The default threshold.
 
 
-def sightings_table(shards: Sequence[pd.DataFrame], pictures: list[str]) -> pd.DataFrame:
-    """Returns the sightings in whole pixels, by picture and character, and best first."""
+class Sighting(NamedTuple):
+    """A row of `sightings.csv`."""
+
+    picture: str
+    character: str
+    x: int
+    y: int
+    left: int
+    top: int
+    right: int
+    bottom: int
+    confidence: float
+    rank: int
+    seems_absent: bool
+
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        return self.left, self.top, self.right, self.bottom
+
+
+def sightings_of(picture: str, found: Mapping[str, Detections], threshold: float) -> list[Sighting]:
+    """Takes each character's detections, best first, with probabilities as their confidence."""
+    return [
+        sighting
+        for character, own in found.items()
+        for sighting in _ranked(picture, character, own.boxes, own.confidence, threshold)
+    ]
+
+
+def as_table(sightings: Iterable[Sighting]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(list(sightings), columns=Sighting._fields).astype(get_type_hints(Sighting))
+
+
+def from_table(table: "pd.DataFrame") -> list[Sighting]:
+    return [Sighting(*row) for row in table[list(Sighting._fields)].itertuples(index=False)]
+
+
+def sightings_table(
+    parts: Iterable["pd.DataFrame"], pictures: Sequence[str], threshold: float = PRESENT
+) -> "pd.DataFrame":
+    """Joins tables in the order of `pictures`, and ranks each character's rows as they come.
+
+    The parts need the columns picture, character, left, top, right, bottom and confidence.
+    """
+    sightings = []
+    for part in filter(len, parts):
+        boxes, confidence = part[BOX].to_numpy(), part["confidence"].to_numpy()
+        groups: dict[tuple[str, str], list[int]] = {}
+        for row, key in enumerate(zip(part["picture"], part["character"], strict=True)):
+            groups.setdefault(key, []).append(row)
+        for key, rows in groups.items():
+            sightings += _ranked(*key, boxes[rows], confidence[rows], threshold)
     order = {picture: place for place, picture in enumerate(pictures)}
-    table = pd.concat(shards).sort_values(
-        "picture", key=lambda names: names.map(order), kind="stable", ignore_index=True
-    )
-    table[BOX[:2]] = np.floor(table[BOX[:2]])
-    table[BOX[2:]] = np.ceil(table[BOX[2:]])
-    table = table.astype(dict.fromkeys(BOX, int))
-    groups = table.groupby(["picture", "character"])["confidence"]
-    return table.assign(
-        x=(table["left"] + table["right"]) // 2,
-        y=(table["top"] + table["bottom"]) // 2,
-        # Significant digits, so that the unlikely ones keep their order.
-        confidence=table["confidence"].map("{:.6g}".format).astype(float),
-        rank=groups.cumcount() + 1,
-        seems_absent=groups.transform("max") < PRESENT,
-    )[COLUMNS]
+    return as_table(sorted(sightings, key=lambda one: order[one.picture]))
 
 
-def count_table(table: pd.DataFrame, pictures: list[str], characters: list[str]) -> pd.DataFrame:
+def count_table(
+    table: "pd.DataFrame", pictures: list[str], characters: list[str], threshold: float = PRESENT
+) -> "pd.DataFrame":
     """Returns how many confident sightings each picture has of each character."""
-    pairs = pd.MultiIndex.from_product([pictures, characters], names=COLUMNS[:2])
-    counts = table[table["confidence"] >= PRESENT].value_counts(COLUMNS[:2])
+    import pandas as pd
+
+    keys = ["picture", "character"]
+    counts = table[table["confidence"] >= threshold].value_counts(keys)
+    pairs = pd.MultiIndex.from_product([pictures, characters], names=keys)
     return counts.reindex(pairs, fill_value=0).reset_index()
 
 
 def as_coco(
-    table: pd.DataFrame, sizes: Mapping[str, Sequence[int]], characters: Iterable[str]
+    table: "pd.DataFrame",
+    sizes: Mapping[str, Sequence[int]],
+    characters: Iterable[str],
+    threshold: float = PRESENT,
 ) -> dict[str, Any]:
     """Returns the confident sightings as a COCO data set, with a `score` as COCO's results have."""
     images, categories = (
         {name: number for number, name in enumerate(names, start=1)}
         for names in (sizes, characters)
     )
-    confident = table[table["confidence"] >= PRESENT]
+    confident = table[table["confidence"] >= threshold]
     return {
         "info": {"description": "Sightings by hideseek"},
         "licenses": [],
@@ -72,14 +124,35 @@ def as_coco(
     }
 
 
-def summary(counts: pd.DataFrame) -> str:
-    lines = []
-    for character, own in counts.groupby("character", sort=False):
-        absent = own.loc[own["count"] == 0, "picture"]
-        line = f"{character} is seen in {len(own) - len(absent)} of {len(own)} pictures"
-        if own["count"].max() > 1:
-            line += f", {own['count'].sum()} times in all"
-        lines.append(
-            line + (f", and seems absent from {listing(absent, 5)}." if len(absent) else ".")
+def refuse_odd_names(names: Collection[str], where: str) -> None:
+    """Refuses the names that a CSV file cannot hold as plain text."""
+    from hideseek.io.tables import refuse_formulas
+
+    if odd := [ascii(name) for name in names if re.search("[\r\ud800-\udfff]", name)]:
+        raise UserError(
+            f"{where}: a name with a carriage return, or that is not UTF-8, cannot be written to "
+            f"the results. Rename {listing(odd)}."
         )
-    return "\n".join(lines)
+    refuse_formulas(names, where)
+
+
+def shortened(name: str) -> str:
+    """Cuts a long file name, to leave room for a suffix. Distinct names stay distinct."""
+    if len(name.encode()) <= MAX_STEM_BYTES:
+        return name
+    return name.encode()[: MAX_STEM_BYTES - 20].decode(errors="ignore") + "_" + digest(name)[:16]
+
+
+def _ranked(
+    picture: str, character: str, boxes: np.ndarray, confidence: np.ndarray, threshold: float
+) -> list[Sighting]:
+    """Takes `boxes` of shape (N, 4) and `confidence` of shape (N,), best first."""
+    # Significant digits, so that the unlikely ones keep their order.
+    rounded = [float(f"{value:.6g}") for value in confidence]
+    seems_absent = max(rounded, default=0) < threshold
+    sightings = []
+    for rank, (box, value) in enumerate(zip(boxes, rounded, strict=True), start=1):
+        left, top, right, bottom = *map(math.floor, box[:2]), *map(math.ceil, box[2:])
+        place = (left + right) // 2, (top + bottom) // 2, left, top, right, bottom
+        sightings.append(Sighting(picture, character, *place, value, rank, seems_absent))
+    return sightings

@@ -1,6 +1,10 @@
 """The characters to look for."""
 
+import difflib
+import os
 import re
+from collections.abc import Iterable, Mapping
+from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -12,6 +16,10 @@ from hideseek.io.names import words
 from hideseek.io.text import decode_text
 
 AGENTS = Path(__file__).with_name("agents.yaml")
+YAML = (".yaml", ".yml")
+ARTICLES = {"a", "an", "the"}
+# A file's suffix, the start or end of a path, or a word with a slash, an underscore or a star.
+PATH_LIKE = re.compile(r"\.[A-Za-z]\w{0,6}$|^[.~/]|/$|^\S*[/\\_*]\S*$")
 
 
 def _as_list(value: Any) -> Any:
@@ -57,16 +65,30 @@ class Cast(BaseModel):
         return None
 
     def characters_in(self, text: str) -> list[str]:
-        """Returns those named anywhere in a file's or folder's name, singular or plural."""
+        """Returns those named in a file's or folder's name, singular or plural.
+
+        A name inside a longer one does not count: 'baby groot 2' does not name Groot.
+        """
         parts = words(text)
-        runs = {"".join(parts[i:j]) for j in range(len(parts) + 1) for i in range(j)}
-        runs |= {run.removesuffix(suffix) for run in runs for suffix in ("s", "es")}
-        return [
-            name
+        # A numeric alias stands for a label. In a file's name it is only a number.
+        names = {
+            _letters(spelling) + plural: name
+            for plural in ("es", "s", "")
             for name in self.characters
-            # A numeric alias stands for a label. In a file's name it is only a number.
-            if any(_letters(s) in runs for s in self._spellings(name) if not s.isdigit())
+            for spelling in self._spellings(name)
+            if not spelling.isdigit()
+        }
+        spans = {
+            (start, end): names[run]
+            for start, end in combinations(range(len(parts) + 1), 2)
+            if (run := "".join(parts[start:end])) in names
+        }
+        longest = [
+            name
+            for (start, end), name in spans.items()
+            if sum(first <= start and end <= last for first, last in spans) == 1
         ]
+        return list(dict.fromkeys(longest))
 
     def _spellings(self, name: str) -> list[str]:
         return [name, *self.characters[name].aliases]
@@ -89,6 +111,8 @@ for _tag in ("bool", "int", "float", "timestamp"):
 
 
 def read_cast(path: Path | str) -> Cast:
+    if not Path(path).is_file():
+        raise UserError(f"The cast {Path(path).absolute()} is not a file. Check the path.")
     # Text copied from a web page has no-break spaces.
     text = re.sub("[\u00a0\u202f]", " ", decode_text(Path(path).read_bytes(), str(path)))
     if not text.strip():
@@ -100,3 +124,47 @@ def read_cast(path: Path | str) -> Cast:
         raise UserError(f"{path} is not valid YAML. Correct it:\n{details}") from error
     except ValidationError as error:
         raise UserError(f"{path} is not a valid cast file:\n{describe_invalid(error)}") from error
+
+
+def as_cast(what: object) -> Cast:
+    """Takes a sentence, a list of sentences, a cast file's path, or its content as a dict."""
+    if isinstance(what, Cast):
+        return what
+    if isinstance(what, os.PathLike) or (isinstance(what, str) and what.lower().endswith(YAML)):
+        return read_cast(Path(what).expanduser())
+    if not isinstance(what, Mapping):
+        sentences = what if isinstance(what, Iterable) and not isinstance(what, str) else [what]
+        what = {sentence: sentence for sentence in sentences}
+    # 'characters' may also be a sentence.
+    characters = what["characters"] if isinstance(what.get("characters"), Mapping) else what
+    try:
+        return Cast(
+            characters={
+                name: Character(kind=one.strip()) if isinstance(one, str) else one
+                for name, one in characters.items()
+            }
+        )
+    except ValidationError as error:
+        problem = describe_invalid(error)
+        raise UserError(f"Say what to find, such as 'a red car':\n{problem}") from error
+
+
+def cast_from_setting(value: str | None) -> Cast:
+    """The setting `cast` is a cast file or one sentence. Unset, it means the five agents."""
+    if value is None or os.path.isfile(value) or value.lower().endswith(YAML):  # noqa: PTH113
+        return read_cast(value or AGENTS)
+    refuse_mistyped_path(value, [one.stem for one in Path().iterdir() if one.suffix in YAML])
+    return as_cast([value])
+
+
+def refuse_mistyped_path(sentence: str, neighbours: Iterable[str]) -> None:
+    """Refuses a sentence that looks like a path, or like one of the `neighbours`' names."""
+    parent = sentence.rpartition("/")[0]
+    close = difflib.get_close_matches(sentence, list(neighbours), n=1, cutoff=0.75)
+    is_close = close and sentence.lower().partition(" ")[0] not in ARTICLES
+    if PATH_LIKE.search(sentence) or os.path.isdir(parent) or is_close:  # noqa: PTH112
+        hint = f"Did you mean '{close[0]}'?" if close else "Check the path."
+        raise UserError(
+            f"'{sentence}' is not a file or a folder. {hint} "
+            "If it is what to find, write it like 'a red car.', with the full stop."
+        )

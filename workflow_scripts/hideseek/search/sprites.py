@@ -1,13 +1,24 @@
-"""Which files are example pictures, and of which character."""
+"""Tells from the files' names which pictures are sprites, and of which character."""
 
 import os
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+from hideseek.io.digests import digest
 from hideseek.io.names import words
 from hideseek.search.cast import Cast
 
 SPRITE_WORDS = {"sprite", "sprites"}
+MAX_STEM_BYTES = 200  # A file's whole name may have 255.
+
+
+def file_stem(character: str) -> str:
+    """Returns the character's name as any file system takes it.
+
+    `find_sprites` gives a file `STEM_NUMBER.png` in a folder `sprites` to that character.
+    """
+    stem = "_".join(words(character))
+    return stem if 0 < len(stem.encode()) <= MAX_STEM_BYTES else str(int(digest(character), 16))
 
 
 def find_sprites(
@@ -19,14 +30,30 @@ def find_sprites(
     """
     # A wrapping folder that every picture shares says nothing about any of them.
     wrapping = len(PurePosixPath(os.path.commonpath(files)).parts) if len(files) > 1 else 0
+    stems = {file_stem(character): character for character in cast.characters}
     sprites: dict[str, str | None] = {}
     for file in chosen or files:
-        parts = PurePosixPath(file).parts[wrapping:]
-        named = [found for part in reversed(parts) if len(found := cast.characters_in(part)) == 1]
-        if named or chosen or SPRITE_WORDS & set(words(" ".join(parts))):
-            sprites[file] = named[0][0] if named else None
+        *folders, name = PurePosixPath(file).parts[wrapping:]
+        stem = PurePosixPath(name).stem
+        # The nearest name counts, but a file's name that is only a number is the weakest.
+        parts = [*folders[::-1], stem] if stem.isdigit() else [stem, *folders[::-1]]
+        is_marked = bool(chosen or SPRITE_WORDS & set(words(" ".join(parts))))
+        # Only among sprites can a number, such as 007, be a name.
+        named = [_character(part, cast, stems if is_marked else {}) for part in parts]
+        if any(named) or is_marked:
+            sprites[file] = next(filter(None, named), None)
     return sprites
 
 
 def is_in_sprite_folder(file: str) -> bool:
     return not SPRITE_WORDS.isdisjoint(words(file.rpartition("/")[0]))
+
+
+def _character(part: str, cast: Cast, stems: dict[str, str]) -> str | None:
+    """Returns the one character whom a file's or a folder's name stands for."""
+    unnumbered, _, number = part.rpartition("_")
+    for exact in (part, unnumbered) if number.isdigit() else (part,):
+        if character := stems.get("_".join(words(exact))):
+            return character
+    mentioned = cast.characters_in(part)
+    return mentioned[0] if len(mentioned) == 1 else None

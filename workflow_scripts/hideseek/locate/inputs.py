@@ -1,0 +1,174 @@
+"""Reads what `find` is given: pictures, folders, zips, lists, and examples."""
+
+import logging
+import math
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hideseek.errors import UserError, listing
+from hideseek.io.names import PICTURE_SUFFIXES, words
+from hideseek.io.pictures import PictureInMemory
+from hideseek.io.pixels import read_picture
+from hideseek.io.sources import Source
+from hideseek.search.cast import Cast, Character, as_cast
+from hideseek.search.geometry import clip, cut, sizes
+
+log = logging.getLogger(__name__)
+
+EXAMPLE = "example"  # The character's name when no words are given.
+MIN_BOX_SIDE = 3  # Pixels. A smaller box was probably given in fractions of the picture.
+
+
+@dataclass(frozen=True)
+class Member:
+    """A picture in a folder or a zip."""
+
+    source: Source
+    file: str
+
+
+class Example(NamedTuple):
+    """One of the pictures or boxes in `like`."""
+
+    colours: np.ndarray  # (height, width, 3) RGB.
+    alpha: np.ndarray  # (height, width).
+    box: np.ndarray | None = None  # (4,) where it was cut from the searched picture.
+
+
+def list_pictures(pictures: Any) -> dict[str, Any]:
+    """Returns each picture by its name, not yet decoded. A dict is taken to be such a result.
+
+    A file's name is its path. A picture in memory is 'picture', or 'picture INDEX' in a list.
+    """
+    if isinstance(pictures, Mapping):
+        named = {str(name): picture for name, picture in pictures.items()}
+    elif _is_list(pictures):
+        named = {}
+        for index, picture in enumerate(pictures):
+            named |= _named(picture, f"picture {index}")
+    else:
+        named = _named(pictures, "picture")
+    if not named:
+        raise UserError("The list of pictures is empty. Check the path or the pattern.")
+    return named
+
+
+def picture_files(source: Source) -> list[str]:
+    """Lists a source's pictures, 9.png before 10.png, and reports the files that are left out."""
+    files = source.names(PICTURE_SUFFIXES)
+    if not files:
+        raise UserError(f"{source.location} has no picture. Add some.{source.left_out()}")
+    if reasons := source.left_out():
+        log.info(reasons.strip())
+    return sorted(files, key=lambda file: [w.zfill(20) if w.isdigit() else w for w in words(file)])
+
+
+def read_pictures(
+    pictures: Mapping[str, Any], on_error: Callable[[UserError], None] | None = None
+) -> Iterator[tuple[str, PictureInMemory]]:
+    """Decodes one picture at a time. With `on_error`, one that cannot be read is passed over."""
+    for name, picture in pictures.items():
+        try:
+            yield name, PictureInMemory(read_listed(picture, name)[0])
+        except UserError as error:
+            if on_error is None:
+                raise
+            on_error(error)
+
+
+def read_listed(picture: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the pixels and the alpha of one of `list_pictures`' values."""
+    is_member = isinstance(picture, Member)
+    return read_picture(picture.source.read(picture.file) if is_member else picture, name)
+
+
+def read_question(what: Any, like: Any) -> Cast:
+    """Returns the cast. Without `what`, its characters are those that `like` has examples of."""
+    if what is not None:
+        return as_cast(what)
+    if not isinstance(like, Mapping) and like is not None and not _is_empty(like):
+        like = {EXAMPLE: like}
+    if not like or any(map(_is_empty, like.values())):
+        raise UserError("Say what to find, such as 'a red car', or give an example in `like`.")
+    return as_cast({name: Character(kind="an object") for name in like})
+
+
+def read_examples(
+    like: Any, cast: Cast, picture: PictureInMemory | None
+) -> dict[str, list[Example]]:
+    """Returns each character's examples. Boxes are cut from `picture`, if there is only one."""
+    examples = {}
+    for name, given in like.items() if isinstance(like, Mapping) else [(None, like)]:
+        if given is None or _is_empty(given):
+            continue
+        if name is None and len(cast.characters) == 1:
+            [name] = cast.characters
+        if name not in cast.characters:
+            raise UserError(
+                f"Say whom each example shows, as like={{NAME: [PICTURE]}}, with NAME among "
+                f"{listing(cast.characters)}."
+            )
+        items = list(given) if _is_list(given) and not _is_box(given) else [given]
+        examples[name] = [_cut_example(one, picture) for one in items if _is_box(one)] + [
+            Example(*read_listed(example, file))
+            for one in items
+            if not _is_box(one)
+            for file, example in _named(one, f"an example of {name}").items()
+        ]
+    return examples
+
+
+def _named(picture: Any, default: str) -> dict[str, Any]:
+    if not isinstance(picture, str | os.PathLike):
+        return {default: picture}
+    # Not Path's methods, which raise on ~name and on a very long name.
+    path = os.path.expanduser(picture)  # noqa: PTH111
+    if not os.path.exists(path):  # noqa: PTH110
+        raise UserError(f"Cannot read {picture}: there is no such file or folder. Check the path.")
+    if not Path(path).is_dir() and not path.lower().endswith(".zip"):
+        return {_as_text(picture): path}
+    source = Source(path, "pictures")
+    return {_as_text(Path(picture, file)): Member(source, file) for file in picture_files(source)}
+
+
+def _as_text(path: str | os.PathLike) -> str:
+    """Escapes the bytes of a path that are not UTF-8."""
+    return os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def _is_list(value: Any) -> bool:
+    """Text, bytes, open files and arrays are iterable too, but each is one picture."""
+    is_one = isinstance(value, str | bytes | bytearray | memoryview) or hasattr(value, "read")
+    return isinstance(value, Iterable) and not is_one and getattr(value, "ndim", 1) == 1
+
+
+def _is_empty(value: Any) -> bool:
+    return isinstance(value, list | tuple) and not value
+
+
+def _is_box(value: Any) -> bool:
+    is_row = isinstance(value, list | tuple) or getattr(value, "ndim", None) == 1
+    return is_row and all(isinstance(one, Real) for one in value)
+
+
+def _cut_example(given: Sequence[float], picture: PictureInMemory | None) -> Example:
+    if picture is None:
+        raise UserError(
+            "A box is an example in one picture. To search several, cut it out and give that."
+        )
+    height, width = picture.pixels.shape[:2]
+    if len(given) == 4 and all(map(math.isfinite, given)):
+        box = clip(np.round(np.array(given, float)), width, height).astype(int)
+        if sizes(box).min() >= MIN_BOX_SIDE:
+            colours = cut(picture.pixels, box)
+            return Example(colours, np.full(colours.shape[:2], 255, np.uint8), box)
+    raise UserError(
+        f"{listing(given)} is not a box in a picture of {width} x {height}. "
+        "Give left, top, right and bottom, in pixels."
+    )
