@@ -16,6 +16,7 @@ import hideseek
 from hideseek.errors import UserError
 from hideseek.locate import command
 from hideseek.locate.inputs import list_pictures
+from hideseek.search.cast import AGENTS, cast_from_setting, read_cast
 from hideseek.search.geometry import BOX
 
 COLUMNS = ["picture", "character", "x", "y", *BOX, "confidence", "rank", "seems_absent"]
@@ -102,7 +103,7 @@ def test_a_mistake_is_explained_before_a_model_is_loaded(arguments, message):
     [
         ([*FILES, "a bus"], 2),
         (["pics/", "a bus", "mug", "a black/white cat", "Mr. Bean", "a .22 rifle"], 1),
-        (["pics", "pic", "bus"], 1),
+        (["pics", "dog", "pic"], 1),
         (["pics", "other photo.JPG", "a bus"], 2),
         (["pics", "holiday", "a holiday"], 2),
         (["pics", "a holiday", "a bus"], 1),
@@ -117,7 +118,7 @@ def test_paths_come_first_and_each_sentence_is_a_question(typed, paths):
     "typed",
     [
         *("pics/11.png", "pics/9.pgn", "pics/9", "pcis/", "*.jpg", "more.zip", "pics/my dog"),
-        *("holidya", "new_pictures", "../other pictures", "a"),
+        *("holidya", "day2", "new_pictures", "../other pictures", "a"),
     ],
 )
 def test_a_mistyped_path_is_never_a_question(typed):
@@ -125,6 +126,16 @@ def test_a_mistyped_path_is_never_a_question(typed):
     with pytest.raises(SystemExit, match="Error: ") as error:
         command.main([FILES[0], typed, "a bus", "--config", "detector=none"])
     assert ("in quotes" if typed == "a" else typed) in str(error.value)
+
+
+def test_the_setting_cast_is_a_file_or_a_noun():
+    Path("heroes.yaml").write_bytes(AGENTS.read_bytes())
+    assert cast_from_setting("heroes.yaml") == cast_from_setting(None) == read_cast(AGENTS)
+    for noun in ("a person", "pic", "a hero, masked"):
+        assert cast_from_setting(noun).characters[noun].kind == noun
+    for typed in ("heros.yaml", "heroes.yaml.txt", "heroes", "casts/mine", "pics"):
+        with pytest.raises(UserError, match=f"{typed}'? is not a file"):
+            cast_from_setting(typed)
 
 
 def test_json_is_the_table_and_nothing_else(shell, models):

@@ -39,16 +39,16 @@ def split_arguments(arguments: Sequence[str], has_examples: bool) -> tuple[list[
     paths, sentences = list(arguments[: last + 1]), list(arguments[last + 1 :])
     if not sentences and not has_examples:
         raise UserError(
-            f"Say what to find after the pictures, such as 'a red car', or give --like or --box. "
-            f"'{paths[-1]}' was taken for a path."
+            f"Say what to find after the path '{paths[-1]}', such as 'a red car', "
+            "or give --like or --box."
         )
     if ARTICLES & {sentence.lower() for sentence in sentences}:
         raise UserError(f'Each sentence goes in quotes: "{" ".join(sentences)}"')
     # A word in the place of a further path may be a folder's name, mistyped.
-    folders = [one.name for one in Path().iterdir() if one.is_dir() and one not in map(Path, paths)]
+    folders = {one.name: one.name for one in Path().iterdir() if one.is_dir()}
     for place, sentence in enumerate(sentences):
         could_be_path = place == 0 and (has_examples or len(sentences) > 1)
-        refuse_mistyped_path(sentence, folders if could_be_path else [])
+        refuse_mistyped_path(sentence, folders if could_be_path else {})
     return paths, sentences
 
 

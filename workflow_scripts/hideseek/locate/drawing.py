@@ -17,7 +17,7 @@ MAX_NAME_LENGTH = 40
 MAX_INSETS = 5
 JPEG_QUALITY = 90
 # As shares of the picture's longer side:
-LINE_WIDTH, FONT_SIZE, TINY_SIDE, INSET_SIDE = 0.003, 0.018, 0.04, 0.17
+LINE_WIDTH, FONT_SIZE, TINY_SIDE, INSET_SIDE = 0.004, 0.018, 0.04, 0.17
 
 
 def draw_sightings(
@@ -61,7 +61,7 @@ class _Canvas:
 
     def __init__(self, pixels: np.ndarray) -> None:
         self.pixels, self.image = pixels, Image.fromarray(pixels)
-        self.side = max(self.image.size)
+        self.side = min(max(self.image.size), 2 * min(self.image.size))  # Less for a panorama.
         self.line = max(2, round(LINE_WIDTH * self.side))
         self.font = load_font(max(11, round(FONT_SIZE * self.side)))
         self.pen = ImageDraw.Draw(self.image)

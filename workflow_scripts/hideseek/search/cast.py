@@ -18,8 +18,8 @@ from hideseek.io.text import decode_text
 AGENTS = Path(__file__).with_name("agents.yaml")
 YAML = (".yaml", ".yml")
 ARTICLES = {"a", "an", "the"}
-# A file's suffix, the start or end of a path, or a word with a slash, an underscore or a star.
-PATH_LIKE = re.compile(r"\.[A-Za-z]\w{0,6}$|^[.~/]|/$|^\S*[/\\_*]\S*$")
+PATH_END = re.compile(r"(\.[A-Za-z]\w{0,6}|/)$")
+PATH_SIGNS = re.compile(r"[/\\_*~]|^[^\sA-Z]*\d[^\sA-Z]*$")  # Or one word with digits: pics2.
 
 
 def _as_list(value: Any) -> Any:
@@ -151,20 +151,23 @@ def as_cast(what: object) -> Cast:
 
 def cast_from_setting(value: str | None) -> Cast:
     """The setting `cast` is a cast file or one sentence. Unset, it means the five agents."""
-    if value is None or os.path.isfile(value) or value.lower().endswith(YAML):  # noqa: PTH113
+    if value is None or os.path.exists(value):  # noqa: PTH110
         return read_cast(value or AGENTS)
-    refuse_mistyped_path(value, [one.stem for one in Path().iterdir() if one.suffix in YAML])
+    files = [one for one in Path().iterdir() if one.suffix in ("", *YAML) and one.is_file()]
+    refuse_mistyped_path(value, {file.stem: file.name for file in files})
     return as_cast([value])
 
 
-def refuse_mistyped_path(sentence: str, neighbours: Iterable[str]) -> None:
-    """Refuses a sentence that looks like a path, or like one of the `neighbours`' names."""
-    parent = sentence.rpartition("/")[0]
-    close = difflib.get_close_matches(sentence, list(neighbours), n=1, cutoff=0.75)
-    is_close = close and sentence.lower().partition(" ")[0] not in ARTICLES
-    if PATH_LIKE.search(sentence) or os.path.isdir(parent) or is_close:  # noqa: PTH112
-        hint = f"Did you mean '{close[0]}'?" if close else "Check the path."
+def refuse_mistyped_path(sentence: str, neighbours: Mapping[str, str]) -> None:
+    """Refuses a sentence that looks like a path, or is spelled nearly as a key of `neighbours`.
+
+    The values of `neighbours` are the paths to suggest.
+    """
+    close = difflib.get_close_matches(sentence, neighbours, n=1, cutoff=0.75)
+    has_article = sentence.lower().partition(" ")[0] in ARTICLES
+    if PATH_END.search(sentence) or (not has_article and (close or PATH_SIGNS.search(sentence))):
+        hint = f"Did you mean '{neighbours[close[0]]}'?" if close else "Check the path."
         raise UserError(
             f"'{sentence}' is not a file or a folder. {hint} "
-            "If it is what to find, write it like 'a red car.', with the full stop."
+            "If it is the thing to find, start it with 'a' or 'the' and end it with a full stop."
         )
