@@ -20,10 +20,10 @@ with job(snakemake) as log:
     threshold, characters = snakemake.params.get("threshold", 0.5), snakemake.params.characters
     table = sightings_table(shards, files, threshold)
     sizes = {file: index["sizes"][file] for file in files}
-    summary = write_tables(Path(outputs.sightings).parent, table, sizes, characters, threshold)
+    write_tables(Path(outputs.sightings).parent, table, sizes, characters, threshold)
     names = drawing_names(index["scenes"])
     for file in files:
         pixels = Picture(source, file, index["digests"][file]).pixels
         sightings = from_table(table[table["picture"] == file])
         write_drawing(Path(outputs.drawn, names[file]), pixels, sightings, threshold)
-    log.info("%s\nSee %s and %s", summary, outputs.sightings, outputs.drawn)
+    log.info("See %s and %s", outputs.sightings, outputs.drawn)

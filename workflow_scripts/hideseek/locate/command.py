@@ -4,6 +4,7 @@ import argparse
 import json
 import logging
 import os
+import re
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -16,12 +17,17 @@ from hideseek.config import MODEL_PAIRS
 from hideseek.errors import UserError
 from hideseek.io.names import PICTURE_SUFFIXES
 from hideseek.io.outputs import new_file
+from hideseek.locate.api import find_settings, search_pictures
+from hideseek.locate.drawing import JPEG_QUALITY, draw_sightings
+from hideseek.locate.inputs import list_pictures, read_question
+from hideseek.locate.outputs import Sighting, shortened, sightings_of
 from hideseek.search.cast import ARTICLES, refuse_mistyped_path
+
+log = logging.getLogger("hideseek")
 
 
 def main(arguments: list[str]) -> None:
     options = _parser().parse_intermixed_args(arguments)
-    log = logging.getLogger("hideseek")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     try:
@@ -34,8 +40,12 @@ def main(arguments: list[str]) -> None:
 
 def split_arguments(arguments: Sequence[str], has_examples: bool) -> tuple[list[str], list[str]]:
     """Returns the paths, which come first, and the sentences."""
-    # The first is always a path.
-    last = max((i for i, one in enumerate(arguments) if _is_picture_path(one)), default=0)
+    # A missing picture counts as a path too, so that it is reported as missing.
+    last = max(
+        place
+        for place, one in enumerate(arguments)
+        if place == 0 or one.lower().endswith(PICTURE_SUFFIXES) or os.path.exists(one)  # noqa: PTH110
+    )
     paths, sentences = list(arguments[: last + 1]), list(arguments[last + 1 :])
     if not sentences and not has_examples:
         raise UserError(
@@ -96,12 +106,6 @@ def _run(options: argparse.Namespace) -> None:
     paths, sentences = split_arguments(options.words, has_examples=bool(like))
     if like and len(set(sentences)) > 1:
         raise UserError("--like and --box show one thing. Give at most one sentence with them.")
-    # Here, so that --help and mistakes are answered at once.
-    from hideseek.locate.api import find_settings, search_pictures
-    from hideseek.locate.drawing import JPEG_QUALITY, draw_sightings
-    from hideseek.locate.inputs import list_pictures, read_question
-    from hideseek.locate.outputs import shortened, sightings_of
-
     settings = dict(options.config)
     settings |= {key: value for key in ("threshold", "models") if (value := getattr(options, key))}
     threshold = find_settings(settings).threshold
@@ -135,15 +139,16 @@ def _run(options: argparse.Namespace) -> None:
                 folder.add(name, picture.pixels, sightings)
             elif is_single and not options.json:
                 drawing = draw_sightings(picture.pixels, sightings, threshold)
-                path = new_file(Path(f"{shortened(_printable(Path(name).stem))}_found.jpg"))
+                path = new_file(Path(f"{shortened(Path(name).stem)}_found.jpg"))
                 drawing.save(path, quality=JPEG_QUALITY)
-                print(f"Drawn in {path}")
-        ending = folder.finish(rows) if folder else "" if is_single else "--out FOLDER draws them."
+                print(_printable(f"Drawn in {path}"))
+        if folder:
+            folder.finish(rows)
 
     if options.json:
         print(json.dumps([row._asdict() for row in rows], indent=1))
-    elif ending:
-        print(ending)
+    elif not folder and not is_single:
+        log.info("Add --out FOLDER to get drawings, crops and tables.")
     if unreadable:
         raise UserError("These were not searched.\n  " + "\n  ".join(map(str, unreadable)))
 
@@ -161,7 +166,7 @@ class _Printer:
             if len(names) > 1
         }
 
-    def show(self, picture: str, sightings: Sequence[Any]) -> None:
+    def show(self, picture: str, sightings: Sequence[Sighting]) -> None:
         lines = []
         if sightings and not self._has_header:
             lines.append(self._line({name: name for name in (*self._widths, *self.NUMBERS)}))
@@ -183,12 +188,7 @@ class _Printer:
 
 def _printable(text: str) -> str:
     """Escapes line breaks and the terminal's control codes."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
-
-
-def _is_picture_path(text: str) -> bool:
-    # A missing picture counts too, so that it is reported as missing.
-    return text.lower().endswith(PICTURE_SUFFIXES) or os.path.exists(text)  # noqa: PTH110
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda code: repr(code[0])[1:-1], text)
 
 
 def _box(text: str) -> tuple[float, ...]:

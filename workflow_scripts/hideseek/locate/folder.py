@@ -1,5 +1,6 @@
 """Writes the folder of results, for `locate` and for `hideseek find --out`."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
@@ -25,6 +26,8 @@ from hideseek.locate.outputs import (
 from hideseek.search.geometry import cut
 from hideseek.search.sprites import file_stem
 
+log = logging.getLogger(__name__)
+
 TABLES = ("sightings.csv", "counts.csv", "coco.json")
 SUBFOLDERS = ("pictures", "crops")
 JPEG = (".jpg", ".jpeg")
@@ -42,7 +45,7 @@ class OutputFolder(ExitStack):
         super().__init__()
         refuse_odd_names([*pictures, *characters], f"--out {folder}")
         # Drawings are named by the pictures' paths from the folder that holds them all.
-        paths = [os.path.abspath(os.path.expanduser(one)) for one in pictures]  # noqa: PTH100, PTH111
+        paths = [os.path.abspath(picture) for picture in pictures]  # noqa: PTH100
         root = os.path.commonpath([Path(path).parent for path in paths])
         files = [os.path.relpath(path, root) for path in paths]
         names = drawing_names(files)
@@ -64,13 +67,12 @@ class OutputFolder(ExitStack):
             path.parent.mkdir(parents=True, exist_ok=True)
             Image.fromarray(cut(pixels, np.array(one.box))).save(path, compress_level=1)
 
-    def finish(self, sightings: Sequence[Sighting]) -> str:
-        """Writes the tables, and returns a summary."""
-        if not self._sizes:
-            return ""
-        table = as_table(sightings)
-        summary = write_tables(self._folder, table, self._sizes, self._characters, self._threshold)
-        return f"{summary}\nThe tables, drawings and crops are in {self._folder}"
+    def finish(self, sightings: Sequence[Sighting]) -> None:
+        """Writes the tables, if any picture was searched."""
+        if self._sizes:
+            table = as_table(sightings)
+            write_tables(self._folder, table, self._sizes, self._characters, self._threshold)
+            log.info("The tables, drawings and crops are in %s", self._folder)
 
 
 def refuse_inputs_inside(folder: Path, inputs: Iterable[str]) -> None:
@@ -87,14 +89,15 @@ def write_tables(
     sizes: Mapping[str, Sequence[int]],
     characters: Sequence[str],
     threshold: float,
-) -> str:
-    """Writes the `TABLES`, and returns a summary. `sizes` has each picture's width and height."""
+) -> None:
+    """Writes the `TABLES`, and logs a summary. `sizes` has each picture's width and height."""
     sightings_file, counts_file, coco_file = (folder / name for name in TABLES)
     counts = count_table(table, list(sizes), list(characters), threshold)
     write_table(table, sightings_file)
     write_table(counts, counts_file)
     write_json(as_coco(table, sizes, characters, threshold), coco_file)
-    return "\n".join(_summary(*group) for group in counts.groupby("character", sort=False))
+    for character, own in counts.groupby("character", sort=False):
+        log.info(_summary(character, own))
 
 
 def write_drawing(

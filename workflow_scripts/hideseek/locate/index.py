@@ -11,7 +11,7 @@ import numpy as np
 from hideseek.errors import UserError, listing
 from hideseek.io.cache import Arrays, Cache
 from hideseek.io.pictures import Picture, pictures_of
-from hideseek.io.pixels import decode, decode_with_alpha, has_more_frames
+from hideseek.io.pixels import decode, has_more_frames, read_picture
 from hideseek.io.sources import Source
 from hideseek.locate.inputs import picture_files
 from hideseek.locate.outputs import refuse_odd_names
@@ -47,9 +47,9 @@ def index_pictures(source: Source, cast: Cast, cache: Path) -> Index:
         for file, character in named.items()
         if is_in_sprite_folder(file)
         or _is_small_sprite(file, sides[file], usual_side, cast)
-        or pictures[file].open_with(decode_with_alpha)[1].mean() < MAX_CUT_OUT_ALPHA
+        or pictures[file].open_with(read_picture)[1].mean() < MAX_CUT_OUT_ALPHA
     }
-    if len(examples) == len(files):
+    if len(examples) == len(files):  # Nothing would be left to search.
         examples = {}
     if len(cast.characters) == 1 and not any(examples.values()):
         examples = dict.fromkeys(examples, next(iter(cast.characters)))
@@ -90,7 +90,7 @@ def _measure_all(pictures: dict[str, Picture], cache: Path) -> dict[str, list[in
 
 
 def _is_small_sprite(file: str, side: int, usual_side: float, cast: Cast) -> bool:
-    """Goes by the file's own name and size. dog/1.jpg, or dog_1.jpg among its like, is a scene."""
+    """Checks the file's own name and size. dog/1.jpg, or a dog_1.jpg of usual size, is a scene."""
     path = PurePosixPath(file)
     if side > MAX_SPRITE_SIDE or not find_sprites([path.name], cast):
         return False

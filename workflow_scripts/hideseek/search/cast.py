@@ -1,4 +1,4 @@
-"""The characters to look for."""
+"""The cast: the characters to look for, read from a file, a dict or sentences."""
 
 import difflib
 import os
@@ -59,6 +59,7 @@ class Cast(BaseModel):
         return self
 
     def character_called(self, label: str) -> str | None:
+        """Returns the one with this name or alias, ignoring case, accents and separators."""
         for name in self.characters:
             if _letters(label) in map(_letters, self._spellings(name)):
                 return name
@@ -70,7 +71,7 @@ class Cast(BaseModel):
         A name inside a longer one does not count: 'baby groot 2' does not name Groot.
         """
         parts = words(text)
-        # A numeric alias stands for a label. In a file's name it is only a number.
+        # Numeric aliases are for labels in tables, and would match any numbered file.
         names = {
             _letters(spelling) + plural: name
             for plural in ("es", "s", "")
@@ -95,7 +96,7 @@ class Cast(BaseModel):
 
 
 class _Loader(yaml.SafeLoader):
-    """Plain YAML would read the names No and 007 as false and 7, and keep one of two namesakes."""
+    """Keeps names such as No and 007 as text, and refuses a repeated key, unlike plain YAML."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
         names = [key.value for key, _ in node.value]

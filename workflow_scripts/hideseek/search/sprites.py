@@ -28,14 +28,14 @@ def find_sprites(
 
     The sprites are the files that the user has `chosen`, or else those that are named like one.
     """
-    # A wrapping folder that every picture shares says nothing about any of them.
+    # Folders that hold all the pictures are ignored.
     wrapping = len(PurePosixPath(os.path.commonpath(files)).parts) if len(files) > 1 else 0
     stems = {file_stem(character): character for character in cast.characters}
     sprites: dict[str, str | None] = {}
     for file in chosen or files:
         *folders, name = PurePosixPath(file).parts[wrapping:]
         stem = PurePosixPath(name).stem
-        # The nearest name counts, but a file's name that is only a number is the weakest.
+        # The innermost name that matches is used. A file name that is only a number comes last.
         parts = [*folders[::-1], stem] if stem.isdigit() else [stem, *folders[::-1]]
         is_marked = bool(chosen or SPRITE_WORDS & set(words(" ".join(parts))))
         # Only among sprites can a number, such as 007, be a name.
