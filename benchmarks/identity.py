@@ -20,10 +20,9 @@ from hideseek.config import validate_config
 from hideseek.datasets.scoring import read_truth
 from hideseek.generate.missions import Geometry, draw_missions
 from hideseek.spyc.missions import LABEL, TABLE_SETTINGS, Missions, read_missions
-from hideseek.spyc.table.editorial_model import fit_and_predict
+from hideseek.spyc.table.editorial import add_polar_features, find_spiral, fit_and_predict
 from hideseek.spyc.table.geometry import add_features, find_geometry
 from hideseek.spyc.table.model import fit_table_model
-from hideseek.spyc.table.polar import add_polar_features, find_spiral
 
 CALIBRATION_BINS = 15
 TRAINING_ROWS, TEST_ROWS = 2000, 10_000

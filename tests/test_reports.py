@@ -21,9 +21,8 @@ from hideseek.pages.review.previews import (
 from hideseek.pages.review.spyc.missions import gather_missions
 from hideseek.pages.writing import write_page
 from hideseek.spyc.scenes import Scene
-from hideseek.spyc.table.geometry import find_geometry
-from hideseek.spyc.table.geometry_file import editorial_geometry, read_geometry, write_geometry
-from hideseek.spyc.table.polar import PHASE, add_polar_features, find_spiral
+from hideseek.spyc.table.editorial import PHASE, add_polar_features, editorial_geometry, find_spiral
+from hideseek.spyc.table.geometry import find_geometry, read_geometry, write_geometry
 from reviewing import make_missions
 
 

@@ -12,7 +12,7 @@ from hideseek.generate.missions import Geometry, draw_missions
 from hideseek.search.cast import AGENTS, read_cast
 from hideseek.spyc.index import build_index
 from hideseek.spyc.missions import ID, LABEL, read_missions
-from hideseek.spyc.table.polar import find_spiral
+from hideseek.spyc.table.editorial import find_spiral
 from running import DEFAULTS
 
 TABLE = draw_missions(64, 0, Geometry())[0]

@@ -10,7 +10,7 @@ from hideseek.datasets.scoring import warn_of_chance
 from hideseek.errors import UserError
 from hideseek.generate.missions import Geometry, draw_missions
 from hideseek.spyc.missions import LABEL
-from hideseek.spyc.table import editorial_model
+from hideseek.spyc.table import editorial
 from hideseek.spyc.table.cells import find_cells
 from hideseek.spyc.table.encoding import Examples, describe_columns, encode
 from hideseek.spyc.table.geometry import add_features, find_geometry
@@ -68,7 +68,7 @@ def test_both_recipes_learn_from_hundreds_of_categories():
     table = pd.DataFrame({"town": pd.Categorical(towns.astype(str))})
     best = fit_table_model(table, labels).predict(table).idxmax(axis="columns")
     assert (best == labels).mean() > 0.95
-    assert editorial_model.rough_accuracy(table.assign(**{LABEL: labels}), []) > 0.95
+    assert editorial.rough_accuracy(table.assign(**{LABEL: labels}), []) > 0.95
 
 
 @pytest.mark.parametrize("is_shuffled", [False, True])
@@ -79,7 +79,7 @@ def test_labels_that_fit_no_row_raise_a_warning(caplog, is_shuffled):
         labels[:] = np.random.default_rng(0).permutation(labels)
     features = add_features(table, find_geometry(table)).select_dtypes(exclude="str")
     warn_of_chance(fit_table_model(features, labels).accuracy, labels)
-    warn_of_chance(editorial_model.rough_accuracy(features.assign(**{LABEL: labels}), []), labels)
+    warn_of_chance(editorial.rough_accuracy(features.assign(**{LABEL: labels}), []), labels)
     assert caplog.text.count("NO BETTER THAN CHANCE") == 2 * is_shuffled
 
 

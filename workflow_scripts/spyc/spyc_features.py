@@ -3,9 +3,7 @@ from snakemake.iocontainers import Snakemake
 
 from hideseek.io.files import read_json
 from hideseek.running.jobs import job
-from hideseek.spyc.table.geometry import add_features, find_geometry
-from hideseek.spyc.table.geometry_file import editorial_geometry, write_geometry
-from hideseek.spyc.table.polar import add_polar_features, find_spiral
+from hideseek.spyc.table.geometry import add_features, find_geometry, write_geometry
 
 snakemake: Snakemake
 
@@ -13,6 +11,13 @@ with job(snakemake):
     layout = read_json(snakemake.input.layout)
     train, test = pd.read_parquet(snakemake.input.train), pd.read_parquet(snakemake.input.test)
     if snakemake.params.recipe == "editorial":
+        # Imported here, since scikit-learn takes a second to load.
+        from hideseek.spyc.table.editorial import (
+            add_polar_features,
+            editorial_geometry,
+            find_spiral,
+        )
+
         points, spiral = layout["points"], find_spiral(train, layout["spirals"])
         train, test = (add_polar_features(table, points, spiral) for table in (train, test))
         geometry = editorial_geometry(points, spiral)

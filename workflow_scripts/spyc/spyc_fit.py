@@ -10,5 +10,5 @@ snakemake: Snakemake
 with job(snakemake) as log:
     train = pd.read_parquet(snakemake.input[0])
     model = fit_table_model(train.drop(columns=LABEL), train[LABEL])
-    log.info(model.describe())
+    log.info("%s", model.describe())
     model.save(snakemake.output[0])

@@ -3,7 +3,7 @@ from snakemake.iocontainers import Snakemake
 
 from hideseek.io.files import read_json
 from hideseek.running.jobs import job
-from hideseek.spyc.table.held_out import predict_held_out
+from hideseek.spyc.table.comparison import predict_held_out
 
 snakemake: Snakemake
 

@@ -5,8 +5,7 @@ from hideseek.datasets.scoring import warn_of_chance
 from hideseek.io.files import read_json, write_json
 from hideseek.io.tables import write_table
 from hideseek.running.jobs import job
-from hideseek.spyc.missions import LABEL
-from hideseek.spyc.table.identity import identity_table
+from hideseek.spyc.missions import LABEL, identity_table
 
 snakemake: Snakemake
 
@@ -14,7 +13,7 @@ with job(snakemake):
     train, test = pd.read_parquet(snakemake.input.train), pd.read_parquet(snakemake.input.test)
     # Each recipe imports only its own learners, which take a second.
     if snakemake.params.recipe == "editorial":
-        from hideseek.spyc.table.editorial_model import fit_and_predict, rough_accuracy
+        from hideseek.spyc.table.editorial import fit_and_predict, rough_accuracy
 
         points = read_json(snakemake.input.layout)["points"]
         probabilities = fit_and_predict(train, test, points)

@@ -13,7 +13,7 @@ from hideseek.pages.review.spyc.estimate import CAVEAT
 from hideseek.pages.writing import read_rows, write_page
 from hideseek.running.jobs import job
 from hideseek.spyc.missions import LABEL
-from hideseek.spyc.table.geometry_file import read_geometry
+from hideseek.spyc.table.geometry import read_geometry
 
 snakemake: Snakemake
 

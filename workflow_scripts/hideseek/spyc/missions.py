@@ -161,3 +161,9 @@ def _is_feature(train: Table, column: str) -> bool:
     cells, name = train.cells[column], train.header[column]
     is_remarks = not name or is_named(name, REMARK_WORDS) or is_blank(cells).mean() > 0.5
     return not is_remarks and column not in ("x", "y") and kind_of(cells) is not None
+
+
+def identity_table(test: pd.DataFrame, probabilities: pd.DataFrame) -> pd.DataFrame:
+    """Returns the columns id and agent, and then each label's probability."""
+    named = pd.DataFrame({"id": test[ID], "agent": probabilities.idxmax(axis="columns")})
+    return pd.concat([named, probabilities.round(8)], axis="columns")

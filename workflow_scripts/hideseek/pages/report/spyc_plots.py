@@ -11,8 +11,7 @@ from matplotlib.ticker import PercentFormatter
 
 from hideseek.pages.writing import embedded
 from hideseek.spyc.table.drawing import INK, draw_spiral, rendered
-from hideseek.spyc.table.plane import square_radius
-from hideseek.spyc.table.spiral import Spiral
+from hideseek.spyc.table.shapes import Spiral, square_radius
 
 # Okabe and Ito's, which colour-blind readers can tell apart.
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#f0e442", "#000000"]

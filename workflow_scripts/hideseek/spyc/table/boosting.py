@@ -1,4 +1,4 @@
-"""LightGBM, tuned by cross-validation, learns whatever else a table holds."""
+"""Fits LightGBM with two sizes of tree, and chooses the rounds by cross-validation."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +11,7 @@ from hideseek.spyc.table.encoding import Column, Examples
 LEAF_COUNTS = (4, 40)
 MAX_ROUNDS = 600
 PATIENCE = 20
-ALL_BINS = 3200  # Time grows with the bins of all columns, so a wide table has fewer in each.
+ALL_BINS = 3200  # Time grows with the total of bins, so a wide table has fewer per column.
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
 
@@ -78,7 +78,7 @@ def _parameters(examples: Examples, leaves: int) -> dict[str, Any]:
         "lambda_l2": 2.0,
         "feature_fraction_bynode": 0.7,
         "max_bin": int(np.clip(ALL_BINS // len(examples.columns), 31, 127)),
-        # The same trees on any machine.
+        # The same trees on any machine. One thread also keeps clear of torch's OpenMP on macOS.
         "num_threads": 1,
         "deterministic": True,
         "force_col_wise": True,

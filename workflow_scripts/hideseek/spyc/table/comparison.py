@@ -1,18 +1,18 @@
-"""The editorial's table models and the best recipe's are compared on the user's table."""
+"""Cross-validates the editorial's table models, ours and the user's on the same folds."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import parallel_config
+from joblib import Parallel, delayed, parallel_config
 from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
+from sklearn.model_selection import StratifiedKFold, StratifiedShuffleSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -20,13 +20,23 @@ from sklearn.tree import DecisionTreeClassifier
 from hideseek.errors import UserError, listing
 from hideseek.spyc.missions import LABEL
 from hideseek.spyc.points import Point
-from hideseek.spyc.table.editorial_model import MAX_CATEGORIES, boosting, final_columns
-from hideseek.spyc.table.held_out import FOLDS, SPLITS
-from hideseek.spyc.table.polar import ALONG_ARM, ARM, PHASE, add_polar_features, find_spiral
+from hideseek.spyc.table.editorial import (
+    ALONG_ARM,
+    ARM,
+    MAX_CATEGORIES,
+    PHASE,
+    add_polar_features,
+    boosting,
+    final_columns,
+    find_spiral,
+)
+from hideseek.spyc.table.model import fit_table_model
 
+FOLDS = 5
 MIN_OF_A_LABEL = 2 * FOLDS
 
 Row = tuple[str, float, float, float]
+SPLITS = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
 
 
 class Entry(NamedTuple):
@@ -117,3 +127,32 @@ def _encoded(model: BaseEstimator) -> BaseEstimator:
         (categories, make_column_selector(dtype_include="category")),
     )
     return make_pipeline(encoder, model)
+
+
+def predict_held_out(
+    features: pd.DataFrame, points: Sequence[Point], recipe: str, threads: int
+) -> pd.DataFrame:
+    counts = features[LABEL].value_counts()
+    if (counts >= FOLDS).sum() < 2:
+        raise UserError(
+            f"Cross-validation needs more training missions of {listing(counts.index[1:])}. "
+            f"Give two labels at least {FOLDS} each."
+        )
+    # One thread for each fold: boosting's own threads on top of that would stall each other.
+    with parallel_config("loky", n_jobs=min(threads, FOLDS), inner_max_num_threads=1):
+        folds = Parallel()(
+            delayed(_predict)(features.iloc[taught], features.iloc[held], points, recipe)
+            for taught, held in SPLITS.split(features, features[LABEL])
+        )
+    return pd.concat(folds).reindex(features.index, columns=sorted(counts.index)).fillna(0)
+
+
+def _predict(
+    taught: pd.DataFrame, held: pd.DataFrame, points: Sequence[Point], recipe: str
+) -> pd.DataFrame:
+    """The best recipe's model makes all its choices anew, in folds within `taught`."""
+    if recipe == "best":
+        return fit_table_model(taught.drop(columns=LABEL), taught[LABEL]).predict(held)
+    columns = final_columns(taught, points)
+    model = boosting().fit(taught[columns], taught[LABEL])
+    return pd.DataFrame(model.predict_proba(held[columns]), held.index, model.classes_)

@@ -1,4 +1,4 @@
-"""The shapes that were found are drawn over the missions' points."""
+"""Plots the missions' points, with the shapes that were found."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from matplotlib.patches import Ellipse
 from PIL import Image
 
 from hideseek.spyc.table.geometry import Point
-from hideseek.spyc.table.spiral import Spiral
+from hideseek.spyc.table.shapes import Spiral
 
 INK = "#1c2430"
 

@@ -1,4 +1,4 @@
-"""A table is turned into the arrays that the learners read."""
+"""Encodes a table of features as the arrays that the learners read."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -25,7 +25,7 @@ class Column:
 
     @property
     def point(self) -> str:
-        """Names the point that the column is derived from. A user's own column has none."""
+        """Returns the name of the point that the column is derived from, or '' if it is raw."""
         return self.name.partition(" ")[0] if " " in self.name else ""
 
     @property
@@ -41,14 +41,14 @@ class Column:
         return MAX_BINS if self.categories is None else len(self.categories)
 
     def encode(self, cells: pd.Series) -> np.ndarray:
-        """Keeps numbers and gives categories codes. Gaps and unseen categories are NaN."""
+        """Returns numbers or category codes, with NaN for missing and unseen values."""
         if self.categories is None:
             return cells.to_numpy(float)
         codes = pd.Index(self.categories).get_indexer(cells.astype("str"))
-        return np.where(codes < 0, np.nan, codes)
+        return np.where((codes < 0) | cells.isna(), np.nan, codes)
 
     def bins(self, values: np.ndarray) -> np.ndarray:
-        """Bins run from 0 to `levels`, which stands for a gap."""
+        """Returns each value's bin, from 0 to `levels` - 1, or `levels` if it is missing."""
         if self.categories is None:
             values = np.floor(self._ranks(values) * MAX_BINS)
         return np.nan_to_num(values, nan=self.levels).astype(int)
@@ -62,7 +62,7 @@ class Column:
 
 
 def describe_columns(table: pd.DataFrame) -> list[Column]:
-    """Lists them in the order of their names, without those that never vary."""
+    """Returns the columns that are not constant, sorted by name."""
     columns = []
     for name in sorted(table):
         cells = table[name].dropna()
@@ -86,7 +86,7 @@ def encode(table: pd.DataFrame, columns: list[Column]) -> np.ndarray:
 @dataclass(frozen=True)
 class Examples:
     columns: list[Column]
-    values: np.ndarray
+    values: np.ndarray  # (rows, columns)
     labels: np.ndarray  # From 0 to classes − 1. A fold may lack some.
     classes: int
 
@@ -94,6 +94,6 @@ class Examples:
         return Examples(self.columns, self.values[rows], self.labels[rows], self.classes)
 
     def count(self, groups: np.ndarray, size: int) -> np.ndarray:
-        """Counts how often each label occurs in each of `size` groups."""
+        """Returns (size, classes): how often each label occurs in each group."""
         flat = np.bincount(groups * self.classes + self.labels, minlength=size * self.classes)
         return flat.reshape(size, self.classes)

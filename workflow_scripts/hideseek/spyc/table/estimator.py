@@ -69,6 +69,7 @@ class IdentityClassifier(ClassifierMixin, BaseEstimator):
             self.model_ = fit_table_model(
                 add_features(features, self.geometry_), pd.Series([f"{code:09}" for code in codes])
             )
+        self.model_.labels = [str(label) for label in self.classes_]
         self.accuracy_ = self.model_.accuracy
         warn_of_chance(self.accuracy_, codes)
         return self

@@ -1,30 +1,41 @@
-"""Columns are paired into points, whose shapes are found and turned into features.
+"""Pairs columns into points, finds each point's shape, and derives features from it.
 
-Labels play no part here, so this may be done once for all the folds of a cross-validation.
+No labels are used, so this is done once for all the folds of a cross-validation.
 """
 
+import json
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic import TypeAdapter
 
 from hideseek.io.names import pairs_by_name
-from hideseek.spyc.table.plane import Plane, square_radius
-from hideseek.spyc.table.rings import ring_plane, ring_strength
-from hideseek.spyc.table.screening import likely_pairs
-from hideseek.spyc.table.spiral import Spiral, find_spiral, rough_power
+from hideseek.spyc.table.shapes import (
+    Plane,
+    Spiral,
+    find_spiral,
+    ring_plane,
+    ring_strength,
+    rough_power,
+    square_radius,
+)
 
 log = logging.getLogger(__name__)
 
 MAX_ROWS = 4000  # More would only cost time.
-MIN_VALUES = 15  # A coordinate has many values.
-SPIRAL_TRIES = 3  # Of the pairs without names, this many get the full search.
+MIN_VALUES = 15  # The fewest distinct values that a coordinate may have.
+SPIRAL_TRIES = 3  # The search of unnamed pairs stops after this many failures.
 LOOSE_FREQUENCY = 5  # A spiral that winds less might be only a few clusters.
 # Derived columns have a space in their names, which the user's folded ones never have.
 ZONE, RADIUS, SQUARE_RADIUS = " zone", " radius", " square radius"
+COSINES = 10  # The number of basis functions of a column's ranks, in `likely_pairs`.
+MIN_PARTNERS = 2
+MAX_PAIRS = 60  # A narrow table can afford more partners for each column.
 
 Pair = tuple[str, str]
 
@@ -38,9 +49,9 @@ class Point:
 
 
 def find_geometry(table: pd.DataFrame, layout: Mapping[str, Any] | None = None) -> list[Point]:
-    """A user's `layout` lists the points, and the spirals: those of them that may be one.
+    """Pairs the columns by name, then the rest by their values, and finds each pair's shape.
 
-    Without it, columns pair by their names, and the others by their values.
+    A `layout` sets the pairs instead: "points" lists all, and "spirals" those that may be one.
     """
     if layout is None:
         pairs = may_spiral = _named_pairs(table)
@@ -98,7 +109,7 @@ def _named_pairs(table: pd.DataFrame) -> list[Pair]:
 
 
 def _search(table: pd.DataFrame) -> list[Point]:
-    """Looks for spirals first, since they pass for rings too."""
+    """Finds points among unnamed columns. Spirals come first, as they also look like rings."""
     free = {name for name in table.select_dtypes("number") if table[name].nunique() >= MIN_VALUES}
     pairs, points, failures = likely_pairs(table[sorted(free)]), [], 0
     for pair in _best_pairs(table, pairs, rough_power):
@@ -131,7 +142,7 @@ def _point(pair: Pair, xy: np.ndarray, spiral: Spiral | None) -> Point:
 
 
 def _coordinates(table: pd.DataFrame, pair: Pair) -> np.ndarray:
-    """Takes a sample of the points without gaps, which the rows' order does not change."""
+    """Returns a sample (rows, 2) of the complete points, whatever the rows' order."""
     xy = table[list(pair)].dropna().to_numpy(float)
     return xy[np.lexsort(xy.T)][:: 1 + len(xy) // MAX_ROWS]
 
@@ -152,3 +163,39 @@ def _description(point: Point) -> str:
         f"a spiral {centre}, arms {spiral.arms}, rate {abs(spiral.rate):.4f}, "
         f"opening {direction}, phase {phase:.3f} turns, with {blob}"
     )
+
+
+def likely_pairs(table: pd.DataFrame) -> list[tuple[str, str]]:
+    """Pairs each column with those on which it depends most.
+
+    The coordinates of a shape always depend on each other. Matrix products measure that for all
+    pairs at once, so the slow search for shapes grows only with the number of columns.
+    """
+    rows, width = table.shape
+    if width < 2:
+        return []
+    ranks = ((table.rank() - 0.5) / table.count()).to_numpy(np.float32)
+    waves = np.cos(np.pi * ranks[..., None] * np.arange(1, COSINES + 1, dtype=np.float32))
+    waves = np.nan_to_num(waves - np.nanmean(waves, axis=0))
+    waves /= np.linalg.norm(waves, axis=0) + 1e-9
+    partners = min(width - 1, max(MIN_PARTNERS, MAX_PAIRS // width))
+    pairs = set()
+    for own in range(width):
+        correlations = waves[:, own].T @ waves.reshape(rows, -1)
+        # Each is 1 on average where the columns are unrelated. The axes are wave, column, wave.
+        squares = rows * correlations.reshape(COSINES, width, COSINES) ** 2
+        # The even waves depend only on the distance from the middle, which is what rings share.
+        for part in (squares, squares[1::2, :, 1::2]):
+            dependence = part.sum(axis=(0, 2))
+            dependence[own] = -1
+            best = np.argsort(-dependence, kind="stable")[:partners]
+            pairs |= {(min(own, other), max(own, other)) for other in best}
+    return [(table.columns[x], table.columns[y]) for x, y in sorted(pairs)]
+
+
+def write_geometry(points: list[Point], path: str) -> None:
+    Path(path).write_text(json.dumps([*map(asdict, points)], default=float))  # For numpy's numbers.
+
+
+def read_geometry(path: str) -> list[Point]:
+    return TypeAdapter(list[Point]).validate_json(Path(path).read_bytes())

@@ -1,7 +1,7 @@
-"""A logarithmic spiral and its central blob are found without labels.
+"""Finds rings, frames and logarithmic spirals in a pair of columns, without labels.
 
-On the arms the wave `frequency · ln r − arms · θ` always has the same phase, so a spiral is a peak
-in the power of that wave.
+`xy` is always an array of shape (rows, 2). On a spiral's arms, `frequency · ln r − arms · θ` is
+constant modulo 2π, so a spiral is a peak in the Fourier power over frequency and arms.
 """
 
 from dataclasses import dataclass, replace
@@ -9,19 +9,58 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize
-from scipy.special import i0e
-
-from hideseek.spyc.table.plane import Plane, likely_planes
+from scipy.special import chdtrc, i0e, xlogy
 
 ARM_COUNTS = np.arange(1, 13)
 RADIUS_BINS = 256
-MAX_FREQUENCY = 150  # Beyond it, a frame's straight edges pass for arms.
-MAX_RATE = 1.2  # Beyond it, any bent cloud passes for arms.
+MAX_FREQUENCY = 150  # Above it, a frame's straight edges look like arms.
+MAX_RATE = 1.2  # Above it, any curved cloud looks like arms.
 PADDING = 4  # Spaces the Fourier transform's frequencies more finely.
-MIN_POWER = 26  # Chance gives 1 on average, and about 20 at the best of all that is tried.
+MIN_POWER = 26  # Noise gives 1 on average, and about 20 at its highest peak.
 MIN_COHERENCE = 0.5
-MIN_LEAD = 0.25  # In coherence, over the spiral's mirror image and over unrelated columns.
+MIN_MARGIN = 0.25  # In coherence, over the spiral's mirror image and over unrelated columns.
+MAX_P_VALUE = np.exp(-14)  # Of the test for rings. It is strict, since many pairs are tested.
+MIN_INFORMATION = 0.02  # Nats per row. In a large table, any faint dependence is significant.
+
+
+@dataclass(frozen=True)
+class Plane:
+    """The centre of a pair of columns, and the ratio of their scales."""
+
+    centre_x: float
+    centre_y: float
+    stretch: float  # Turns units of y into units of x.
+
+    def place(self, xy: np.ndarray) -> np.ndarray:
+        """Returns the points as complex numbers around the centre."""
+        return (xy[:, 0] - self.centre_x) + 1j * self.stretch * (xy[:, 1] - self.centre_y)
+
+
+def likely_planes(xy: np.ndarray) -> list[Plane]:
+    """Returns initial planes. The mode suits a central blob, and the extremes an outer edge."""
+    low, median, high = np.quantile(xy, [0.01, 0.5, 0.99], axis=0)
+    spans = high - low
+    stretch = float(spans[0] / spans[1])
+    stretches = [1.0, stretch] if 0.5 < stretch < 2 else [stretch]
+    centres = [median, (low + high) / 2, _mode(xy / spans) * spans]
+    if (np.abs(median) < spans / 4).all():
+        centres.insert(0, np.zeros(2))
+    return [Plane(float(x), float(y), each) for x, y in centres for each in stretches]
+
+
+def square_radius(places: np.ndarray) -> np.ndarray:
+    return np.maximum(np.abs(places.real), np.abs(places.imag))
+
+
+def _mode(xy: np.ndarray) -> np.ndarray:
+    """Finds the mode by mean shift, down to the densest eighth of the points."""
+    centre = np.median(xy, axis=0)
+    for share in np.geomspace(0.8, 1 / 8, 10):
+        distances = np.hypot(*(xy - centre).T)
+        centre = xy[distances <= np.quantile(distances, share)].mean(axis=0)
+    return centre
 
 
 @dataclass(frozen=True)
@@ -34,11 +73,11 @@ class Spiral:
 
     @property
     def rate(self) -> float:
-        """This is the growth of ln r for each radian. Positive opens anticlockwise."""
+        """Returns the growth of ln r per radian. Positive opens anticlockwise."""
         return self.arms / self.frequency
 
     def waves(self, xy: np.ndarray) -> np.ndarray:
-        """Gives each phase in radians, which is a multiple of 2π on each arm."""
+        """Returns each point's phase in radians, which is a multiple of 2π on each arm."""
         places = self.plane.place(xy)
         return self.frequency * _log_radius(places) - self.arms * np.angle(places) - self.phase
 
@@ -52,12 +91,12 @@ class Peak(NamedTuple):
 
 
 def rough_power(xy: np.ndarray) -> float:
-    """This is quick enough to try on many pairs of columns."""
+    """Returns the highest Fourier peak, without refining. It is fast enough for many pairs."""
     return max(_scan(xy, plane).power for plane in likely_planes(xy))
 
 
 def find_spiral(xy: np.ndarray) -> Spiral | None:
-    xy = xy[np.sort(np.unique(xy, axis=0, return_index=True)[1])]  # A repeat is no evidence.
+    xy = xy[np.sort(np.unique(xy, axis=0, return_index=True)[1])]  # Repeats inflate the power.
     guesses = _strongest_first([_scan(xy, plane) for plane in likely_planes(xy)])
     peaks = guesses
     for reach in (0.25, 0.08):
@@ -70,7 +109,7 @@ def find_spiral(xy: np.ndarray) -> Spiral | None:
     starts = [*list(by_arms.values())[:3], *(peak.spiral for peak in guesses[:3])]
     spirals = [_refined(xy, start) for start in dict.fromkeys(starts)]
     return max(
-        (spiral for spiral in spirals if _convinces(xy, spiral)),
+        (spiral for spiral in spirals if _is_significant(xy, spiral)),
         key=lambda spiral: np.cos(spiral.waves(xy))[spiral.outside_blob(xy)].sum(),
         default=None,
     )
@@ -84,11 +123,11 @@ def _refined(xy: np.ndarray, spiral: Spiral) -> Spiral:
     return spiral
 
 
-def _convinces(xy: np.ndarray, spiral: Spiral) -> bool:
+def _is_significant(xy: np.ndarray, spiral: Spiral) -> bool:
     on_arms = xy[spiral.outside_blob(xy)]
     coherence = abs(_mean_wave(on_arms, spiral))
     mirrored = abs(_mean_wave(on_arms, replace(spiral, frequency=-spiral.frequency)))
-    # Two skewed columns make a hook, but they make it just as well with their rows mixed up.
+    # Two skewed columns look like one arm, but also do so when each is shuffled.
     mixed = np.random.default_rng(0).permuted(np.tile(xy, (3, 1)), axis=0)
     waves = np.exp(1j * spiral.waves(mixed[spiral.outside_blob(mixed)]))
     chance = max(mirrored, abs(waves.sum()) / max(len(waves), 1))
@@ -98,14 +137,14 @@ def _convinces(xy: np.ndarray, spiral: Spiral) -> bool:
     return bool(
         spiral.arms < MAX_RATE * abs(spiral.frequency)
         and coherence > MIN_COHERENCE
-        and coherence - chance > MIN_LEAD
+        and coherence - chance > MIN_MARGIN
         and len(on_arms) * (coherence**2 - chance**2) > MIN_POWER
         and filled.mean() > 0.7
     )
 
 
 def _scan(xy: np.ndarray, plane: Plane) -> Peak:
-    """Tries all arm counts and frequencies on the outer points, which a blob leaves alone."""
+    """Tries all arm counts and frequencies on the outer 60% of the points, to avoid a blob."""
     places = plane.place(xy)
     log_radius = _log_radius(places)
     inner, outer = np.quantile(log_radius, [0.4, 0.995])
@@ -130,7 +169,7 @@ def _scan(xy: np.ndarray, plane: Plane) -> Peak:
 
 
 def _planes_around(xy: np.ndarray, plane: Plane, reach: float) -> list[Plane]:
-    """One or two arms pull the median away from the centre, and make the spans unequal."""
+    """Returns a grid of nearby planes: with one or two arms, the median is off the centre."""
     shifts = np.median(np.abs(plane.place(xy))) * np.linspace(-reach, reach, 5)
     return [
         Plane(plane.centre_x + x, plane.centre_y + y / plane.stretch, plane.stretch * factor)
@@ -160,20 +199,20 @@ def _sharpened(on_arms: np.ndarray, spiral: Spiral) -> Spiral:
 
 
 def _likelihood(on_arms: np.ndarray, spiral: Spiral) -> float:
-    """Works in the columns' own units, since coherence alone would squash the plane."""
+    """Returns the log likelihood in the columns' units. Coherence would favour a flat plane."""
     log_radius = _log_radius(spiral.plane.place(on_arms))
-    across = -np.log(1e-3 - np.log(abs(_mean_wave(on_arms, spiral)))) / 2  # A wrapped normal law.
+    across = -np.log(1e-3 - np.log(abs(_mean_wave(on_arms, spiral)))) / 2  # A wrapped normal.
     along = -np.log(log_radius.std() + 1e-9)
     return across + along + np.log(spiral.plane.stretch) - 2 * log_radius.mean()
 
 
 def _with_blob(xy: np.ndarray, spiral: Spiral, coherence: float) -> Spiral:
-    """The blob's edge is the change point from phases on the arms to phases anywhere."""
-    concentration = coherence * (2 - coherence**2) / (1 - coherence**2)  # Of a von Mises law.
+    """Sets the blob's radius to the change point from concentrated to uniform phases."""
+    concentration = coherence * (2 - coherence**2) / (1 - coherence**2)  # Von Mises.
     odds = np.exp(concentration * (np.cos(spiral.waves(xy)) - 1)) / i0e(concentration)
     radii = np.abs(spiral.plane.place(xy))
     inwards = np.argsort(-radii, kind="stable")
-    # A few strays between the arms must not end the spiral.
+    # A few outliers between the arms must not end the spiral.
     last = np.log(0.98 * odds + 0.02)[inwards].cumsum().argmax()
     edge = radii[inwards[last : last + 2]].mean() if last < 0.98 * len(xy) else 0
     return replace(spiral, blob_radius=float(edge))
@@ -189,3 +228,36 @@ def _mean_wave(xy: np.ndarray, spiral: Spiral) -> complex:
 
 def _log_radius(places: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(np.abs(places), 1e-300))
+
+
+def ring_strength(xy: np.ndarray) -> float:
+    """Returns the mutual information of |x| and |y|; 0 if insignificant or x and y correlate."""
+    ranks = pd.DataFrame(xy).rank().to_numpy() / (len(xy) + 1) - 0.5
+    if abs(np.corrcoef(ranks.T)[0, 1]) > 0.05 + 3 / np.sqrt(len(xy)):
+        return 0.0
+    bins = int(np.clip(np.sqrt(len(xy) / 15), 2, 8))
+    counts, _ = np.histogramdd(np.abs(ranks), bins=bins, range=[(0, 0.5)] * 2)
+    information = _entropy(counts.sum(axis=0)) + _entropy(counts.sum(axis=1)) - _entropy(counts)
+    p_value = chdtrc((bins - 1) ** 2, 2 * len(xy) * information)  # A G-test of independence.
+    is_clear = p_value < MAX_P_VALUE and information > MIN_INFORMATION
+    return information if is_clear else 0.0
+
+
+def ring_plane(xy: np.ndarray) -> Plane:
+    """Finds the plane in which a density that depends only on the radius is likeliest."""
+    return max(likely_planes(xy), key=lambda plane: _radial_likelihood(xy, plane))
+
+
+def _radial_likelihood(xy: np.ndarray, plane: Plane) -> float:
+    places = plane.place(xy)
+    likelihoods = []
+    for areas in (np.pi * np.abs(places) ** 2, 4 * square_radius(places) ** 2):
+        # Bands with equal numbers of points. The floor keeps a clipped edge from deciding alone.
+        bands = np.diff(np.quantile(areas, np.linspace(0, 1, int(np.sqrt(len(xy))))))
+        likelihoods.append(-np.log((bands + 0.05 * bands.mean()) / plane.stretch).mean())
+    return max(likelihoods)
+
+
+def _entropy(counts: np.ndarray) -> float:
+    shares = counts / counts.sum()
+    return float(-xlogy(shares, shares).sum())
