@@ -16,14 +16,13 @@ from hideseek.io.sources import fingerprint
 from hideseek.models.cards import is_usable
 from hideseek.models.devices import expects_gpu
 from hideseek.running.error_reporting import (
+    exit_on_error,
     explain_at_exit,
     last_words_in,
     say_at_exit,
     take_back_last_words,
 )
-from hideseek.running.jobs import reading_settings
-from hideseek.running.python_path import quote_pythons_path
-from hideseek.running.run import Run
+from hideseek.running.run import Run, quote_pythons_path, verbatim
 from hideseek.search.cast import AGENTS, read_cast
 
 logger.addFilter(explain_at_exit)
@@ -32,13 +31,13 @@ gc.freeze()  # Collecting the imported modules would add a tenth to a run with n
 
 # As a module of another workflow, we get only the settings that it passes on.
 IS_MODULE = not ROOT.samefile(workflow.basedir)
-with reading_settings():
+with exit_on_error():
     settings = validate_config(
         yaml.safe_load((ROOT / "config.yaml").read_bytes()) | config
         if IS_MODULE
         else config | as_typed(workflow.config_settings.config_args)
     )
-    run = Run(workflow, rules, settings, scripts=ROOT / "workflow_scripts")
+    run = Run(workflow, settings)
 
 if not IS_MODULE:
     # A cluster's jobs get the settings on a command line, which Snakemake leaves unquoted.
@@ -53,7 +52,8 @@ ENVIRONMENT = ROOT / "envs" / "environment.yaml"
 # --- The models, and where they run ---
 
 ON_GPU = expects_gpu(settings.device, settings.precision)
-GPUS = {"gpu": 1} if settings.device == "cuda" else {}  # What a cluster is asked for.
+# What a cluster is asked for.
+GPUS = {"gpu": 1} if settings.device == "cuda" or settings.precision == "fp16" else {}
 CORES = workflow.resource_settings.cores or 1
 # A job on the GPU takes every core, to decode with. So no two jobs share the GPU's memory.
 SAMPLE_THREADS = CORES if ON_GPU else MAX_THREADS
@@ -66,7 +66,7 @@ MODELS = {role: settings.model_for(role) for role in ("detector", "classifier", 
 
 SPYC_RECIPE = settings.recipe or "best"
 IS_BEST = SPYC_RECIPE == "best"
-with reading_settings():
+with exit_on_error():
     agents = read_cast(settings.spyc_cast or AGENTS)
 
 SPYC_OFFICIAL = f"{settings.downloads}/spyc"
@@ -123,7 +123,7 @@ HAS_VERDICTS = Path(VERDICTS).is_file()
 
 # --- locate ---
 
-with reading_settings():
+with exit_on_error():
     cast = read_cast(settings.cast or AGENTS)
 
 LOCATE_SCOPE = "locate" if settings.every == 1 else f"locate/partial_every_{settings.every}"
@@ -152,7 +152,6 @@ def start_run():
 
 
 def finish_run():
-    run.finish()
     take_back_last_words()
 
 

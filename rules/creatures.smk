@@ -26,17 +26,11 @@ if CREATURES_HANDLE:
 
     rule creatures_download:
         input:
-            record=run.record(
-                "creatures_download",
-                script="download_kaggle",
-                downloads_to=CREATURES_DOWNLOAD["folder"],
-            ),
+            rerun=run.if_stale(downloads_to=CREATURES_DOWNLOAD["folder"]),
         output:
             f"{RESULTS}/creatures/downloaded.json",
         log:
             f"{LOGS}/creatures_download.log",
-        benchmark:
-            f"{LOGS}/creatures_download.tsv"
         localrule: True  # A cluster's compute nodes may have no network.
         conda:
             ENVIRONMENT
@@ -53,20 +47,18 @@ else:
 rule creatures_index:
     input:
         rules.creatures_download.output if CREATURES_HANDLE else [],
-        record=run.record("creatures_index"),
+        rerun=run.if_stale(),
     output:
         f"{WORK}/creatures/index.json",
     log:
         f"{LOGS}/creatures_index.log",
-    benchmark:
-        f"{LOGS}/creatures_index.tsv"
     localrule: True
     conda:
         ENVIRONMENT
     params:
         given=CREATURES_LAYOUT,
         files=CREATURES_FILES,
-        cache=settings.cache,
+        cache=verbatim(settings.cache),
     script:
         "../workflow_scripts/creatures/creatures_index.py"
 
@@ -74,21 +66,19 @@ rule creatures_index:
 rule creatures_features:
     input:
         rules.creatures_index.output,
-        record=run.record("creatures_features"),
+        rerun=run.if_stale(),
     output:
         features=f"{CREATURES_WORK}/features/{{shard}}.parquet",
         problems=f"{CREATURES_WORK}/features/{{shard}}_problems.json",
     log:
         f"{LOGS}/creatures_features_{{recipe}}_{{shard}}.log",
-    benchmark:
-        f"{LOGS}/creatures_features_{{recipe}}_{{shard}}.tsv"
     conda:
         ENVIRONMENT
     params:
         # A file that could not be read may be back, and leave the index just as it was.
         files=CREATURES_FILES,
         shards=settings.creatures_shards,
-        cache=settings.cache,
+        cache=verbatim(settings.cache),
     script:
         "../workflow_scripts/creatures/creatures_features.py"
 
@@ -100,13 +90,11 @@ rule creatures_fit:
             for name, path in rules.creatures_features.output.items()
         },
         image_index=rules.creatures_index.output[0],
-        record=run.record("creatures_fit"),
+        rerun=run.if_stale(),
     output:
         f"{CREATURES_WORK}/model.npz",
     log:
         f"{LOGS}/creatures_fit_{{recipe}}.log",
-    benchmark:
-        f"{LOGS}/creatures_fit_{{recipe}}.tsv"
     conda:
         ENVIRONMENT
     script:
@@ -117,13 +105,11 @@ rule creatures_predict:
     input:
         features=rules.creatures_features.output.features,
         model=rules.creatures_fit.output[0],
-        record=run.record("creatures_predict"),
+        rerun=run.if_stale(),
     output:
         f"{CREATURES_WORK}/predictions/{{shard}}.npz",
     log:
         f"{LOGS}/creatures_predict_{{recipe}}_{{shard}}.log",
-    benchmark:
-        f"{LOGS}/creatures_predict_{{recipe}}_{{shard}}.tsv"
     conda:
         ENVIRONMENT
     script:
@@ -141,14 +127,12 @@ CREATURES_PREDICTIONS = {
 rule creatures_submit:
     input:
         **CREATURES_PREDICTIONS,
-        record=run.record("creatures_submit"),
+        rerun=run.if_stale(),
     output:
         submission=f"{RESULTS}/creatures/submission.csv",
         probabilities=f"{RESULTS}/creatures/probabilities.csv",
     log:
         f"{LOGS}/creatures_submit.log",
-    benchmark:
-        f"{LOGS}/creatures_submit.tsv"
     localrule: True
     conda:
         ENVIRONMENT
@@ -162,13 +146,11 @@ rule creatures_sheet:
     input:
         **CREATURES_PREDICTIONS,
         model=rules.creatures_fit.output[0].format(recipe=CREATURES_RECIPE),
-        record=run.record("creatures_sheet"),
+        rerun=run.if_stale(),
     output:
         f"{RESULTS}/creatures/stages.png",
     log:
         f"{LOGS}/creatures_sheet.log",
-    benchmark:
-        f"{LOGS}/creatures_sheet.tsv"
     conda:
         ENVIRONMENT
     params:
@@ -180,13 +162,11 @@ rule creatures_sheet:
 rule creatures_compare:
     input:
         rules.creatures_index.output,
-        record=run.record("creatures_compare"),
+        rerun=run.if_stale(),
     output:
         f"{RESULTS}/creatures/cv.csv",
     log:
         f"{LOGS}/creatures_compare.log",
-    benchmark:
-        f"{LOGS}/creatures_compare.tsv"
     conda:
         ENVIRONMENT
     script:
@@ -200,13 +180,11 @@ rule creatures_score:
         # So that a score goes out of date with its submission.
         submission=rules.creatures_submit.output.submission,
         truth=settings.creatures_truth or [],
-        record=run.record("creatures_score"),
+        rerun=run.if_stale(),
     output:
         f"{RESULTS}/creatures/score.csv",
     log:
         f"{LOGS}/creatures_score.log",
-    benchmark:
-        f"{LOGS}/creatures_score.tsv"
     localrule: True
     conda:
         ENVIRONMENT
@@ -223,14 +201,12 @@ rule creatures_score_models:
         ),
         predictions=expand(rules.creatures_predict.output, recipe="best", shard=CREATURES_SHARDS),
         truth=settings.creatures_truth or [],
-        record=run.record("creatures_score_models"),
+        rerun=run.if_stale(),
     output:
         scores=f"{RESULTS}/creatures/model_scores.csv",
         confusions=f"{RESULTS}/creatures/confusions.csv",
     log:
         f"{LOGS}/creatures_score_models.log",
-    benchmark:
-        f"{LOGS}/creatures_score_models.tsv"
     conda:
         ENVIRONMENT
     script:
@@ -257,13 +233,11 @@ rule creatures_report:
             if settings.creatures_truth and settings.creatures_report_cv
             else []
         ),
-        record=run.record("creatures_report"),
+        rerun=run.if_stale(),
     output:
         report(f"{RESULTS}/creatures/report.html", category="Creatures of the Static"),
     log:
         f"{LOGS}/creatures_report.log",
-    benchmark:
-        f"{LOGS}/creatures_report.tsv"
     conda:
         ENVIRONMENT
     params:

@@ -23,13 +23,11 @@ DEMO_ENDING = "\nThese scores are on generated data. Open the review page to see
 
 rule demo_spyc_data:
     input:
-        record=run.record("demo_spyc_data"),
+        rerun=run.if_stale(),
     output:
         directory(f"{DEMO}/data/spyc"),
     log:
         f"{LOGS}/demo_spyc_data.log",
-    benchmark:
-        f"{LOGS}/demo_spyc_data.tsv"
     localrule: True
     conda:
         ENVIRONMENT
@@ -41,13 +39,11 @@ rule demo_spyc_data:
 
 rule demo_creatures_data:
     input:
-        record=run.record("demo_creatures_data"),
+        rerun=run.if_stale(),
     output:
         directory(f"{DEMO}/data/creatures"),
     log:
         f"{LOGS}/demo_creatures_data.log",
-    benchmark:
-        f"{LOGS}/demo_creatures_data.tsv"
     localrule: True
     conda:
         ENVIRONMENT
@@ -68,9 +64,9 @@ rule demo:
         ENVIRONMENT
     threads: CORES
     params:
-        python=str(sys.executable),
+        python=verbatim(str(sys.executable)),
         folder=lambda _, input: Path(input[0]).parents[1],
-        settings=[f"{key}={value}" for key, value in DEMO_SETTINGS.items() if value],
+        settings=verbatim([f"{key}={value}" for key, value in DEMO_SETTINGS.items() if value]),
         ending=DEMO_ENDING,
     shell:
         "({params.python:q} -m hideseek spyc_review spyc_report creatures_report"

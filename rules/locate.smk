@@ -7,7 +7,7 @@ from hideseek.search import prompts as teachers
 LOCATE_PLAN = plan_search(settings, cast)
 LOCATE_NEEDS_BACKBONE = LOCATE_PLAN.has_sprites or LOCATE_PLAN.may_scout
 LOCATE_PARAMS = {
-    "data": settings.pictures,
+    "data": verbatim(settings.pictures),
     "pictures": fingerprint(settings.pictures, PICTURE_SUFFIXES),
 }
 LOCATE_CARD = f"{WORK}/locate/{{role}}.json"
@@ -31,20 +31,18 @@ LOCATE_FILES = {
 
 rule locate_index:
     input:
-        record=run.record("locate_index"),
+        rerun=run.if_stale(),
     output:
         LOCATE_FILES["picture_index"],
     log:
         f"{LOGS}/locate_index.log",
-    benchmark:
-        f"{LOGS}/locate_index.tsv"
     localrule: True
     conda:
         ENVIRONMENT
     params:
         **LOCATE_PARAMS,
         cast=cast.model_dump(),
-        cache=settings.cache,
+        cache=verbatim(settings.cache),
     script:
         "../workflow_scripts/locate/locate_index.py"
 
@@ -52,14 +50,12 @@ rule locate_index:
 use rule prepare_model as locate_model with:
     input:
         rules.locate_index.output,
-        record=run.record("locate_model", script="prepare_model", is_usable=is_usable),
+        rerun=run.if_stale(is_usable=is_usable),
     output:
         card=LOCATE_CARD,
         prompts=LOCATE_PROMPTS,
     log:
         f"{LOGS}/locate_prepare_{{role}}.log",
-    benchmark:
-        f"{LOGS}/locate_prepare_{{role}}.tsv"
     localrule: True
     params:
         texts=lambda wildcards: LOCATE_TEXTS[wildcards.role],
@@ -68,13 +64,11 @@ use rule prepare_model as locate_model with:
 use rule spyc_precision as locate_precision with:
     input:
         **LOCATE_FILES,
-        record=run.record("locate_precision", script="check_precision"),
+        rerun=run.if_stale(),
     output:
         f"{WORK}/locate/precisions.json",
     log:
         f"{LOGS}/locate_precision.log",
-    benchmark:
-        f"{LOGS}/locate_precision.tsv"
     params:
         **LOCATE_PARAMS,
         queries=descriptions.PROBES,
@@ -85,13 +79,11 @@ use rule spyc_teach as locate_teach with:
         **LOCATE_FILES,
         precisions=rules.locate_precision.output[0],
         backbone=LOCATE_CARD.format(role="backbone"),
-        record=run.record("locate_teach", script="teach_scout"),
+        rerun=run.if_stale(),
     output:
         scout=f"{WORK}/locate/scout.npz",
     log:
         f"{LOGS}/locate_teach.log",
-    benchmark:
-        f"{LOGS}/locate_teach.tsv"
     params:
         **LOCATE_PARAMS,
         search={
@@ -107,13 +99,11 @@ rule locate_search:
         backbone=LOCATE_CARD.format(role="backbone") if LOCATE_NEEDS_BACKBONE else [],
         scout=rules.locate_teach.output.scout if LOCATE_PLAN.may_scout else [],
         precisions=rules.locate_precision.output[0],
-        record=run.record("locate_search"),
+        rerun=run.if_stale(),
     output:
         f"{WORK}/{LOCATE_SCOPE}/{{shard}}.parquet",
     log:
         f"{LOGS}/locate_search_{{shard}}.log",
-    benchmark:
-        f"{LOGS}/locate_search_{{shard}}.tsv"
     conda:
         ENVIRONMENT
     threads: CORES if ON_GPU else threads_per_shard(CORES, LOCATE_PLAN.shards)
@@ -135,7 +125,7 @@ rule locate:
     input:
         shards=expand(rules.locate_search.output[0], shard=range(LOCATE_PLAN.shards)),
         picture_index=rules.locate_index.output[0],
-        record=run.record("locate"),
+        rerun=run.if_stale(),
     output:
         sightings=f"{RESULTS}/{LOCATE_SCOPE}/sightings.csv",
         counts=f"{RESULTS}/{LOCATE_SCOPE}/counts.csv",
@@ -143,14 +133,12 @@ rule locate:
         drawn=directory(f"{RESULTS}/{LOCATE_SCOPE}/pictures"),
     log:
         f"{LOGS}/locate.log",
-    benchmark:
-        f"{LOGS}/locate.tsv"
     localrule: True
     conda:
         ENVIRONMENT
     params:
         **LOCATE_PARAMS,
-        characters=list(cast.characters),
+        characters=verbatim(list(cast.characters)),
         every=settings.every,
     script:
         "../workflow_scripts/locate/locate.py"

@@ -7,18 +7,18 @@ HAS_LOCATE_VERDICTS = Path(LOCATE_VERDICTS).is_file()
 rule locate_previews:
     input:
         picture_index=rules.locate_index.output[0],
-        record=run.record("locate_previews"),
+        rerun=run.if_stale(),
     output:
         directory(f"{RESULTS}/{LOCATE_SCOPE}/review_pictures"),
     log:
         f"{LOGS}/locate_previews.log",
-    benchmark:
-        f"{LOGS}/locate_previews.tsv"
     conda:
         ENVIRONMENT
     threads: 4
     params:
-        **settings.pick("pictures", "every", "cache"),
+        pictures=verbatim(settings.pictures),
+        every=settings.every,
+        cache=verbatim(settings.cache),
     script:
         "../workflow_scripts/locate/locate_previews.py"
 
@@ -28,7 +28,7 @@ rule locate_correct:
         verdicts=LOCATE_VERDICTS if HAS_LOCATE_VERDICTS else [],
         sightings=rules.locate.output.sightings,
         picture_index=rules.locate_index.output[0],
-        record=run.record("locate_correct"),
+        rerun=run.if_stale(),
     output:
         sightings=f"{RESULTS}/{LOCATE_SCOPE}/corrected_sightings.csv",
         coco=f"{RESULTS}/{LOCATE_SCOPE}/corrected_coco.json",
@@ -36,13 +36,12 @@ rule locate_correct:
         verdicts=f"{WORK}/{LOCATE_SCOPE}/verdicts.json",
     log:
         f"{LOGS}/locate_correct.log",
-    benchmark:
-        f"{LOGS}/locate_correct.tsv"
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        **settings.pick("pictures", "every"),
+        pictures=verbatim(settings.pictures),
+        every=settings.every,
         cast=cast.model_dump(),
     script:
         "../workflow_scripts/locate/locate_correct.py"
@@ -54,20 +53,18 @@ rule locate_review_page:
         picture_index=rules.locate_index.output[0],
         previews=rules.locate_previews.output[0],
         verdicts=rules.locate_correct.output.verdicts,
-        record=run.record("locate_review_page"),
+        rerun=run.if_stale(),
     output:
         f"{RESULTS}/{LOCATE_SCOPE}/review.html",
     log:
         f"{LOGS}/locate_review_page.log",
-    benchmark:
-        f"{LOGS}/locate_review_page.tsv"
     localrule: True
     conda:
         ENVIRONMENT
     params:
         cast=cast.model_dump(),
         every=settings.every,
-        verdicts_file=lambda _: str(Path(LOCATE_VERDICTS).absolute()),
+        verdicts_file=verbatim(str(Path(LOCATE_VERDICTS).absolute())),
     script:
         "../workflow_scripts/locate/locate_review_page.py"
 

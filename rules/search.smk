@@ -22,14 +22,12 @@ rule prepare_model:
         # Slow work waits until the data has passed its checks. This must not be ancient():
         # Snakemake would then overlook every change below this rule whenever the data changes.
         rules.spyc_index.output,
-        record=run.record("prepare_model", is_usable=is_usable),
+        rerun=run.if_stale(is_usable=is_usable),
     output:
         card=MODEL_CARD,
         prompts=PROMPTS,
     log:
         f"{LOGS}/prepare_{{role}}.log",
-    benchmark:
-        f"{LOGS}/prepare_{{role}}.tsv"
     localrule: True  # A cluster's compute nodes may have no network.
     conda:
         ENVIRONMENT
@@ -45,26 +43,24 @@ rule spyc_precision:
     input:
         **MODEL_FILES,
         picture_index=rules.spyc_index.output[0],
-        record=run.record("spyc_precision", script="check_precision"),
+        rerun=run.if_stale(),
     output:
         f"{WORK}/spyc/precisions.json",
     log:
         f"{LOGS}/spyc_precision.log",
-    benchmark:
-        f"{LOGS}/spyc_precision.tsv"
     conda:
         ENVIRONMENT
     threads: CORES if ON_GPU else max(1, CORES - 1)  # The table's model is fitted meanwhile.
     resources:
         **GPUS,
     params:
-        data=SPYC_DATA,
+        data=verbatim(SPYC_DATA),
         pictures=SPYC_PICTURES,
         precision=settings.precision,
         device=settings.device,
         gpu_torch=GPU_TORCH,
-        queries=TEXTS["detector"],
-        cache=settings.cache,
+        queries=verbatim(TEXTS["detector"]),
+        cache=verbatim(settings.cache),
     script:
         "../workflow_scripts/search/check_precision.py"
 
@@ -72,20 +68,18 @@ rule spyc_precision:
 rule spyc_teach:
     input:
         **SCOUT_FILES,
-        record=run.record("spyc_teach", script="teach_scout"),
+        rerun=run.if_stale(),
     output:
         scout=f"{WORK}/spyc/scout.npz",
     log:
         f"{LOGS}/spyc_teach.log",
-    benchmark:
-        f"{LOGS}/spyc_teach.tsv"
     conda:
         ENVIRONMENT
     threads: SAMPLE_THREADS
     resources:
         **GPUS,
     params:
-        data=SPYC_DATA,
+        data=verbatim(SPYC_DATA),
         pictures=SPYC_PICTURES,
         scenes=settings.teaching_scenes,
         search=SEARCH_SETTINGS,

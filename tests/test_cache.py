@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from hideseek.errors import UserError
 from hideseek.io.cache import Cache
+from hideseek.io.outputs import make_output_folder
 from hideseek.io.pictures import Picture, content_digests
-from hideseek.io.sources import Source, fingerprint, mark_as_output
+from hideseek.io.sources import Source, fingerprint
 
 ENTRY = {"boxes": np.arange(40.0).reshape(10, 4), "size": np.array([3, 4])}
 
@@ -60,7 +61,7 @@ def test_a_picture_that_changes_during_a_run_is_not_cached_as_the_old_one(tmp_pa
 
 
 def test_our_own_outputs_are_not_data(tmp_path):
-    mark_as_output(str(tmp_path / "results"))
+    make_output_folder(tmp_path / "results")
     for name in ("results/submission.csv", "train.csv", "._train.csv"):
         (tmp_path / name).touch()
     (tmp_path / "loop").symlink_to(tmp_path)

@@ -1,10 +1,9 @@
-"""What a job's freshness rests on, and which results a run retires."""
+"""Which results a run renames, keeps aside and deletes."""
 
 import re
+import shutil
 
-from hideseek.io import digests
-from hideseek.running.records import Record
-from hideseek.running.retiring import drop_replaced, retire
+from hideseek.running.records import Record, retire
 from running import ROOT
 
 # Each job's outputs and inputs.
@@ -16,47 +15,67 @@ JOBS = {
     ("pictures",): ["work/answers"],
     ("report.html",): ["cv.csv", "score.csv"],
 }
+SUBMIT = [{"submission.csv", "work/answers"}]
 
 
-def finish_jobs(results):
-    (results / "work").mkdir(exist_ok=True)
+def finish_jobs(results, text="ours"):
     for outputs, inputs in JOBS.items():
         files = [results / name for name in outputs]
         for file in files:
-            file.mkdir() if file.name == "pictures" else file.write_text(file.name)
+            file = file / "1.jpg" if file.name == "pictures" else file
+            file.parent.mkdir(exist_ok=True)
+            file.write_text(text)
         record = Record.of_job(results, files[0])
-        record.complete(record.checksums(results / name for name in inputs), files)
+        sources = record.summarise(results / name for name in inputs)
+        record.complete("fingerprint", sources, files)
 
 
 def outdated(results):
     return {file.stem for file in results.glob("*.outdated")}
 
 
+def kept(results):
+    files = [*results.glob("*.edited-*"), *results.glob("*.edited-*/*")]
+    return sorted(file.read_text() for file in files if file.is_file())
+
+
 def test_a_target_outdates_only_what_depends_on_it(tmp_path):
     finish_jobs(tmp_path)
-    retire(tmp_path, [{"work/tables"}, {"cv.csv"}], is_input=lambda _: False)
+    retire(tmp_path, [{"work/tables"}, {"cv.csv"}], {}, is_input=lambda _: False)
     assert outdated(tmp_path) == {"cv.csv", "report.html"}
 
 
-def test_folders_are_retired_too_but_never_a_file_that_the_run_reads(tmp_path):
+def test_folders_are_outdated_too_but_never_a_file_that_the_run_reads(tmp_path):
     finish_jobs(tmp_path)
-    retire(tmp_path, [{"submission.csv", "work/answers"}], lambda path: path.name == "score.csv")
+    retire(tmp_path, SUBMIT, {}, is_input=lambda path: path.name == "score.csv")
     assert outdated(tmp_path) == {"submission.csv", "pictures", "report.html"}
+    finish_jobs(tmp_path, "new")
+    assert (outdated(tmp_path), kept(tmp_path)) == (set(), [])
+
+
+def test_edits_before_and_after_the_renaming_are_kept(tmp_path):
     finish_jobs(tmp_path)
-    drop_replaced(tmp_path, is_input=lambda _: False)
-    assert outdated(tmp_path) == set()
+    (tmp_path / "pictures/notes.txt").write_text("note")
+    (tmp_path / "score.csv").write_text("edit")
+    retire(tmp_path, SUBMIT, {}, is_input=lambda _: False)
+    (tmp_path / "pictures.outdated/1.jpg").write_text("same")  # The size is unchanged.
+    (tmp_path / "submission.csv.outdated").write_text("late edit")
+    finish_jobs(tmp_path, "new")
+    assert (outdated(tmp_path), kept(tmp_path)) == (set(), ["edit", "late edit", "note", "same"])
 
 
-def test_every_rule_with_a_script_keeps_a_record_of_that_script():
+def test_without_records_the_rules_tell_what_is_outdated_and_nothing_is_deleted(tmp_path):
+    finish_jobs(tmp_path)
+    shutil.rmtree(tmp_path / "work")
+    declared = {name: inputs for outputs, inputs in JOBS.items() for name in outputs}
+    retire(tmp_path, SUBMIT, declared, is_input=lambda _: False)
+    assert kept(tmp_path) == ["ours"] * 4
+    assert (tmp_path / "cv.csv").exists()
+
+
+def test_every_rule_with_a_script_checks_its_record():
     text = "\n".join(file.read_text() for file in ROOT.glob("rules/**/*.smk"))
-    rules = re.findall(r"^( *)(?:use rule (\w+) as|rule) (\w+).*:\n((?:\1    .*\n)+)", text, re.M)
-    scripts = {name: re.findall(r'/(\w+)\.py"', body) for _, _, name, body in rules}
-    checked = set()
-    for _, parent, name, body in rules:
-        for script in re.findall(r'/(\w+)\.py"', body) or scripts.get(parent, []):
-            recorded = re.search(r'run\.record\(\s*"(\w+)"(?:,\s*script="(\w+)")?', body)
-            assert recorded, name
-            assert (recorded[1], recorded[2] or name) == (name, script)
-            checked.add(script)
-    entry_scripts = set(ROOT.glob("workflow_scripts/*/*.py")) - set(digests.PACKAGE.glob("*.py"))
-    assert checked == {script.stem for script in entry_scripts} - {"__init__"}
+    rules = re.findall(r"^( *)(use rule|rule) (.*):\n((?:\1    .*\n)+)", text, re.MULTILINE)
+    scripted = {name: body for _, kind, name, body in rules if "script:" in body or kind != "rule"}
+    assert len(scripted) > 30
+    assert [name for name, body in scripted.items() if "rerun=run.if_stale(" not in body] == []

@@ -6,13 +6,17 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from dataclasses import replace
 
+import pandas as pd
 import psutil
 import pytest
 
+from hideseek.console.targets import TARGETS
 from hideseek.generate.creatures import USUAL, write_dataset
-from running import ROOT, dates, last_message, read_csv, run, start, wait_until
+from hideseek.io.sources import Source
+from running import DEFAULTS, ROOT, dates, last_message, read_csv, run, start, wait_until
 
 DATA = 'l\'été "2026" #1'
 CONFIG = {"creatures_data": DATA, "results": "my $résultats", "creatures_shards": 1, "cores": 1}
@@ -99,12 +103,49 @@ def test_another_workflow_takes_ours_in_as_a_module(solved, tmp_path):
     assert "creatures_index" in run(tmp_path, "-s", tmp_path / "Snakefile", *flags, **options)
 
 
-@pytest.mark.parametrize("results", [".", "{}/results"])
-def test_records_that_are_written_during_the_planning_are_found(tmp_path, results):
-    """Only under such paths does Snakemake list the folder of a record."""
-    config = {"spyc_data": "gone", "creatures_data": "gone", "results": results.format(tmp_path)}
-    output = run(tmp_path, "spyc_report", "creatures_report", fails=True, cores=1, **config)
-    assert "gone does not exist" in last_message(output)
+def test_a_run_that_cannot_write_never_passes_old_answers_for_new(folder):
+    (folder / DATA / "test/test_00000.png").touch()
+    shutil.rmtree(folder / "cache")
+    (folder / "cache").symlink_to("unplugged/cache")
+    output = run(folder, "creatures_submission", fails=True, **CONFIG)
+    assert "cache is a file, or a link" in last_message(output)
+    assert "Traceback" not in output
+
+
+def test_the_working_folder_as_results_hides_and_overwrites_nothing(solved, tmp_path, caplog):
+    mine = ["work/beach.png", "work/creatures/index.json", "logs/creatures_index.log"]
+    for name in mine:
+        (tmp_path / "album" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "album" / name).write_text("mine")
+    run(tmp_path / "album", "creatures_index", creatures_data=solved / DATA, results=".")
+    files = [file for file in tmp_path.rglob("*") if file.is_file()]
+    assert sum(file.read_bytes() == b"mine" for file in files) == len(mine)
+    assert Source(str(tmp_path), "pictures").names((".png", ".npz")) == ["album/work/beach.png"]
+    assert str(tmp_path / "album/cache") in caplog.text
+
+
+@pytest.mark.parametrize("recipe", ["best", "editorial"])
+def test_braces_are_text_and_planning_writes_nothing(tmp_path, recipe):
+    (tmp_path / "{a}.yaml").write_text("characters:\n  Rex {old}:\n    kind: a {big} dog\n")
+    (tmp_path / "given.csv").touch()
+    config = {key: "{a}" for key, default in DEFAULTS.items() if default is None}
+    config |= dict.fromkeys(["cache", "backbone", "distractors"], "a {b}") | {"prompt": "{c} {}"}
+    config |= {key: "given.csv" for key in config if key.endswith(("truth", "verdicts"))}
+    config |= {key: "{a}.yaml" for key in config if key.endswith("cast")}
+    config |= {"spyc_meeting_point": "{x},{y}", "spyc_sample_columns": "{a},{b},{c},{d}"}
+    config.pop("models", None)
+
+    plan = run(tmp_path, *TARGETS, "--dry-run", **config | {"recipe": recipe})
+
+    assert "rule locate_review:" in plan
+    assert {file.name for file in tmp_path.iterdir()} == {"{a}.yaml", "given.csv", ".snakemake"}
+
+
+def test_a_job_records_its_own_times(solved):
+    logs = solved / CONFIG["results"] / "logs"
+    fit, predict = (pd.read_table(next(logs.glob(f"*_{job}_*.tsv"))) for job in ("fit", "predict"))
+    assert fit.cpu_time[0] > 0.1 and 20 < fit.max_rss[0] < 2000
+    assert time.time() - 3600 < fit.start[0] < fit.start[0] + fit.s[0] < predict.start[0]
 
 
 def test_a_lock_is_kept_while_its_run_or_a_job_lives_and_no_longer(folder):
@@ -140,7 +181,7 @@ def is_job(process):
 
 def test_results_that_cannot_be_written_are_one_message(folder):
     output = run(folder, "creatures_index", fails=True, **CONFIG | {"results": "truth.csv/out"})
-    assert re.match(r"Cannot use 'truth.csv/out.*results=FOLDER", last_message(output))
+    assert re.match(r"Cannot use 'truth.csv.*results=FOLDER", last_message(output))
     assert "Traceback" not in output
 
 

@@ -44,7 +44,7 @@ def test_nothing_is_downloaded_again(upgraded):
     assert users_files(upgraded.folder) == upgraded.before
 
 
-def test_the_verdicts_are_read_and_the_old_score_is_retired(upgraded):
+def test_the_verdicts_are_read_and_the_old_results_are_kept_aside(upgraded):
     results = upgraded.folder / "results"
     rows = read_json(results / "work/spyc/verdicts.json")["rows"].values()
     assert [(row["id"], row["verdict"]) for row in rows][:2] == [
@@ -53,7 +53,9 @@ def test_the_verdicts_are_read_and_the_old_score_is_retired(upgraded):
     ]
     corrected = read_csv(results / "spyc/corrected_submission.csv")
     assert corrected.iloc[1].tolist() == ["test_0001", "raccoon", "96", "32"]
-    assert [file.name for file in results.glob("spyc/*.outdated")] == ["score.csv.outdated"]
+    assert not (results / "spyc/score.csv").exists()
+    for name in ("score.csv", "submission.csv"):
+        assert len([*results.glob(f"spyc/{name}.edited-*")]) == 1
 
 
 @pytest.mark.browser

@@ -7,7 +7,7 @@ import pytest
 
 from hideseek.errors import UserError
 from hideseek.io.cache import Cache
-from hideseek.io.sources import mark_as_output
+from hideseek.io.outputs import MARKER
 from hideseek.running.user_files import UserFiles
 
 FILES = [
@@ -30,7 +30,7 @@ def _files(tmp_path, monkeypatch):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch()
     Path("link").symlink_to("creatures")
-    mark_as_output("out")
+    Path("out", MARKER).touch()
 
 
 def refused(is_refused, setting):

@@ -14,21 +14,19 @@ rule spyc_scan:
         **SCOUT_FILES,
         scenes=rules.spyc_scenes.output[0],
         scout=rules.spyc_teach.output.scout,
-        record=run.record("spyc_scan"),
+        rerun=run.if_stale(),
     output:
         evidence=f"{WORK}/{SCOPE}/scanned/{{shard}}.npz",
         problems=f"{WORK}/{SCOPE}/scanned/{{shard}}_problems.json",
     log:
         f"{SCOPE_LOGS}/spyc_scan_{{shard}}.log",
-    benchmark:
-        f"{SCOPE_LOGS}/spyc_scan_{{shard}}.tsv"
     conda:
         ENVIRONMENT
     threads: SHARD_THREADS
     resources:
         **GPUS,
     params:
-        data=SPYC_DATA,
+        data=verbatim(SPYC_DATA),
         shards=settings.shards,
         search=SEARCH_SETTINGS,
     script:
@@ -39,13 +37,11 @@ rule spyc_calibrate:
     input:
         **FUSION_FILES,
         **all_shards(rules.spyc_scan.output),
-        record=run.record("spyc_calibrate"),
+        rerun=run.if_stale(),
     output:
         f"{WORK}/{SCOPE}/fusion.npz",
     log:
         f"{SCOPE_LOGS}/spyc_calibrate.log",
-    benchmark:
-        f"{SCOPE_LOGS}/spyc_calibrate.tsv"
     conda:
         ENVIRONMENT
     params:
@@ -60,21 +56,19 @@ rule spyc_search:
         scenes=rules.spyc_scenes.output[0],
         evidence=[rules.spyc_scan.output.evidence],
         fit=rules.spyc_calibrate.output[0],
-        record=run.record("spyc_search"),
+        rerun=run.if_stale(),
     output:
         evidence=f"{WORK}/{SCOPE}/searched/{{shard}}.npz",
         problems=f"{WORK}/{SCOPE}/searched/{{shard}}_problems.json",
     log:
         f"{SCOPE_LOGS}/spyc_search_{{shard}}.log",
-    benchmark:
-        f"{SCOPE_LOGS}/spyc_search_{{shard}}.tsv"
     conda:
         ENVIRONMENT
     threads: SHARD_THREADS
     resources:
         **GPUS,
     params:
-        data=SPYC_DATA,
+        data=verbatim(SPYC_DATA),
         shards=settings.shards,
         search=SEARCH_SETTINGS,
     script:
@@ -85,7 +79,7 @@ rule spyc_choose:
     input:
         **FUSION_FILES,
         **all_shards(rules.spyc_search.output),
-        record=run.record("spyc_choose"),
+        rerun=run.if_stale(),
     output:
         **ANSWER_FILES,
         candidates=f"{WORK}/{SCOPE}/candidates.parquet",
@@ -94,8 +88,6 @@ rule spyc_choose:
         scout=f"{RESULTS}/{SCOPE}/best/scout.csv",
     log:
         f"{SCOPE_LOGS}/spyc_choose.log",
-    benchmark:
-        f"{SCOPE_LOGS}/spyc_choose.tsv"
     localrule: True
     conda:
         ENVIRONMENT

@@ -7,15 +7,11 @@ from hideseek.spyc.missions import TABLE_SETTINGS
 
 rule spyc_download_tables:
     input:
-        record=run.record(
-            "spyc_download_tables", script="download_kaggle", downloads_to=TABLE_DOWNLOAD["folder"]
-        ),
+        rerun=run.if_stale(downloads_to=TABLE_DOWNLOAD["folder"]),
     output:
         f"{RESULTS}/spyc/downloaded_tables.json",
     log:
         f"{LOGS}/spyc_download_tables.log",
-    benchmark:
-        f"{LOGS}/spyc_download_tables.tsv"
     localrule: True  # A cluster's compute nodes may have no network.
     conda:
         ENVIRONMENT
@@ -29,15 +25,13 @@ rule spyc_download_tables:
 rule spyc_tables:
     input:
         [] if settings.spyc_data else rules.spyc_download_tables.output,
-        record=run.record("spyc_tables"),
+        rerun=run.if_stale(),
     output:
         train=f"{WORK}/spyc/train.parquet",
         test=f"{WORK}/spyc/test.parquet",
         layout=f"{WORK}/spyc/layout.json",
     log:
         f"{LOGS}/spyc_tables.log",
-    benchmark:
-        f"{LOGS}/spyc_tables.tsv"
     localrule: True
     conda:
         ENVIRONMENT
@@ -52,13 +46,11 @@ rule spyc_download_pictures:
     input:
         **rules.spyc_tables.output,
         sprites=rules.spyc_download_tables.output,
-        record=run.record("spyc_download_pictures", downloads_to=PICTURE_DOWNLOAD["folder"]),
+        rerun=run.if_stale(downloads_to=PICTURE_DOWNLOAD["folder"]),
     output:
         f"{RESULTS}/spyc/downloaded_pictures.json",
     log:
         f"{LOGS}/spyc_download_pictures.log",
-    benchmark:
-        f"{LOGS}/spyc_download_pictures.tsv"
     localrule: True
     conda:
         ENVIRONMENT
@@ -75,13 +67,11 @@ rule spyc_index:
     input:
         **rules.spyc_tables.output,
         download=[] if settings.spyc_data else rules.spyc_download_pictures.output,
-        record=run.record("spyc_index"),
+        rerun=run.if_stale(),
     output:
         f"{WORK}/spyc/index.json",
     log:
         f"{LOGS}/spyc_index.log",
-    benchmark:
-        f"{LOGS}/spyc_index.tsv"
     localrule: True
     conda:
         ENVIRONMENT
@@ -97,19 +87,17 @@ rule spyc_index:
 rule spyc_scenes:
     input:
         rules.spyc_index.output,
-        record=run.record("spyc_scenes"),
+        rerun=run.if_stale(),
     output:
         f"{WORK}/{SCOPE}/scenes.json",
     log:
         f"{SCOPE_LOGS}/spyc_scenes.log",
-    benchmark:
-        f"{SCOPE_LOGS}/spyc_scenes.tsv"
     conda:
         ENVIRONMENT
     params:
-        data=SPYC_DATA,
+        data=verbatim(SPYC_DATA),
         pictures=SPYC_PICTURES,
         every=settings.every,
-        cache=settings.cache,
+        cache=verbatim(settings.cache),
     script:
         "../../workflow_scripts/spyc/spyc_scenes.py"

@@ -6,21 +6,19 @@ rule spyc_search:
         **MODEL_FILES,
         scenes=rules.spyc_scenes.output[0],
         precisions=rules.spyc_precision.output[0],
-        record=run.record("spyc_search", script="spyc_search_editorial"),
+        rerun=run.if_stale(),
     output:
         candidates=f"{WORK}/{SCOPE}/editorial/{{shard}}.parquet",
         problems=f"{WORK}/{SCOPE}/editorial/{{shard}}_problems.json",
     log:
         f"{SCOPE_LOGS}/spyc_search_{{shard}}.log",
-    benchmark:
-        f"{SCOPE_LOGS}/spyc_search_{{shard}}.tsv"
     conda:
         ENVIRONMENT
     threads: SHARD_THREADS
     resources:
         **GPUS,
     params:
-        data=SPYC_DATA,
+        data=verbatim(SPYC_DATA),
         shards=settings.shards,
         search=SEARCH_SETTINGS,
     script:
@@ -32,13 +30,11 @@ rule spyc_choose:
         **all_shards(rules.spyc_search.output),
         agents=rules.spyc_predict.output.agents,
         mission_index=rules.spyc_index.output[0],
-        record=run.record("spyc_choose", script="spyc_choose_editorial"),
+        rerun=run.if_stale(),
     output:
         **ANSWER_FILES,
     log:
         f"{SCOPE_LOGS}/spyc_choose.log",
-    benchmark:
-        f"{SCOPE_LOGS}/spyc_choose.tsv"
     localrule: True
     conda:
         ENVIRONMENT

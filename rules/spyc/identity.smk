@@ -4,15 +4,13 @@
 rule spyc_features:
     input:
         **rules.spyc_tables.output,
-        record=run.record("spyc_features"),
+        rerun=run.if_stale(),
     output:
         train=f"{WORK}/spyc/train_features.parquet",
         test=f"{WORK}/spyc/test_features.parquet",
         geometry=f"{WORK}/spyc/geometry.json",
     log:
         f"{LOGS}/spyc_features.log",
-    benchmark:
-        f"{LOGS}/spyc_features.tsv"
     conda:
         ENVIRONMENT
     params:
@@ -26,13 +24,11 @@ rule spyc_hold_out:
     input:
         train=rules.spyc_features.output.train,
         layout=rules.spyc_tables.output.layout,
-        record=run.record("spyc_hold_out"),
+        rerun=run.if_stale(),
     output:
         f"{WORK}/spyc/held_out.parquet",
     log:
         f"{LOGS}/spyc_hold_out.log",
-    benchmark:
-        f"{LOGS}/spyc_hold_out.tsv"
     conda:
         ENVIRONMENT
     threads: 5
@@ -47,13 +43,11 @@ rule spyc_compare:
         train=rules.spyc_tables.output.train,
         layout=rules.spyc_tables.output.layout,
         best=rules.spyc_hold_out.output[0] if IS_BEST else [],
-        record=run.record("spyc_compare"),
+        rerun=run.if_stale(),
     output:
         f"{RESULTS}/spyc/cv.csv",
     log:
         f"{LOGS}/spyc_compare.log",
-    benchmark:
-        f"{LOGS}/spyc_compare.tsv"
     conda:
         ENVIRONMENT
     threads: 5
@@ -66,13 +60,11 @@ rule spyc_compare:
 rule spyc_fit:
     input:
         rules.spyc_features.output.train,
-        record=run.record("spyc_fit"),
+        rerun=run.if_stale(),
     output:
         f"{WORK}/spyc/identity.model",
     log:
         f"{LOGS}/spyc_fit.log",
-    benchmark:
-        f"{LOGS}/spyc_fit.tsv"
     conda:
         ENVIRONMENT
     script:
@@ -85,7 +77,7 @@ rule spyc_predict:
         layout=rules.spyc_tables.output.layout,
         # The editorial's model is fitted on the spot.
         model=rules.spyc_fit.output[0] if IS_BEST else [],
-        record=run.record("spyc_predict"),
+        rerun=run.if_stale(),
     output:
         table=f"{RESULTS}/spyc/identity.csv",
         agents=f"{WORK}/spyc/agents.json",
@@ -93,8 +85,6 @@ rule spyc_predict:
         prior=f"{WORK}/spyc/prior.json",
     log:
         f"{LOGS}/spyc_predict.log",
-    benchmark:
-        f"{LOGS}/spyc_predict.tsv"
     conda:
         ENVIRONMENT
     params:

@@ -23,13 +23,11 @@ rule spyc_report:
         by_eye=rules.spyc_correct.output.by_eye if HAS_VERDICTS else [],
         estimate=rules.spyc_choose.output.estimate if IS_BEST else [],
         scout=rules.spyc_choose.output.scout if IS_BEST else [],
-        record=run.record("spyc_report"),
+        rerun=run.if_stale(),
     output:
         report(f"{RESULTS}/{SCOPE}/report.html", category="Where Is Spy-C?"),
     log:
         f"{SCOPE_LOGS}/spyc_report.log",
-    benchmark:
-        f"{SCOPE_LOGS}/spyc_report.tsv"
     conda:
         ENVIRONMENT
     params:
@@ -41,8 +39,8 @@ rule spyc_report:
             "classifier": MODELS["classifier"],
         },
         every=settings.every,
-        data=SPYC_DATA,
-        cache=settings.cache,
+        data=verbatim(SPYC_DATA),
+        cache=verbatim(settings.cache),
         logs=[LOGS, SCOPE_LOGS],
         jobs=SPYC_JOBS,
     script:

@@ -13,13 +13,11 @@ rule spyc_gather:
         votes=rules.spyc_choose.output.votes if IS_BEST else [],
         scenes=rules.spyc_scenes.output[0],
         mission_index=rules.spyc_index.output[0],
-        record=run.record("spyc_gather"),
+        rerun=run.if_stale(),
     output:
         f"{WORK}/{SCOPE}/missions.json",
     log:
         f"{SCOPE_LOGS}/spyc_gather.log",
-    benchmark:
-        f"{SCOPE_LOGS}/spyc_gather.tsv"
     conda:
         ENVIRONMENT
     script:
@@ -29,19 +27,17 @@ rule spyc_gather:
 rule spyc_previews:
     input:
         rules.spyc_gather.output,
-        record=run.record("spyc_previews"),
+        rerun=run.if_stale(),
     output:
         directory(f"{RESULTS}/{SCOPE}/review_pictures"),
     log:
         f"{SCOPE_LOGS}/spyc_previews.log",
-    benchmark:
-        f"{SCOPE_LOGS}/spyc_previews.tsv"
     conda:
         ENVIRONMENT
     threads: 4
     params:
-        data=SPYC_DATA,
-        cache=settings.cache,
+        data=verbatim(SPYC_DATA),
+        cache=verbatim(settings.cache),
     script:
         "../../workflow_scripts/spyc/spyc_previews.py"
 
@@ -51,15 +47,13 @@ rule spyc_correct:
         verdicts=VERDICTS,
         missions=rules.spyc_gather.output[0],
         mission_index=rules.spyc_index.output[0],
-        record=run.record("spyc_correct"),
+        rerun=run.if_stale(),
     output:
         corrected=f"{RESULTS}/{SCOPE}/corrected_{SUBMISSION}",
         by_eye=f"{RESULTS}/{SCOPE}/by_eye.csv",
         verdicts=f"{WORK}/{SCOPE}/verdicts.json",
     log:
         f"{SCOPE_LOGS}/spyc_correct.log",
-    benchmark:
-        f"{SCOPE_LOGS}/spyc_correct.tsv"
     localrule: True
     conda:
         ENVIRONMENT
@@ -75,19 +69,17 @@ rule spyc_review_page:
         previews=rules.spyc_previews.output[0],
         mission_index=rules.spyc_index.output[0],
         verdicts=rules.spyc_correct.output.verdicts if HAS_VERDICTS else [],
-        record=run.record("spyc_review_page"),
+        rerun=run.if_stale(),
     output:
         f"{RESULTS}/{SCOPE}/review.html",
     log:
         f"{SCOPE_LOGS}/spyc_review_page.log",
-    benchmark:
-        f"{SCOPE_LOGS}/spyc_review_page.tsv"
     conda:
         ENVIRONMENT
     params:
         cast=agents.model_dump(),
         every=settings.every,
-        verdicts_file=lambda _: str(Path(VERDICTS).absolute()),
+        verdicts_file=verbatim(str(Path(VERDICTS).absolute())),
     script:
         "../../workflow_scripts/spyc/spyc_review_page.py"
 

@@ -5,13 +5,11 @@ rule spyc_score:
     input:
         answers=rules.spyc_choose.output.answers,
         truth=settings.spyc_truth or [],
-        record=run.record("spyc_score"),
+        rerun=run.if_stale(),
     output:
         f"{RESULTS}/{SCOPE}/score.csv",
     log:
         f"{SCOPE_LOGS}/spyc_score.log",
-    benchmark:
-        f"{SCOPE_LOGS}/spyc_score.tsv"
     localrule: True
     conda:
         ENVIRONMENT
@@ -26,13 +24,11 @@ rule spyc_score_identity:
         agents=rules.spyc_predict.output.agents,
         prior=rules.spyc_predict.output.prior,
         truth=settings.spyc_truth or [],
-        record=run.record("spyc_score_identity"),
+        rerun=run.if_stale(),
     output:
         f"{RESULTS}/spyc/identity_score.csv",
     log:
         f"{LOGS}/spyc_score_identity.log",
-    benchmark:
-        f"{LOGS}/spyc_score_identity.tsv"
     localrule: True
     conda:
         ENVIRONMENT

@@ -42,9 +42,13 @@ def _count_or_all(value: Any) -> Any:
     return value if value == "all" else int(value)
 
 
-def _expand_home(path: str) -> str:
+def _without_braces(path: str) -> str:
     if "{" in path or "}" in path:
-        raise ValueError("Snakemake cannot use a path with braces")
+        raise ValueError("Snakemake cannot use a path with braces here. Rename it")
+    return path
+
+
+def _expand_home(path: str) -> str:
     # Path's own raises on ~name where there is no such user.
     return str(Path(os.path.expanduser(path)))  # noqa: PTH111
 
@@ -58,20 +62,22 @@ def _must_be_a_file(path: str) -> str:
 Count = Annotated[int, Field(ge=1, strict=True)]
 Location = Annotated[str, AfterValidator(_expand_home)]
 File = Annotated[Location, AfterValidator(_must_be_a_file)]
+# For a path that becomes part of a rule's inputs or outputs, where braces mark wildcards.
+NO_BRACES = AfterValidator(_without_braces)
 Names = Annotated[list[str], BeforeValidator(_split_at_commas)]
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_min_length=1)
 
-    results: Location
+    results: Annotated[Location, NO_BRACES]
     cache: Location
-    downloads: Location
+    downloads: Annotated[Location, NO_BRACES]
     recipe: Literal["best", "editorial"] | None
     shards: Annotated[Count, Field(le=1000)]
 
     spyc_data: Location | None
-    spyc_truth: File | None
+    spyc_truth: Annotated[File, NO_BRACES] | None
     spyc_cast: File | None
     every: Count
 
@@ -107,7 +113,7 @@ class Settings(BaseModel):
     spyc_sample_columns: Annotated[Names, Field(min_length=4, max_length=4)] | None
 
     creatures_data: Location | None
-    creatures_truth: File | None
+    creatures_truth: Annotated[File, NO_BRACES] | None
     creatures_shards: Annotated[Count, Field(le=64)]
     creatures_train: str | None
     creatures_test: str | None
@@ -119,8 +125,8 @@ class Settings(BaseModel):
 
     spyc_report_cv: bool
     creatures_report_cv: bool
-    spyc_verdicts: File | None
-    locate_verdicts: File | None
+    spyc_verdicts: Annotated[File, NO_BRACES] | None
+    locate_verdicts: Annotated[File, NO_BRACES] | None
 
     demo_scenes: Count
     demo_creatures: Count

@@ -9,6 +9,7 @@ import numpy as np
 from hideseek.errors import UserError
 from hideseek.io.digests import DIGEST_LENGTH, digest, digest_bytes
 from hideseek.io.files import replacing
+from hideseek.io.outputs import make_output_folder
 
 Arrays = dict[str, np.ndarray]
 
@@ -49,6 +50,7 @@ class Cache:
         np.savez(content, allow_pickle=False, **arrays)
         # The format's own checksums leave out its list of arrays.
         content.write(digest_bytes(content.getvalue()).encode())
+        make_output_folder(self.folder.parent)
         with replacing(self._path(key)) as draft:
             draft.write_bytes(content.getvalue())
 

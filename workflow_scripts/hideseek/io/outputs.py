@@ -13,6 +13,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from hideseek.errors import UserError
 from hideseek.io.digests import DIGEST_LENGTH, digest
 from hideseek.io.files import read_json, write_json
 
@@ -100,7 +101,13 @@ def checksum(file: Path) -> str | None:
 
 def make_output_folder(folder: Path) -> None:
     """Creates a folder and marks it as ours, unless it has files or its parent is marked."""
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except FileExistsError as error:
+        raise UserError(
+            f"{Path(error.filename).absolute()} is a file, or a link to a folder that is not "
+            "there. Connect its drive, or choose another folder for the results or the cache."
+        ) from error
     if not is_marked(folder.parent) and not any(folder.iterdir()):
         (folder / MARKER).touch()
 

@@ -1,19 +1,22 @@
 """Reads a folder or a zip of the user's data in place, and never writes to it."""
 
+import logging
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from hideseek.errors import UserError, listing
 from hideseek.io.archives import Archive, refuse_past_limit, unreadable
 from hideseek.io.digests import digest
 from hideseek.io.names import ANY_SUFFIX, PICTURE_SUFFIXES, TABLE_SUFFIXES
+from hideseek.io.outputs import MARKER
+
+log = logging.getLogger(__name__)
 
 MAX_FILE_BYTES = 512 * 2**20
-# Left in our output folders, so that they are not read as data when they lie inside it.
-OUTPUT_MARKER = ".hideseek-output"
 
 
 class Source:
@@ -33,8 +36,9 @@ class Source:
         self._archive = None if self.location.is_dir() else Archive(self.location)
         self._inner: dict[str, Archive] = {}
 
-    def names(self, suffixes: tuple[str, ...]) -> list[str]:
-        loose, zipped = self._own_names(), []
+    def names(self, suffixes: tuple[str, ...], warn: bool = True) -> list[str]:
+        """Lists the files with these suffixes. With `warn`, skipped folders are logged."""
+        loose, zipped = self._own_names(warn), []
         for file in _with_suffix(loose, (".zip",)):
             with suppress(UserError):  # It may be a stray. `left_out` tells, if data is lacking.
                 members = _without_clutter(self._open_inner(file).members)
@@ -68,8 +72,9 @@ class Source:
         archive, member = self._locate(name)
         return archive.read(member, limit) if archive else read_file(self.location / name, limit)
 
-    def _own_names(self) -> list[str]:
-        return _without_clutter(self._archive.members if self._archive else _walk(self.location))
+    def _own_names(self, warn: bool = True) -> list[str]:
+        names = self._archive.members if self._archive else _walk(self.location, warn)
+        return _without_clutter(names)
 
     def _locate(self, name: str) -> tuple[Archive | None, str]:
         if self._archive is None:
@@ -110,12 +115,7 @@ def fingerprint(location: str | None, suffixes: tuple[str, ...]) -> str | None:
         source = Source(location, setting="")
     except UserError:
         return None
-    return digest([(name, source.stamp(name)) for name in source.names(suffixes)])
-
-
-def mark_as_output(folder: str) -> None:
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    Path(folder, OUTPUT_MARKER).touch()
+    return digest([(name, source.stamp(name)) for name in source.names(suffixes, warn=False)])
 
 
 def _nested(outer: Path, inner: str) -> UserError:
@@ -152,17 +152,32 @@ def _without_clutter(names: Iterable[str]) -> list[str]:
     return [name for name in names if not any(map(_is_clutter, PurePosixPath(name).parts))]
 
 
-def _walk(root: Path) -> Iterator[str]:
+def _walk(root: Path, warn: bool) -> Iterator[str]:
+    def skip(folder: str, reason: str) -> None:
+        if warn:
+            _warn_once(f"Skipped the folder {folder}: {reason}")
+
+    def skip_unreadable(error: OSError) -> None:
+        skip(error.filename, f"it cannot be read ({error.strerror}).")
+
     visited = set()
-    for folder, subfolders, files in os.walk(root, followlinks=True):
+    for folder, subfolders, files in os.walk(root, onerror=skip_unreadable, followlinks=True):
         here = Path(folder)
-        if here.resolve() in visited or (OUTPUT_MARKER in files and here != root):
+        is_output = MARKER in files and here != root
+        if is_output:
+            skip(folder, f"it is hideseek's output. To read it as data, delete its {MARKER}.")
+        if is_output or here.resolve() in visited:
             subfolders.clear()
             continue
         visited.add(here.resolve())
         subfolders[:] = sorted(name for name in subfolders if not _is_clutter(name))
         inside = here.relative_to(root)
         yield from ((inside / file).as_posix() for file in files)
+
+
+@cache
+def _warn_once(message: str) -> None:
+    log.warning("%s", message)
 
 
 def _is_clutter(name: str) -> bool:

@@ -1,1 +1,1 @@
-"""Runs the workflow safely, with logs, locks and last messages. Nothing here affects a result."""
+"""Supports the Snakefile: reruns, locks, logs and error messages. Nothing here affects a result."""

@@ -6,8 +6,12 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Iterable
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from hideseek.errors import UserError
 
 # On a full disk, every line that is logged would print a traceback.
 logging.raiseExceptions = False
@@ -53,6 +57,19 @@ def explain(error_text: str) -> str | None:
         if found := re.search(pattern, error_text):
             return found.expand(remedy)
     return None
+
+
+@contextmanager
+def exit_on_error() -> Iterator[None]:
+    """Ends Snakemake's main process at any error, with one message if the cause is known."""
+    try:
+        yield
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {explain(str(error)) or error}")
+    except Exception:
+        sys.exit(traceback.format_exc())
 
 
 def explain_at_exit(record: logging.LogRecord) -> bool:

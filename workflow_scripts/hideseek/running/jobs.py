@@ -1,29 +1,39 @@
-"""Gives every job its log, its record, and its way to fail."""
+"""Wraps each entry script: sets up its log, reports its errors, and writes its record."""
 
 import gc
 import logging
+import resource
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from hideseek.errors import UserError
+from hideseek.io.files import replacing
 from hideseek.io.terminal import wipe
 from hideseek.running.error_reporting import SUFFIX, explain, leave_error
-from hideseek.running.records import Record
+from hideseek.running.records import Record, job_fingerprint
+
+MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024  # Bytes.
 
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[logging.Logger]:
     """Runs an entry script's work, and records what its outputs were made from.
 
-    The library's messages go to the log, and all but the details to the terminal too.
+    The library's messages go to the log, and from level INFO up to the terminal too.
     """
     gc.freeze()  # Collecting the imported modules would add a tenth to a short job's time.
     log_file = snakemake.log[0]
+    # Snakemake writes a copy of the script just before it starts Python, so imports count too.
+    start = Path(sys.argv[0]).stat().st_mtime
     log = logging.getLogger("hideseek")
     log.setLevel(logging.DEBUG)
     log.propagate = False
@@ -36,6 +46,7 @@ def job(snakemake: Any) -> Iterator[logging.Logger]:
         Path(log_file).with_suffix(SUFFIX).unlink(missing_ok=True)  # An earlier attempt's.
         with _recorded(snakemake):
             yield log
+            _write_usage(usage_file(log_file), start)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     except UserError as error:
@@ -51,21 +62,41 @@ def job(snakemake: Any) -> Iterator[logging.Logger]:
 
 @contextmanager
 def _recorded(snakemake: Any) -> Iterator[None]:
-    path = snakemake.input.get("record")
-    if path is None:  # Another workflow has replaced this rule's inputs.
+    if snakemake.input.get("rerun") is None:  # Another workflow has replaced this rule's inputs.
         yield
         return
-    record = Record.at(path)
-    record.begin()
-    inputs = record.checksums(file for file in snakemake.input if file != path)
+    logs = next(folder for folder in Path(snakemake.log[0]).parents if folder.name == "logs")
+    record = Record.of_job(logs.parent, snakemake.output[0])
+    script = Path(str(sys.modules["__main__"].__file__))
+    fingerprint = job_fingerprint(script, dict(snakemake.params.items()))
+    inputs = record.summarise(snakemake.input)
     yield
-    record.complete(inputs, snakemake.output)
+    record.complete(fingerprint, inputs, list(snakemake.output))
 
 
-@contextmanager
-def reading_settings() -> Iterator[None]:
-    """Ends the Snakefile with one message at a mistake, which would otherwise be a traceback."""
-    try:
-        yield
-    except UserError as error:
-        sys.exit(f"Error: {error}")
+def usage_file(log_file: str) -> Path:
+    return Path(log_file).with_suffix(".tsv")
+
+
+def _write_usage(path: Path, start: float) -> None:
+    """Writes the job's times and peak memory, under the column names of Snakemake's benchmarks.
+
+    Snakemake's own are sampled up to 30 seconds apart, and are all zero on macOS.
+    """
+    own, ended = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    cpu_seconds = own.ru_utime + own.ru_stime + ended.ru_utime + ended.ru_stime
+    peak_bytes = max(own.ru_maxrss, ended.ru_maxrss) * MAXRSS_UNIT
+    for worker in psutil.Process().children(recursive=True):  # joblib keeps its workers alive.
+        with suppress(psutil.Error):
+            cpu_seconds += sum(worker.cpu_times()[:2])
+            peak_bytes += worker.memory_info().rss
+    seconds = max(0, time.time() - start)
+    columns = {
+        "s": f"{seconds:.3f}",
+        "h:m:s": str(timedelta(seconds=int(seconds))),
+        "max_rss": f"{peak_bytes / 2**20:.2f}",
+        "cpu_time": f"{cpu_seconds:.2f}",
+        "start": f"{start:.3f}",
+    }
+    with replacing(path) as draft:
+        draft.write_text("\t".join(columns) + "\n" + "\t".join(columns.values()) + "\n")

@@ -1,101 +1,118 @@
-"""Each job leaves a record with its results, which says what they were made from.
+"""Stores what each job's outputs were made from, and renames outputs that are out of date.
 
-The workflow writes the fingerprint that it wants into the record before the job starts. The job
-adds the checksums of its inputs and outputs once it has succeeded. Results are fresh only while
-all of these still hold, whatever the files' dates or Snakemake's own metadata say.
+A job that succeeds writes a record to results/work/records/: a fingerprint of its code and params,
+and the checksums of its inputs and outputs. It is up to date only while all of these still hold,
+whatever the files' dates or Snakemake's own metadata say.
 """
 
-import hashlib
+import json
 import os
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from hideseek.io.digests import DIGEST_LENGTH, digest
+from hideseek.io.digests import code_digest, digest
 from hideseek.io.files import read_json, write_json
+from hideseek.io.outputs import Checksums, checksum, checksums, keep_aside, remove
 
 WORK = "work"
 RECORDS = f"{WORK}/records"
-# Each record has a folder of its own. Snakemake lists a folder only once, and would take the
-# records that are written there afterwards for missing.
-RECORD = "record.json"
+OUTDATED = ".outdated"
 
 
 class Record:
-    """Holds one job's record. Files are named from the results folder, which can move."""
+    """One job's record. Files are named relative to the results folder, which may be moved."""
 
     def __init__(self, results: Path, path: Path) -> None:
-        self.path = path
-        self._results = results
+        self._results, self.path = results, path
         try:
-            self._fields: dict[str, Any] = read_json(path)
-        except (OSError, ValueError):
-            self._fields = {}
+            fields: dict[str, Any] = read_json(path)
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            fields = {}
+        self.fingerprint: str | None = fields.get("fingerprint")
+        self.inputs: dict[str, str | None] = fields.get("inputs", {})
+        self.outputs: dict[str, str | None] = fields.get("outputs", {})
+        # Every result that the job has written, under another recipe too, file by file.
+        self.written: dict[str, Checksums] = fields.get("written") or {
+            name: {".": value} for name, value in self.outputs.items()
+        }
 
     @classmethod
     def of_job(cls, results: Path, first_output: str) -> "Record":
         name = os.path.relpath(first_output, results).replace("/", "--")
-        return cls(results, results / RECORDS / f"{name}.job" / RECORD)
-
-    @classmethod
-    def at(cls, path: str) -> "Record":
-        return cls(Path(path).parents[len(Path(RECORDS).parts) + 1], Path(path))
-
-    @classmethod
-    def all_in(cls, results: Path) -> Iterator["Record"]:
-        return (cls(results, path) for path in (results / RECORDS).glob(f"*/{RECORD}"))
-
-    @property
-    def inputs(self) -> dict[str, str | None]:
-        return self._fields.get("inputs", {})
-
-    @property
-    def outputs(self) -> dict[str, str | None]:
-        return self._fields.get("outputs", {})
+        return cls(results, results / RECORDS / f"{name}.job/record.json")
 
     def holds(self, fingerprint: str, inputs: Iterable[str], outputs: Iterable[str]) -> bool:
-        """Returns whether the job made these outputs, as they are now, from just these sources."""
+        """Returns whether the job made the outputs, as they are now, from exactly these sources."""
         return (
-            self._fields.get("fingerprint") == fingerprint
-            and self._fields.get("request") is None
-            and self.inputs == self.checksums(inputs)
-            and self.outputs == self.checksums(outputs)
+            self.fingerprint == fingerprint
+            and self.inputs == self.summarise(inputs)
+            and self.outputs == self.summarise(outputs)
         )
 
-    def request(self, fingerprint: str) -> None:
-        """Asks for the job to run. Snakemake ignores a newer input with the same content."""
-        self._write(fingerprint=fingerprint, request=os.urandom(8).hex())
+    def complete(
+        self, fingerprint: str, inputs: Mapping[str, str | None], outputs: list[str]
+    ) -> None:
+        """Records a success. `inputs` is what `summarise` returned when the job started."""
+        summaries = self.summarise(outputs)
+        for name in filter(is_result, summaries):
+            remove(self._results / f"{name}{OUTDATED}", self.written.get(name, {}))
+            self.written[name] = checksums(self._results / name)
+        fields = {"inputs": inputs, "outputs": summaries, "written": self.written}
+        write_json({"fingerprint": fingerprint} | fields, self.path)
 
-    def begin(self) -> None:
-        """Forgets the old outputs' checksums, so that a killed job's files do not look edited."""
-        self._write(request="running", outputs=dict.fromkeys(self.outputs))
-
-    def complete(self, inputs: dict[str, str | None], outputs: Iterable[str]) -> None:
-        """Notes the job's success. `inputs` holds the checksums from when it started."""
-        self._write(request=None, inputs=inputs, outputs=self.checksums(outputs))
-
-    def checksums(self, files: Iterable[str]) -> dict[str, str | None]:
-        return {os.path.relpath(file, self._results): checksum(Path(file)) for file in files}
-
-    def _write(self, **changes: object) -> None:
-        self._fields |= changes
-        write_json(self._fields, self.path)
+    def summarise(self, files: Iterable[str]) -> dict[str, str | None]:
+        """Returns each file's checksum. For speed, a folder's covers only names and sizes."""
+        return {os.path.relpath(file, self._results): _summary(Path(file)) for file in files}
 
 
-def checksum(path: Path) -> str | None:
-    """Returns a digest of a file's content, or of the names and sizes of a folder's files."""
-    try:
-        if path.is_dir():
-            files = (file for file in sorted(path.rglob("[!.]*")) if file.is_file())
-            return digest([(str(file.relative_to(path)), file.stat().st_size) for file in files])
-        status = path.stat()
-        return _file_checksum(path, status.st_ino, status.st_size, status.st_ctime_ns)
-    except OSError:
-        return None
+def job_fingerprint(script: Path, params: Mapping[str, object]) -> str:
+    return digest(code_digest(script), json.dumps(params, sort_keys=True, default=str))
 
 
-@cache
-def _file_checksum(path: Path, *state: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:DIGEST_LENGTH]
+def retire(
+    results: Path,
+    remade: Iterable[set[str]],
+    declared: Mapping[str, Iterable[str]],
+    is_input: Callable[[Path], bool],
+) -> None:
+    """Adds .outdated to the results that are about to be made again, and to those made from them.
+
+    Otherwise an old score would stay beside a new submission, and an old submission after a failed
+    run. `remade` has the outputs of each job that will run. A job that writes only to work/
+    outdates nothing: other results stay true to the settings that they were made with.
+    `declared` has the inputs of each output according to the rules, for outputs without a record.
+    """
+    records = read_records(results)
+    sources = {**declared, **{name: record.inputs for record in records for name in record.outputs}}
+    stale = {name for outputs in remade if any(map(is_result, outputs)) for name in outputs}
+    while more := {name for name in sources.keys() - stale if not stale.isdisjoint(sources[name])}:
+        stale |= more
+
+    written = {name: files for record in records for name, files in record.written.items()}
+    for name in sorted(filter(is_result, stale)):
+        path, outdated = results / name, results / f"{name}{OUTDATED}"
+        if is_input(path) or is_input(outdated):
+            continue
+        keep_aside(path, written.get(name, {}))
+        if path.exists():
+            remove(outdated, written.get(name, {}))
+            path.rename(outdated)
+
+
+def read_records(results: Path) -> list[Record]:
+    """Returns all records in a results folder, the oldest first."""
+    files = sorted((results / RECORDS).glob("*/record.json"), key=os.path.getmtime)
+    return [Record(results, file) for file in files]
+
+
+def is_result(name: str) -> bool:
+    """Returns whether an output is meant for the user, unlike the intermediate files in work/."""
+    return not name.startswith((f"{WORK}/", "../"))
+
+
+def _summary(path: Path) -> str | None:
+    if not path.is_dir():
+        return checksum(path)
+    files = (file for file in sorted(path.rglob("[!.]*")) if file.is_file())
+    return digest([(str(file.relative_to(path)), file.stat().st_size) for file in files])

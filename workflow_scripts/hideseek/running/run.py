@@ -1,149 +1,181 @@
-"""Tells which jobs of a run are stale, and does what is needed before and after them."""
+"""Decides which jobs are out of date, and prepares the results folder when a run starts."""
 
-import inspect
-import json
 import os
-import tempfile
+import shlex
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
+
+from snakemake.io import strip_wildcard_constraints
 
 from hideseek.config import Settings
-from hideseek.io.digests import code_digest, digest
-from hideseek.io.sources import mark_as_output
-from hideseek.running.error_reporting import take_errors
-from hideseek.running.jobs import reading_settings
+from hideseek.io.outputs import is_marked, keep_aside, make_output_folder
+from hideseek.running.error_reporting import exit_on_error, take_errors
+from hideseek.running.jobs import usage_file
 from hideseek.running.locks import CLUSTER, RunLock
-from hideseek.running.records import WORK, Record
-from hideseek.running.retiring import drop_replaced, retire
+from hideseek.running.records import OUTDATED, WORK, Record, is_result, job_fingerprint, retire
 from hideseek.running.user_files import UserFiles
-
-SNAKEMAKES_FOLDER = Path(".snakemake")
 
 
 class Run:
-    """`workflow` and `rules` are the Snakefile's objects, and `scripts` holds the entry scripts."""
+    """One call of Snakemake. `workflow` is the Snakefile's object of that name."""
 
-    def __init__(self, workflow: Any, rules: Any, settings: Settings, scripts: Path) -> None:
-        self._workflow, self._rules, self._scripts = workflow, rules, scripts
+    def __init__(self, workflow: Any, settings: Settings) -> None:
+        self._workflow = workflow
         self._results, self._cache = Path(settings.results), Path(settings.cache)
         self._downloads = Path(settings.downloads)
-        self._download_notes: set[str] = set()
+        self._download_outputs: set[str] = set()
         self._user_files = UserFiles(settings.user_files())
         self._user_files.check_folder(self._results, "results")
         self._user_files.check_folder(self._cache, "cache")
 
-    def record(
-        self,
-        rule: str,
-        script: str | None = None,
-        downloads_to: str | None = None,
-        is_usable: Callable[[Path], bool] | None = None,
-    ) -> Callable[[Any], str]:
-        """Returns the input function that keeps a rule fresh: `record=run.record("RULE")`.
+    def if_stale(
+        self, downloads_to: str | None = None, is_usable: Callable[[Path], bool] = lambda _: True
+    ) -> Callable[[Any], list[str]]:
+        """Returns an input function that forces a job whose record no longer holds.
 
-        The input is the job's `Record`. Where that no longer holds it is rewritten, and a newer
-        input makes Snakemake run the job under any flags.
-
-        `script` names the entry script, if it is not named as the rule. `downloads_to` is a folder
-        that the job fills besides its outputs. `is_usable` is a further test of the first output.
+        It adds no input. A missing input would not do: Snakemake makes one only for a job that has
+        another reason to run. `downloads_to` is a folder that the job fills besides its outputs.
+        `is_usable` is a further test of the first output.
         """
 
-        def record_of_job(wildcards: Any) -> str:
-            declared = getattr(self._rules, rule)
-            outputs = _files(declared.output, wildcards)
-            record = Record.of_job(self._results, outputs[0])
+        def force_if_stale(wildcards: Any) -> list[str]:
             if not self._workflow.is_main_process:  # A cluster's job reads the Snakefile again.
-                return str(record.path)
-            with reading_settings():
-                if downloads_to:
-                    self._user_files.check_download(Path(downloads_to), self._downloads)
-                    self._download_notes.update(outputs)
-                for file in (*outputs, *_files(declared.log, wildcards), str(record.path)):
-                    self._user_files.check_output(Path(file), self._results)
+                return []
+            # Snakemake would ignore an exception here, and take existing outputs as up to date.
+            with exit_on_error():
+                rule = next(rule for rule in self._rules() if rule.input.rerun is force_if_stale)
+                outputs = _files(rule.output, wildcards)
+                self._check_places(outputs, _files(rule.log, wildcards), downloads_to)
                 if self._runs_jobs:
-                    self._lock.join()
+                    self._lock.join()  # Snakemake looks for locks before it calls any handler.
+                if not (self._is_fresh(rule, wildcards, outputs) and is_usable(Path(outputs[0]))):
+                    self._workflow.dag.forcefiles.update(outputs)  # As --forcerun does.
+            return []
 
-                others = (item for item in declared.input if item is not declared.input.record)
-                [code] = self._scripts.glob(f"*/{script or rule}.py")
-                fingerprint = digest(code_digest(code), _params(declared.params, wildcards))
-                is_fresh = record.holds(fingerprint, _files(others, wildcards), outputs)
-                if is_fresh and (is_usable is None or is_usable(Path(outputs[0]))):
-                    return str(record.path)
-                return self._request(record, fingerprint, outputs)
+        return force_if_stale
 
-        return record_of_job
+    def _check_places(self, outputs: list[str], logs: list[str], downloads_to: str | None) -> None:
+        if downloads_to:
+            self._user_files.check_download(Path(downloads_to), self._downloads)
+            self._download_outputs.update(outputs)
+        for file in (*outputs, *logs, *(f"{output}{OUTDATED}" for output in outputs)):
+            self._user_files.check_output(Path(file), self._results)
+
+    def _is_fresh(self, rule: Any, wildcards: Any, outputs: list[str]) -> bool:
+        inputs = _files((item for item in rule.input if item is not rule.input.rerun), wildcards)
+        params = {
+            name: value(wildcards) if callable(value) else value
+            for name, value in rule.params.items()
+        }
+        fingerprint = job_fingerprint(Path(str(rule.basedir), rule.script), params)
+        return Record.of_job(self._results, outputs[0]).holds(fingerprint, inputs, outputs)
 
     def remakes(self, file: str) -> bool:
         return any(file in job.output for job in self._workflow.dag.needrun_jobs())
 
     def start(self, also_outdated: Iterable[str] = ()) -> None:
-        """Retires the results that this run is going to replace."""
-        remade = [list(job.output) for job in self._workflow.dag.needrun_jobs()]
+        """Locks the output folders, and moves aside the files that jobs are about to replace."""
         if not self._runs_jobs:
             return
-        with reading_settings():
+        jobs = [job for job in self._workflow.dag.needrun_jobs() if job.rule in self._rules()]
+        with exit_on_error():
             self._lock.join()
-            self._claim([file for outputs in remade for file in outputs])
-        if not self._workflow.local_exec:
-            self._lock.note(CLUSTER)
-        self.errors()  # Those of a killed run are not this run's.
-        # Checking a download again outdates nothing.
-        made = [outputs for outputs in remade if self._download_notes.isdisjoint(outputs)]
-        names = [set(self._names(outputs)) for outputs in (*made, also_outdated)]
-        retire(self._results, names, self._is_input)
-
-    def finish(self) -> None:
-        drop_replaced(self._results, self._is_input)
+            self._claim_folders(jobs)
+            if not self._workflow.local_exec:
+                self._lock.note(CLUSTER)
+            self.errors()  # Discards those of a killed run.
+            for job in jobs:
+                self._keep_users_files(job)
+            # Checking a download again outdates nothing.
+            remade = [job.output for job in jobs if self._download_outputs.isdisjoint(job.output)]
+            retire(
+                self._results,
+                remade=[set(self._names(files)) for files in (*remade, also_outdated)],
+                declared=self._declared_inputs(),
+                is_input=lambda path: bool(self._user_files.held_by(path)),
+            )
 
     def errors(self) -> list[str]:
-        """Takes the messages that this run's jobs left. Another run may be writing beside them."""
+        """Returns and deletes the messages that this run's failed jobs left."""
         return take_errors({log for job in self._workflow.dag.jobs for log in job.log})
 
-    def _request(self, record: Record, fingerprint: str, outputs: list[str]) -> str:
-        if not self._runs_jobs:
-            return self._stand_in.name
-        # The record is what the job is told, so another run must not rewrite it meanwhile.
-        self._claim(outputs)
-        record.request(fingerprint)
-        dates = [Path(file).stat().st_mtime for file in outputs if Path(file).exists()]
-        if dates and max(dates) >= record.path.stat().st_mtime:  # Another machine's clock set them.
-            os.utime(record.path, (max(dates) + 2,) * 2)
-        return str(record.path)
-
-    def _claim(self, outputs: Iterable[str]) -> None:
+    def _claim_folders(self, jobs: list[Any]) -> None:
         """Snakemake's own lock is not enough: any run that ends removes the others' locks too."""
-        mark_as_output(str(self._results))
-        mark_as_output(str(self._cache))
-        names = (name.removeprefix(f"{WORK}/") for name in self._names(outputs))
-        self._lock.claim({self._results / WORK / name.split("/")[0] for name in names})
+        outputs = self._names(file for job in jobs for file in job.output)
+        logs = self._names(file for job in jobs for file in job.log)
+        for folder in (self._cache, self._results, self._results / WORK):
+            make_output_folder(folder)
+        for name in {*outputs, *logs}:
+            make_output_folder(self._top_folder(name))
+        problems = {name.removeprefix(f"{WORK}/").split("/")[0] for name in outputs}
+        self._lock.claim({self._results / WORK / problem for problem in problems})
 
-    def _names(self, files: Iterable[str]) -> list[str]:
+    def _keep_users_files(self, job: Any) -> None:
+        """Snakemake deletes a job's outputs when it starts, and the job overwrites its logs."""
+        record = Record.of_job(self._results, job.output[0])
+        outputs = self._names(job.output)
+        for name in self._names(self._download_outputs.intersection(job.output)):
+            keep_aside(self._results / name, record.written.get(name, {}))
+        if is_marked(self._results) or record.path.exists():
+            return
+        # With results=., work/ and logs/ may be folders of the user's.
+        logs = self._names([*job.log, *map(usage_file, job.log)])
+        for name in [*logs, *(name for name in outputs if not is_result(name))]:
+            if not is_marked(self._top_folder(name)):
+                keep_aside(self._results / name, {})
+
+    def _declared_inputs(self) -> dict[str, list[str]]:
+        return {
+            output: self._names(item for item in rule.input if not callable(item))
+            for rule in self._rules()
+            for output in self._names(rule.output)
+        }
+
+    def _rules(self) -> list[Any]:
+        return [rule for rule in self._workflow.rules if rule.input.get("rerun")]
+
+    def _names(self, files: Iterable[str | Path]) -> list[str]:
+        """Returns the files that lie in the results folder, relative to it."""
         names = (os.path.relpath(file, self._results) for file in files)
         return [name for name in names if not name.startswith("../")]
 
-    def _is_input(self, path: Path) -> bool:
-        return bool(self._user_files.held_by(path))
+    def _top_folder(self, name: str) -> Path:
+        return self._results / name.split("/")[0]
 
     @property
     def _runs_jobs(self) -> bool:
-        """It is false in a dry run, and for --report, --summary, --touch and the like."""
+        """False in a dry run, and for --report, --summary, --touch and the like."""
         workflow = self._workflow
         return workflow.executor_plugin is not None and not (workflow.dryrun or workflow.touch)
 
     @cached_property
     def _lock(self) -> RunLock:
-        return RunLock(SNAKEMAKES_FOLDER)
+        return RunLock(Path(".snakemake"))
 
-    @cached_property
-    def _stand_in(self) -> IO[bytes]:
-        """A new temporary file, which shows a job as stale where no record may be written."""
-        return tempfile.NamedTemporaryFile(prefix="hideseek-outdated-")
+
+def verbatim(value: object) -> Callable[[Any], object]:
+    """Wraps a param that holds a user's text, in which Snakemake would take braces as wildcards."""
+    return lambda _: value
+
+
+class _QuotedInCommands(str):
+    """A path that is quoted when it is formatted into a command, and is plain everywhere else."""
+
+    def __format__(self, specification: str) -> str:
+        return shlex.quote(str(self))
+
+
+def quote_pythons_path() -> None:
+    """Lets jobs start from a Python whose path has a space, which Snakemake leaves unquoted."""
+    if shlex.quote(sys.executable) != sys.executable:
+        sys.executable = _QuotedInCommands(sys.executable)
 
 
 def _files(declared: Iterable[Any], wildcards: Any) -> list[str]:
-    """Returns the files that a rule's patterns and input functions stand for."""
+    """Expands a rule's file patterns and input functions for one job."""
     files = []
     for item in declared:
         if callable(item):
@@ -153,15 +185,5 @@ def _files(declared: Iterable[Any], wildcards: Any) -> list[str]:
         elif isinstance(item, list):
             files += _files(item, wildcards)
         else:
-            files.append(str(item).format(**dict(wildcards.items())))
+            files.append(strip_wildcard_constraints(str(item)).format(**dict(wildcards.items())))
     return files
-
-
-def _params(declared: Any, wildcards: Any) -> str:
-    """Returns a rule's params as text, but for those that follow from its files or resources."""
-    values = {
-        name: value(wildcards) if callable(value) else value
-        for name, value in declared.items()
-        if not callable(value) or len(inspect.signature(value).parameters) == 1
-    }
-    return json.dumps(values, default=str)

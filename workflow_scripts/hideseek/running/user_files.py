@@ -5,7 +5,8 @@ from pathlib import Path
 
 from hideseek.errors import UserError
 from hideseek.io.names import PICTURE_SUFFIXES, TABLE_SUFFIXES
-from hideseek.io.sources import OUTPUT_MARKER, Source
+from hideseek.io.outputs import is_marked
+from hideseek.io.sources import Source
 
 
 class UserFiles:
@@ -59,9 +60,10 @@ class UserFiles:
 
 
 def _holds_data(folder: Path) -> bool:
-    if not folder.is_dir() or (folder / OUTPUT_MARKER).exists():
+    if not folder.is_dir() or is_marked(folder):
         return False
-    return bool(Source(str(folder), setting="").names(PICTURE_SUFFIXES + TABLE_SUFFIXES))
+    source = Source(str(folder), setting="")
+    return bool(source.names(PICTURE_SUFFIXES + TABLE_SUFFIXES, warn=False))
 
 
 def _ancestry(path: Path) -> list[tuple[int, int]]:

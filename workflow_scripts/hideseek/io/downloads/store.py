@@ -13,7 +13,8 @@ from filelock import FileLock
 from hideseek.errors import UserError
 from hideseek.io.digests import digest
 from hideseek.io.files import read_json, write_json
-from hideseek.io.sources import file_stamp, mark_as_output
+from hideseek.io.outputs import make_output_folder
+from hideseek.io.sources import file_stamp
 
 log = logging.getLogger(__name__)
 
@@ -88,9 +89,9 @@ def open_store(folder: str) -> Iterator[DownloadStore]:
     """Locks the folder, so that another run that downloads into it waits for this one."""
     store = DownloadStore(Path(folder))
     try:
+        make_output_folder(store.folder.parents[1])
+        make_output_folder(store.folder.parent)
         store.hidden.mkdir(parents=True, exist_ok=True)
-        # On `downloads`, so that a user's copy of `downloads/spyc` does not take the mark along.
-        mark_as_output(str(store.folder.parents[1]))
         with FileLock(store.hidden / "lock"):
             yield store
     except OSError as error:
