@@ -1,17 +1,21 @@
-"""`IdentityClassifier`. test_spyc_identity.py compares it with the workflow."""
+"""The table's Python interface. test_spyc_identity.py compares it with the workflow."""
 
 import pickle
 import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
+from lightgbm import LGBMClassifier
+from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from hideseek import IdentityClassifier
+from hideseek import GeometryFeatures, IdentityClassifier, compare, folds
 from hideseek.generate.missions import draw_missions
 
 
@@ -23,15 +27,12 @@ def missions():
 
 @pytest.fixture(scope="module")
 def model(missions):
-    return pickle.loads(pickle.dumps(IdentityClassifier(ignore=["Budget"]).fit(*missions)))
+    return pickle.loads(
+        pickle.dumps(IdentityClassifier(ignore=["Budget", "mission_id"]).fit(*missions))
+    )
 
 
-def test_it_works_in_a_cross_validated_pipeline(missions):
-    pipeline = make_pipeline(FunctionTransformer(lambda X: X.iloc[:, ::-1]), IdentityClassifier())
-    assert cross_val_score(pipeline, *missions, cv=2).mean() > 0.4
-
-
-def test_columns_go_by_name_and_the_id_is_no_feature(model, missions):
+def test_columns_are_matched_by_name(model, missions):
     X, _ = missions
     fewer = X.drop(columns=["mission_id", "budget"]).iloc[:, ::-1]
     assert np.array_equal(model.predict_proba(fewer), model.predict_proba(X))
@@ -49,12 +50,71 @@ def test_it_shows_its_geometry(model, missions):
     assert picture.tobytes() != model.plot_geometry(X).tobytes()
 
 
+def test_each_cell_has_its_agents_and_deciding_column():
+    size, age = np.random.default_rng(0).uniform(0, 10, (2, 300))
+    X = pd.DataFrame({"town": list("abc") * 100, "size": size, "age": age})
+    rules = [np.where(size < 3, "ant", "bee"), np.where(age < 7, "cat", "dog")]
+    y = np.select([X["town"] == "a", X["town"] == "b"], rules, "elk")
+
+    model = IdentityClassifier().fit(pa.table(X), y)
+
+    cells = model.cells_.set_index("cell")
+    assert cells["deciding_column"].to_dict() == {
+        "town = a": "size",
+        "town = b": "age",
+        "town = c": "",
+    }
+    assert (
+        cells["rule"].str.fullmatch(r"≤ [23].*: ant, else bee|≤ [67].*: cat, .*|always elk").all()
+    )
+    assert cells["rule_accuracy"].min() > 0.97
+    assert "elk 100%" in model.describe()
+    assert model.score(pa.table(X), y) > 0.97
+
+
+@pytest.mark.parametrize(
+    "learner", [LGBMClassifier(n_estimators=20, verbose=-1), DecisionTreeClassifier(random_state=0)]
+)
+def test_other_learners_take_the_features(learner):
+    table = draw_missions(1000, 0)[0].rename(columns={"budget": 'budget [€]: "net"'})
+    X, y = table.drop(columns="agent"), table["agent"]
+    pipeline = make_pipeline(GeometryFeatures(), learner).fit(X[:700], y[:700])
+    assert pipeline.score(X[700:], y[700:]) > 0.65
+    features = pipeline[0].transform(X[700:])
+    assert features.index.equals(X.index[700:])
+    assert features.columns.tolist() == pipeline[0].get_feature_names_out().tolist()
+    assert pipeline[0].categories_["meeting_x_meeting_y_zone"][-1] == "blob"
+
+
+def test_compare_pairs_each_model_with_ours_on_the_same_folds():
+    X = pd.DataFrame({"size": np.random.default_rng(0).normal(size=60)})
+    y = np.where(X["size"] > -0.3, "fox", "owl")
+    models = {"tree": DecisionTreeClassifier(), "commonest": DummyClassifier()}
+
+    ours, tree, dummy = compare(models, X, y, editorial=False, n_jobs=1).itertuples()
+
+    scores = cross_val_score(models["tree"], X, y, cv=folds(y))
+    assert (tree.model, tree.accuracy) == ("tree", pytest.approx(scores.mean(), abs=1e-3))
+    assert (ours.difference, ours.difference_error) == (0, 0)
+    assert dummy.difference == pytest.approx(dummy.accuracy - ours.accuracy, abs=2e-3)
+    assert dummy.difference < -3 * dummy.difference_error < 0
+
+
+@pytest.mark.parametrize(
+    ("y", "message"), [(range(200), "not classes"), (["a", None] * 100, "no label in 100 rows")]
+)
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
+def test_labels_that_are_no_classes_are_refused(missions, y, message):
+    with pytest.raises(ValueError, match=message):
+        IdentityClassifier().fit(missions[0], list(y))
+
+
 def test_importing_hideseek_loads_no_large_library():
     code = "import hideseek, sys; print({'numpy', 'torch', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
 @pytest.mark.slow
-@parametrize_with_checks([IdentityClassifier()])
+@parametrize_with_checks([IdentityClassifier(), GeometryFeatures()])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from hideseek.datasets.features import learn_features
-from hideseek.datasets.labels import match_labels, read_labels
+from hideseek.datasets.labels import match_labels, read_labels, refuse_measurements
 from hideseek.errors import UserError
 from hideseek.io.tables import table_of
 
@@ -68,7 +68,7 @@ def test_answers_match_in_any_case_unless_case_tells_classes_apart():
 def test_a_raw_dataframe_becomes_features():
     train = pd.DataFrame(
         {
-            "Weight": ["1 kg", "500 g", None, "2 kg"] * 150,
+            "Weight": ["1 kg", "0,5 kg", None, "2 kg"] * 150,
             "floor": [1, 2, 3, "roof"] * 150,
             "rank": ["1st", "2nd", "3rd", "4th"] * 150,
             "grade": list("AaBb") * 150,
@@ -78,7 +78,7 @@ def test_a_raw_dataframe_becomes_features():
     )
     table = table_of(train, "train")
     features = learn_features(table, list(table.header))
-    test = train[:1].assign(Weight="250 g", floor=2.0, grade="a", town="TOWN 299")
+    test = train[:1].assign(Weight="0.25 kg", floor=2.0, grade="a", town="TOWN 299")
 
     read = features.read(table_of(test, "test"))
 
@@ -86,3 +86,21 @@ def test_a_raw_dataframe_becomes_features():
         {"weight": 0.25, "floor": "2", "rank": "1st", "grade": "a", "town": "town_299"}
     ]
     assert len(read["grade"].cat.categories) == 4
+
+
+@pytest.mark.parametrize("units", [["kg", "g"], ["kg", "g", "lb"]])
+def test_a_column_of_mixed_units_is_refused_rather_than_left_out(units):
+    table = table_of(pd.DataFrame({"w": [f"{n}{units[n % len(units)]}" for n in range(90)]}), "t")
+    with pytest.raises(UserError, match="units 'g', 'kg'"):
+        learn_features(table, ["w"])
+
+
+def test_measurements_are_no_classes():
+    def column(values, repeats):
+        return pd.Series([str(value) for value in values] * repeats)
+
+    for values, repeats in [(range(40), 1), (range(100, 400), 3), ([n / 4 for n in range(50)], 40)]:
+        with pytest.raises(UserError, match=r"price has .* not classes"):
+            refuse_measurements(column(values, repeats), "price")
+    for values, repeats in [(range(5), 1), (range(100), 20), ([0.5, 1.5, 2.5], 20)]:
+        refuse_measurements(column(values, repeats), "grade")

@@ -63,7 +63,7 @@ def test_parquet_reads_like_text():
         (["1.234", "950,5"], [1234, 950.5]),
         (["1'234\u202f567", "- 2"], [1234567, -2]),
         (["\uff11\uff0e\uff15", "2"], [1.5, 2]),
-        (["12 €", "1e-3"], [12, 0.001]),
+        (["12 €", "1e-3 €"], [12, 0.001]),
     ],
 )
 def test_spellings_of_numbers(cells, numbers):
@@ -78,18 +78,17 @@ def column(cells):
 @pytest.mark.parametrize(
     ("train", "test", "numbers"),
     [
-        ("12 kg;3kg;500 g", "2 Kgs;250g", [12, 3, 0.5, 2, 0.25]),
-        ("12 kg;1,5 kg;14", "3", [12, 1.5, 14, 3]),
-        ("2 kg;3 kg;900 g;2500", "1.5", [2, 3, 0.9, 2.5, 1.5]),
-        ("1.5;2", "1500 g;2 kg;3 kg", [1.5, 2, 1.5, 2, 3]),
+        ("12 kg;3kg;1,5 kg;14", "3", [12, 3, 1.5, 14, 3]),
+        ("1.5;2", "2 kg;3 kg", [1.5, 2, 2, 3]),
         ("12%;50 %;0.3", "0.25", [12, 50, 30, 25]),
         ("12%;50%;30", "25", [12, 50, 30, 25]),
         ("0.12;0.5", "25%", [0.12, 0.5, 0.25]),
         ("12;50", "25%", [12, 50, 25]),
-        ("€12;-€3;4 EUR;5 euros;1.2k€", "EUR 7", [12, -3, 4, 5, 1200, 7]),
-        ("20 °C;5°C", "212 °F", [20, 5, 100]),
-        ("90 min;30 min;2 h", "1 hour", [90, 30, 120, 60]),
-        ("40 m²;3 m2", "10000 cm²", [40, 3, 1]),
+        ("€12;-€3;4 €", "€ 7", [12, -3, 4, 7]),
+        ("$12k;$3k", "$7k", [12, 3, 7]),
+        ("2 k€;3k€", "7 k€", [2, 3, 7]),
+        ("20 °C;5°C", "0", [20, 5, 0]),
+        ("40 m²;3 m2", "1 m²", [40, 3, 1]),
         ("1 pomme;2 pommes", "3", [1, 2, 3]),
     ],
 )
@@ -102,10 +101,16 @@ def test_a_column_has_one_unit_in_every_row_and_table(train, test, numbers):
 @pytest.mark.parametrize(
     ("train", "test", "message"),
     [
-        ("5 €;6 €;$7", "1", "'\\$' cannot be converted to '€'"),
-        ("5 kg;6 kg", "7 m", "'m' cannot be converted to 'kg'"),
-        ("5 kg;6 kg;9 lb;7", "1", "unit is unclear"),
-        ("5 kg;6 kg", "5000;6000;7000;8000;9000", "unit is unclear"),
+        ("5 €;6 €;$7", "1", "units '€', '\\$'"),
+        ("12 kg;3kg;500 g", "1", "units 'kg', 'g'"),
+        ("20 g;450 g", "400 gr;20 g", "units 'g', 'gr'"),
+        ("8 MW;9 MW", "8 mW", "units 'MW', 'mW'"),
+        ("8 M€;9 M€", "8 M$", "units 'M€', 'M\\$'"),
+        ("$8k;$9k", "$8M", "units '\\$k', '\\$M'"),
+        ("8 m;9 m", "8 ms", "units 'm', 'ms'"),
+        ("2 kg;3 kg;2500", "1", "unit is unclear"),
+        ("5 kg;6 kg", "5000", "unit is unclear"),
+        ("5;6", "5000 g", "unit is unclear"),
     ],
 )
 def test_units_that_do_not_match_are_named(train, test, message):

@@ -7,14 +7,26 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from hideseek.creatures.estimator import CreatureClassifier
     from hideseek.locate.api import draw, find
-    from hideseek.spyc.table.estimator import IdentityClassifier
+    from hideseek.spyc.table.comparison import compare, folds
+    from hideseek.spyc.table.estimator import GeometryFeatures, IdentityClassifier
 
-__all__ = ["CreatureClassifier", "IdentityClassifier", "draw", "find"]
+__all__ = [
+    "CreatureClassifier",
+    "GeometryFeatures",
+    "IdentityClassifier",
+    "compare",
+    "draw",
+    "find",
+    "folds",
+]
 _MODULES = {
     "CreatureClassifier": "hideseek.creatures.estimator",
+    "GeometryFeatures": "hideseek.spyc.table.estimator",
     "IdentityClassifier": "hideseek.spyc.table.estimator",
+    "compare": "hideseek.spyc.table.comparison",
     "draw": "hideseek.locate.api",
     "find": "hideseek.locate.api",
+    "folds": "hideseek.spyc.table.comparison",
 }
 
 # These libraries report usage by default, and read the switch once, when they are imported.

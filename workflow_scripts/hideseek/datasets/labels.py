@@ -10,11 +10,12 @@ import pandas as pd
 
 from hideseek.errors import UserError, listing
 from hideseek.io.names import fold
-from hideseek.io.numbers import is_blank
+from hideseek.io.numbers import is_blank, is_number
 from hideseek.io.tables import refuse_formulas
 
 log = logging.getLogger(__name__)
 
+FEW_VALUES = 30  # Up to so many distinct numbers may be codes.
 SHORT = 2  # In labels of so few letters, as with A and a, case and accents usually matter.
 
 Group = dict[str, int]  # How often each spelling of one key occurs, the commonest first.
@@ -40,6 +41,22 @@ def read_labels(cells: pd.Series, file: str) -> list[str]:
     if merged := [f"{one} as {usual}" for one, usual in classes.items() if one != usual]:
         log.warning("%s: reading the label %s.", file, listing(merged))
     return cells.map(classes).tolist()
+
+
+def refuse_measurements(cells: pd.Series, where: str) -> None:
+    """Refuses labels that are prices, ids or the like, in which each value would be a class."""
+    values = pd.Series(cells.unique(), dtype=str)
+    is_rarely_repeated = len(values) > max(10, len(cells) / 2)
+    if is_rarely_repeated or (
+        len(values) > FEW_VALUES
+        and is_number(values).mean() > 0.9
+        and (len(values) > len(cells) / 10 or values.str.contains(r"[.,]0*[1-9]").any())
+    ):
+        raise UserError(
+            f"{where} has {len(values)} different values in {len(cells)} rows, such as "
+            f"{listing(values[:3])}. They are not classes, and hideseek does no regression. "
+            "Give labels that repeat, or group the values into a few ranges."
+        )
 
 
 def is_gap(cells: pd.Series) -> pd.Series:

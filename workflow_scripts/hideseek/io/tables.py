@@ -58,9 +58,15 @@ def read_table(content: bytes, file: str, needs_header: bool = True) -> Table:
 
 def table_of(frame: pd.DataFrame, name: str) -> Table:
     """Reads a DataFrame like the file that it would be saved as, without its index."""
-    rows = frame.astype(str).fillna("").to_numpy().tolist()
-    cells = [[_tidy(INVISIBLE.sub("", cell)) for cell in row] for row in rows]
-    return _table([_tidy(str(column)) for column in frame.columns], cells, name)
+    columns = [as_text(column).tolist() for _, column in frame.items()]
+    rows = [list(row) for row in zip(*columns, strict=True)]
+    return _table([_tidy(str(column)) for column in frame.columns], rows, name)
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Returns the cells that a file would hold, with '' for missing values."""
+    texts = column.astype(str).where(column.notna(), "")
+    return pd.Series([_tidy(INVISIBLE.sub("", text)) for text in texts.tolist()], dtype=str)
 
 
 def with_header(table: Table) -> Table:

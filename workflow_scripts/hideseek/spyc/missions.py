@@ -9,8 +9,8 @@ import pandas as pd
 
 from hideseek.datasets import columns
 from hideseek.datasets.dataset import Dataset
-from hideseek.datasets.features import Features, kind_of, learn_features
-from hideseek.datasets.labels import read_labels
+from hideseek.datasets.features import FeatureReader, kind_of, learn_features
+from hideseek.datasets.labels import read_labels, refuse_measurements
 from hideseek.datasets.roles import findings, is_named
 from hideseek.datasets.rows import join_labels, keys_of
 from hideseek.errors import UserError, listing
@@ -82,6 +82,7 @@ def read_missions(given: Mapping[str, Any]) -> Missions:
     )
     every_column = {*files.train.header, *files.test.header}
     unused = sorted(every_column - {*taken, *train})
+    refuse_measurements(labels, f"{labels_file}, column '{label_column}',")
     labels = labels.set_axis(files.train.cells[id_column])
     train = train.assign(**{LABEL: read_labels(labels, labels_file)})
     names = files.test.cells[[id_column, picture_column]].set_axis([ID, PICTURE], axis="columns")
@@ -131,13 +132,13 @@ def _label_column(dataset: Dataset, files: TableFiles, id_column: str) -> str:
     candidates = columns.label_candidates(table, taken)
     if not candidates:
         raise UserError(
-            f"Found no labels for {files.train.file}. Name their column with "
+            f"Found no labels for {files.train.file}. Name a column of repeated classes with "
             "--config spyc_label_column=…, or their file with spyc_labels=…"
         )
     return dataset.choose("label_column", f"the label column of {table.file}", candidates)
 
 
-def _features(files: TableFiles, taken: list[str], given: Mapping[str, Any]) -> Features:
+def _features(files: TableFiles, taken: list[str], given: Mapping[str, Any]) -> FeatureReader:
     train, in_test = files.train, set(columns.filled_columns(files.test))
     ignored, categorical = (
         {train.column_named(name, setting) for name in given[setting] or []}

@@ -32,7 +32,7 @@ MIN_VALUES = 15  # The fewest distinct values that a coordinate may have.
 SPIRAL_TRIES = 3  # The search of unnamed pairs stops after this many failures.
 LOOSE_FREQUENCY = 5  # A spiral that winds less might be only a few clusters.
 # Derived columns have a space in their names, which the user's folded ones never have.
-ZONE, RADIUS, SQUARE_RADIUS = " zone", " radius", " square radius"
+ZONE, RADIUS, SQUARE_RADIUS, ACROSS_ARM = " zone", " radius", " square radius", " across arm"
 COSINES = 10  # The number of basis functions of a column's ranks, in `likely_pairs`.
 MIN_PARTNERS = 2
 MAX_PAIRS = 60  # A narrow table can afford more partners for each column.
@@ -77,6 +77,7 @@ def describe_geometry(points: Sequence[Point]) -> str:
 
 
 def add_features(table: pd.DataFrame, points: Sequence[Point]) -> pd.DataFrame:
+    """Adds each point's angle, and either its zone and place on the arm, or its two radii."""
     features = table.copy()
     for point in points:
         xy, name = table[list(point.columns)].to_numpy(float), ",".join(point.columns)
@@ -90,12 +91,12 @@ def add_features(table: pd.DataFrame, points: Sequence[Point]) -> pd.DataFrame:
             codes = np.nan_to_num(zones, nan=-1).astype(int)
             features[name + ZONE] = pd.Categorical.from_codes(codes, names)
             features[f"{name} along arm"] = np.abs(places)
-            features[f"{name} across arm"] = np.where(in_blob, np.nan, turns - turns.round())
+            features[name + ACROSS_ARM] = np.where(in_blob, np.nan, turns - turns.round())
         else:
             features[name + RADIUS] = np.abs(places)
             features[name + SQUARE_RADIUS] = square_radius(places)
         if point.ringed or (spiral and abs(spiral.frequency) > LOOSE_FREQUENCY):
-            # Once the shape is known, raw coordinates only distract.
+            # Once the shape is known, the raw coordinates only add noise.
             features = features.drop(columns=list(point.columns))
     return features
 
