@@ -63,7 +63,7 @@ def wheel(tmp_path_factory):
 @pytest.fixture(scope="session")
 def installed(tmp_path_factory, wheel):
     installation = Installation(tmp_path_factory.mktemp("environment"))
-    installation.install(wheel)
+    installation.install(f"{wheel}[cluster]")
     return installation
 
 
