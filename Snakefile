@@ -24,6 +24,7 @@ rule spyc_submission:
     default_target: True
     input:
         rules.spyc_choose.output.submission,
+        rules.spyc_choose.output.estimate if IS_BEST else [],
         rules.spyc_score.output if settings.spyc_truth else [],
 
 

@@ -2,12 +2,13 @@
 
 import gc
 import shlex
+from functools import partial
 
 import yaml
 
 from hideseek.config import as_typed, validate_config
 from hideseek.console.display import Console
-from hideseek.console.plan import Plan
+from hideseek.console.summary import Summary
 from hideseek.console.targets import suggest_target
 from hideseek.io.downloads.fingerprints import download_params, is_whole
 from hideseek.io.names import ANY_SUFFIX, PICTURE_SUFFIXES, TABLE_SUFFIXES
@@ -16,16 +17,18 @@ from hideseek.io.sources import fingerprint
 from hideseek.models.cards import is_usable
 from hideseek.models.devices import expects_gpu
 from hideseek.running.error_reporting import (
+    clear_messages_at_exit,
+    errors_in,
     exit_on_error,
     explain_at_exit,
-    last_words_in,
+    hide_traceback_of_ctrl_c,
     say_at_exit,
-    take_back_last_words,
 )
 from hideseek.running.run import Run, quote_pythons_path, verbatim
 from hideseek.search.cast import AGENTS, read_cast
 
 logger.addFilter(explain_at_exit)
+hide_traceback_of_ctrl_c()
 quote_pythons_path()
 gc.freeze()  # Collecting the imported modules would add a tenth to a run with nothing to do.
 
@@ -130,15 +133,12 @@ LOCATE_SCOPE = "locate" if settings.every == 1 else f"locate/partial_every_{sett
 
 # --- The start and the end of a run ---
 
+# Text for the end of the output, by the rule that must be part of the run, even if up to date.
+ENDING_NOTES = {}
+
 if not IS_MODULE:
-    logger.addFilter(suggest_target)
-    Console.plan = Plan(
-        settings,
-        targets=lambda: workflow.dag_settings.targets,
-        spyc_scope=SCOPE,
-        submission=SUBMISSION,
-        cpu_cores=lambda: CORES if workflow.local_exec and not ON_GPU else None,
-    )
+    logger.addFilter(partial(suggest_target, workflow))
+    Console.summary = Summary(workflow, settings, None if ON_GPU else CORES, ENDING_NOTES)
 
 
 def all_shards(outputs):
@@ -152,12 +152,12 @@ def start_run():
 
 
 def finish_run():
-    take_back_last_words()
+    clear_messages_at_exit()
 
 
 def explain_failure():
     messages = run.errors()
     if not messages and any(job.name == "demo" for job in workflow.dag.needrun_jobs()):
-        messages = last_words_in(Path(rules.demo.log[0]))  # Those of the demo's own Snakemake.
+        messages = errors_in(Path(rules.demo.log[0]))  # Those of the demo's own Snakemake.
     for message in messages:
         say_at_exit(message)

@@ -9,10 +9,15 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from subprocess import PIPE
+from types import SimpleNamespace
+
+import pytest
 
 from hideseek.config import default_config, validate_config
-from hideseek.console.plan import Plan
+from hideseek.console.forecast import forecast
 from hideseek.console.stages import Stage
+from hideseek.console.summary import Summary
 from hideseek.generate.creatures import write_dataset
 from hideseek.generate.spyc import write_tables
 from hideseek.io.files import write_json
@@ -53,7 +58,7 @@ def test_a_run_shows_its_stages_and_ends_with_the_next_command(tmp_path):
     assert screen[0].startswith("  training images")
     assert "jobid" not in written
     assert "jobid" in next(tmp_path.glob(".snakemake/log/*")).read_text()
-    answers, accuracy, _, command = screen[-4:]
+    answers, _, accuracy, _, command = screen[-5:]
     assert answers.endswith(" results/creatures/submission.csv")
     assert "95% interval" in accuracy
     assert shlex.split(command) == ["hideseek", "creatures_report", "--config", *settings]
@@ -62,8 +67,9 @@ def test_a_run_shows_its_stages_and_ends_with_the_next_command(tmp_path):
     idle = run(tmp_path, "creatures_submission", **config)
     assert "Nothing to be done" in idle
     assert str(tmp_path / "results/creatures/submission.csv") in idle
-    assert "snakemake creatures_report -j 2 -d" in idle
+    assert "snakemake creatures_report -j2 -d" in idle
     assert "jobid" in run(tmp_path, "creatures_score", "-f", "-p", **config)
+    assert "Unlocked" in run(tmp_path, "--unlock", **config)
 
 
 def test_the_results_may_go_to_the_working_folder_as_in_the_demo(tmp_path):
@@ -94,6 +100,29 @@ def test_ctrl_c_is_no_error(tmp_path):
     assert "Error" not in output
 
 
+@pytest.mark.parametrize("words", [["--help"], ["check", "--help"], ["-n"], ["creatures_index"]])
+def test_a_closed_pipe_is_no_error(tmp_path, words):
+    write_dataset(tmp_path, images=2)
+    command = [warm_python(), HIDESEEK, *words, "--config", "creatures_data=data"]
+    reader, closed = os.pipe()
+    os.close(reader)
+    if words == ["creatures_index"]:  # Jobs print to standard error, and must still finish.
+        subprocess.run(command[1:], cwd=tmp_path, stdout=closed, stderr=closed, check=True)
+        assert (tmp_path / "results/work/creatures/index.json").exists()
+    else:
+        assert not subprocess.run(command, cwd=tmp_path, stdout=closed, stderr=PIPE).stderr
+    os.close(closed)
+
+
+def test_ctrl_c_at_start_up_shows_no_traceback(tmp_path):
+    program = [sys.executable, "-X", "importtime", HIDESEEK]
+    with start(tmp_path, "-n", program=program, every=1) as process:
+        assert any("snakemake" in line for line in process.stdout)
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.communicate()[0]
+    assert process.returncode == 128 + signal.SIGINT
+
+
 def test_a_stage_adds_up_its_shards(tmp_path, caplog):
     caplog.set_level(logging.DEBUG)
     caplog.handler.setFormatter(logging.Formatter())
@@ -110,13 +139,21 @@ def test_a_stage_adds_up_its_shards(tmp_path, caplog):
 def test_the_forecast_comes_once_and_grows_with_the_work(tmp_path):
     write_json({"pictures": list(range(1600))}, tmp_path / "results/work/spyc/index.json")
 
-    def plan(**changes):
+    def summary(**changes):
         settings = validate_config(default_config() | {"recipe": "editorial"} | changes)
-        return Plan(settings, "spyc", "submission.csv", list, cpu_cores=lambda: 2, folder=tmp_path)
+        return Summary(SimpleNamespace(local_exec=True), settings, 2, {}, folder=tmp_path)
 
-    whole, trial, rules = plan(), plan(every=32, models="owlvit-siglip"), ["spyc_search"]
+    whole, trial, rules = summary(), summary(every=32, models="owlvit-siglip"), ["spyc_search"]
     assert whole.forecast("spyc_tables", rules) is None
     assert "hours on 2 cores" in whole.forecast("spyc_search", rules)
     assert whole.forecast("spyc_search", rules) is None
-    assert "50 pictures" in (forecast := trial.forecast("spyc_search", rules))
-    assert "minutes" in forecast
+    assert "50 pictures takes roughly 6 minutes" in trial.forecast("spyc_search", rules)
+
+
+def test_the_detector_does_not_change_the_forecast_of_the_scouts_scan():
+    def duration(rule, models):
+        settings = validate_config(default_config() | {"models": models})
+        return forecast([rule], 1000, settings, cores=1).splitlines()[0]
+
+    assert duration("spyc_scan", "owlv2-clip") == duration("spyc_scan", "owlvit-siglip")
+    assert duration("spyc_teach", "owlv2-clip") != duration("spyc_teach", "owlvit-siglip")

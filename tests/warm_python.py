@@ -83,6 +83,7 @@ def run_script(connection):
     for stream, descriptor in enumerate(socket.recv_fds(connection, 1, 3)[1]):
         os.dup2(descriptor, stream)
         os.close(descriptor)
+    sys.stdout = os.fdopen(1, "w", closefd=False)  # The old object knows the old stream's kind.
     (sys.executable, *sys.argv), folder, variables = json.loads(connection.makefile().readline())
     os.chdir(folder)
     os.environ.clear()

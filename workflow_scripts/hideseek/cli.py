@@ -3,14 +3,15 @@
 import io
 import logging
 import re
+import signal
 import sys
 import textwrap
 from collections.abc import Mapping
 from contextlib import redirect_stderr
-from importlib.metadata import version
+from pathlib import Path
 
-from hideseek.config import workflow_folder
 from hideseek.console.targets import COMMANDS, TARGETS
+from hideseek.io.terminal import release_closed_pipes
 from hideseek.running.error_reporting import explain_at_exit
 
 BYTES_A_CORE = 2 * 2**30  # About what the largest job needs.
@@ -37,8 +38,20 @@ OPTIONS = {
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A file name need not be valid UTF-8.
+    try:
+        dispatch(sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    except BrokenPipeError:
+        sys.exit(128 + signal.SIGPIPE)
+    finally:
+        release_closed_pipes()
+
+
+def dispatch(arguments: list[str]) -> None:
     """Each branch imports its own libraries, which take a second or more."""
-    arguments = sys.argv[1:]
     if arguments[:1] == ["check"]:
         from hideseek.checking import command as checking
 
@@ -50,9 +63,18 @@ def main() -> None:
     elif arguments[:1] in ([], ["help"]) or {"-h", "--help"} & set(arguments):
         print(help_text())
     elif {"-v", "--version"} & set(arguments):
+        from importlib.metadata import version
+
         print(f"hideseek {version('hideseek')}")
     else:
         run_workflow(arguments)
+
+
+def workflow_folder() -> Path:
+    """Returns the folder of the Snakefile."""
+    from hideseek import config  # Here, so that `main` catches Ctrl-C during this slow import.
+
+    return config.workflow_folder()
 
 
 def run_workflow(arguments: list[str]) -> None:

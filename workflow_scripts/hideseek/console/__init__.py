@@ -1,1 +1,1 @@
-"""What a run shows on the terminal, in place of Snakemake's account of every job."""
+"""Shows a run's progress and results on the terminal, in place of Snakemake's log."""

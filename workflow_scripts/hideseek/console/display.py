@@ -1,7 +1,6 @@
-"""Snakemake's log is turned into one line for each stage, a forecast and an ending."""
+"""Turns Snakemake's log into a progress line for each rule, a forecast and a list of results."""
 
 import logging
-import re
 import sys
 import threading
 import time
@@ -9,26 +8,25 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
+import snakemake
+from snakemake.common import NOTHING_TO_BE_DONE_MSG
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from hideseek.console.plan import Plan
 from hideseek.console.stages import Stage, clock
+from hideseek.console.summary import Summary
 from hideseek.io.terminal import is_terminal, line_width, wipe
-from hideseek.running.error_reporting import has_last_words
+from hideseek.running.error_reporting import has_messages_at_exit
 
 SECONDS_BETWEEN_DRAWINGS = 0.5
 SECONDS_BETWEEN_LINES = 20  # Off a terminal.
 MIN_SECONDS = 5  # A shorter stage leaves no line.
-# Snakemake's routine remarks. Any other that is no event of a job gets through.
-CHATTER = re.compile(
-    "Assuming unrestricted|Config file|Building DAG|Using shell|Conda environments: ignored"
-    "|Select jobs|Removing output files|Shutting down|Complete log|Elapsed time"
-    r"|rule .*: Relative file path '\./"  # For every file, with results=.
-)
+# These parts of Snakemake narrate every run. Its executors and conda have news, and are shown.
+ROUTINE_FOLDERS = {Path(snakemake.__file__).parent / name for name in ("", "io", "scheduling")}
+STOP_MESSAGES = ("Terminating processes", "Will exit after")  # Snakemake has no event for a stop.
 
 
 class Console:
-    plan: ClassVar[Plan | None] = None  # The Snakefile sets it, once it has read the settings.
+    summary: ClassVar[Summary | None] = None  # The Snakefile sets it after reading the settings.
 
     def __init__(self) -> None:
         self._home = Path.cwd()  # Snakemake has not yet moved to the working folder.
@@ -36,6 +34,7 @@ class Console:
         self._planned: dict[str, int] = {}
         self._stages: dict[str, Stage] = {}
         self._errors: list[str] = []
+        self._remarks: list[str] | None = []  # None once it is clear that the command runs jobs.
         self._has_succeeded = self._is_stopped = False
         self._lock, self._closed = threading.RLock(), threading.Event()
 
@@ -43,7 +42,9 @@ class Console:
         """Takes one record of Snakemake's log, and the text that Snakemake would show for it."""
         event = getattr(record, "event", None)
         with self._lock:
-            if event == LogEvent.RUN_INFO:
+            if event == LogEvent.WORKFLOW_STARTED:
+                self._remarks = None
+            elif event == LogEvent.RUN_INFO:
                 self._planned = record.stats
                 threading.Thread(target=self._keep_showing, daemon=True).start()
             elif event == LogEvent.JOB_INFO:
@@ -53,31 +54,44 @@ class Console:
             elif event == LogEvent.PROGRESS:
                 self._has_succeeded = record.done == record.total
             elif record.levelno >= logging.ERROR and self._planned:
-                # These wait, since the job may yet explain itself in plainer words.
+                # Shown at the end, unless the job has left a message of its own.
                 self._errors.append(text)
                 if event == LogEvent.JOB_ERROR and not self._is_stopped:
                     self._end_job(record.jobid, has_succeeded=False)
-            elif event in (None, LogEvent.ERROR) and not CHATTER.match(text):
-                self._has_succeeded |= text.startswith("Nothing to be done")
-                self._is_stopped |= text.startswith(("Terminating processes", "Will exit after"))
+            elif record.levelno >= logging.ERROR:
                 self._say(text)
+            elif event is None:
+                self._handle_remark(record, text)
 
     def close(self) -> None:
         with self._lock:
             self._closed.set()
             if self._is_stopped:
                 self._say("Stopped. Finished work is kept: the same command resumes.")
-            elif self._errors and not has_last_words() and not self._has_succeeded:
+            elif self._errors and not has_messages_at_exit() and not self._has_succeeded:
                 self._say("\n".join(self._errors))
-            elif self._has_succeeded and self.plan and (ending := self.plan.ending(self._home)):
-                took = f"\nDone in {clock(time.monotonic() - self._started)}.\n"
-                self._say((took if self._planned else "") + ending)
+            elif self._has_succeeded and self.summary:
+                if ending := self.summary.ending(self._home):
+                    took = f"\nDone in {clock(time.monotonic() - self._started)}.\n"
+                    self._say((took if self._planned else "") + ending)
             elif self._planned:
                 self._write(wipe())
+            elif self._remarks and self.summary:  # The output of --unlock, --report and the like.
+                self._say(self._remarks[-1])
+
+    def _handle_remark(self, record: Any, text: str) -> None:
+        self._is_stopped |= text.startswith(STOP_MESSAGES)
+        if record.msg == NOTHING_TO_BE_DONE_MSG:
+            self._has_succeeded = True
+            self._say(text)
+        elif Path(record.pathname).parent not in ROUTINE_FOLDERS:
+            self._say(text)
+        elif self._remarks is not None:
+            self._remarks.append(text)
 
     def _start_job(self, rule: str, job: int, logs: list[str]) -> None:
         if rule not in self._stages:
-            if self.plan and (forecast := self.plan.forecast(rule, self._planned)):
+            if self.summary and (forecast := self.summary.forecast(rule, self._planned)):
                 self._say(forecast)
             self._stages[rule] = Stage(rule, self._planned.get(rule, 1))
         self._stages[rule].running[job] = [Path(log) for log in logs]
@@ -105,7 +119,7 @@ class Console:
         if not active or any(stage.shows_its_own_progress for stage in active):
             return
         if is_terminal():
-            # One line is all that other processes can wipe, so the oldest stage has it.
+            # Other processes can wipe only one line, so only the oldest stage is shown.
             self._write("\r" + active[0].line(line_width()).ljust(line_width()))
         elif time.monotonic() - self._last_line >= SECONDS_BETWEEN_LINES:
             self._say("\n".join(stage.line() for stage in active))

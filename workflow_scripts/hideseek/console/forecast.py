@@ -1,34 +1,41 @@
-"""A search's time is foretold from that of our own runs, which docs/results.md describes."""
+"""Estimates a search's duration from the timings in docs/results.md."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from hideseek.config import Settings
 
-# Rough CPU seconds for each rule: once, and for each picture.
-SLOW_RULES = {
-    "spyc_precision": (15, 0),
-    "spyc_teach": (210, 0),
-    "spyc_scan": (10, 0.7),
-    "spyc_search": (60, 0.15),
-    "locate_precision": (15, 0),
-    "locate_teach": (180, 0),
-    "locate_search": (0, 40),
+
+class Cost(NamedTuple):
+    """A rule's rough CPU seconds with OWL-ViT and SigLIP."""
+
+    once: float
+    per_picture: float
+    runs_detector: bool = True
+
+
+COSTS = {
+    "spyc_teach": Cost(210, 0),
+    "spyc_scan": Cost(10, 0.7, runs_detector=False),
+    "spyc_search": Cost(60, 0.15),
+    "locate_search": Cost(0, 40),
 }
-EDITORIAL_SEARCH = (0, 15)
+EDITORIAL_COSTS = COSTS | {"spyc_search": Cost(0, 15)}
 OWLV2_FACTOR = 4  # Projected from random weights, since we have never run the real ones.
 
 
 def forecast(rules: Collection[str], pictures: int, settings: Settings, cores: int) -> str:
-    costs = SLOW_RULES | (
-        {"spyc_search": EDITORIAL_SEARCH} if settings.recipe == "editorial" else {}
+    costs = EDITORIAL_COSTS if settings.recipe == "editorial" else COSTS
+    is_owlv2 = "owlv2" in settings.model_for("detector").lower()
+    seconds = sum(
+        (once + pictures * per_picture) * (OWLV2_FACTOR if is_owlv2 and runs_detector else 1)
+        for rule, (once, per_picture, runs_detector) in costs.items()
+        if rule in rules
     )
-    seconds = sum(once + pictures * each for rule, (once, each) in costs.items() if rule in rules)
-    is_slow_pair = "owlv2" in settings.model_for("detector").lower()
-    minutes = seconds * (OWLV2_FACTOR if is_slow_pair else 1) / cores / 60
     return (
-        f"Searching {_counted(pictures, 'picture')} takes roughly {_rounded(minutes)} on "
-        f"{_counted(cores, 'core')}, less what is cached. Ctrl-C loses no finished work."
-        + ("\nFor a faster search, add models=owlvit-siglip to --config." if is_slow_pair else "")
+        f"Searching {_counted(pictures, 'picture')} takes roughly {_rounded(seconds / cores / 60)} "
+        f"on {_counted(cores, 'core')}, less what is cached. Ctrl-C loses no finished work."
+        + ("\nFor a faster search, add models=owlvit-siglip to --config." if is_owlv2 else "")
     )
 
 

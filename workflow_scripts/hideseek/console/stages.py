@@ -1,4 +1,4 @@
-"""A stage is all the jobs of one rule, followed as one."""
+"""Tracks the progress of a stage, which is all the jobs of one rule."""
 
 import time
 from dataclasses import dataclass, field

@@ -1,8 +1,8 @@
-"""The targets that users type, and what to tell one who mistypes."""
+"""Lists the targets and commands for the help, and suggests the nearest to a mistyped one."""
 
 import difflib
 import logging
-import re
+from typing import Any
 
 from hideseek.running.error_reporting import say_at_exit
 
@@ -20,19 +20,22 @@ TARGETS = {
     "demo": "solve generated data, in a folder of its own",
 }
 COMMANDS = {
-    "find PICTURE SENTENCE": "find something in one picture",
+    "find PATH SENTENCE": "find things in pictures, by words or by an example",
     "check FILE ...": "tell whether submissions are valid, and score them",
 }
 
 
-def suggest_target(record: logging.LogRecord) -> bool:
-    """Filters Snakemake's error about an unknown target out of its log, and says it better."""
-    unknown = record.levelno >= logging.ERROR and re.search(
-        r"No rule to produce (.+) \(if you use input", record.getMessage()
-    )
-    if unknown:
-        say_at_exit(f"There is no target '{unknown[1]}'. {_advice(unknown[1])}")
-    return not unknown
+def suggest_target(workflow: Any, record: logging.LogRecord) -> bool:
+    """A log filter that replaces Snakemake's error about an unknown target."""
+    if getattr(record, "exception", None) != "MissingRuleException":
+        return True
+    for typed in sorted(workflow.dag_settings.targets):
+        if not workflow.is_rule(typed) and not any(
+            rule.is_producer(typed) for rule in workflow.rules
+        ):
+            say_at_exit(f"There is no target '{typed}'. {_advice(typed)}")
+            return False
+    return True
 
 
 def _advice(typed: str) -> str:

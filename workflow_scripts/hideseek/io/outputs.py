@@ -8,7 +8,6 @@ import hashlib
 import itertools
 import os
 import shutil
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,6 +15,7 @@ from pathlib import Path
 from hideseek.errors import UserError
 from hideseek.io.digests import DIGEST_LENGTH, digest
 from hideseek.io.files import read_json, write_json
+from hideseek.io.terminal import say
 
 MANIFEST = ".hideseek-written.json"  # The checksums of what `writing` wrote in a folder.
 MARKER = ".hideseek-output"  # Marks a folder that hideseek made, so that it is not read as data.
@@ -76,7 +76,7 @@ def keep_aside(path: Path, written: Checksums) -> None:
     what = str(path / foreign[0])
     if len(foreign) > 1:
         what += f" and {len(foreign) - 1} more"
-    print(f"Not as hideseek wrote it: {what}. Kept as {kept}", file=sys.stderr)
+    say(f"Not as hideseek wrote it: {what}. Kept as {kept}")
 
 
 def checksums(path: Path) -> Checksums:

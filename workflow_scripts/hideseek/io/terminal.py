@@ -1,7 +1,8 @@
-"""The terminal's last line holds a progress bar, which any process wipes before it prints."""
+"""Prints to a terminal whose last line may hold a progress bar, or to a pipe that may be closed."""
 
 import os
 import sys
+from contextlib import suppress
 
 
 def is_terminal() -> bool:
@@ -16,3 +17,18 @@ def line_width() -> int:
 def wipe() -> str:
     """Returns the text that empties the line. A notebook's shell knows no escape code for that."""
     return f"\r{' ' * line_width()}\r" if is_terminal() else ""
+
+
+def say(text: str) -> None:
+    """Prints a line to standard error. A full disk or a closed pipe must not stop a run."""
+    with suppress(OSError):
+        print(f"{wipe()}{text}", file=sys.stderr, flush=True)
+
+
+def release_closed_pipes() -> None:
+    """Discards output that cannot be written, or Python would exit with an error and status 120."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hideseek.errors import UserError
+from hideseek.io.terminal import release_closed_pipes, say
 
 # On a full disk, every line that is logged would print a traceback.
 logging.raiseExceptions = False
@@ -27,7 +28,7 @@ def _any_of(*codes: int) -> str:
     return "|".join(re.escape(os.strerror(code)) for code in codes)
 
 
-# By an error's text, since Snakemake and the libraries wrap the errors that they meet.
+# Keyed by a pattern for the error's text, since Snakemake and the libraries wrap errors.
 REMEDIES = {
     _any_of(errno.ENOSPC, errno.EDQUOT): DISK_FULL,
     rf"\] ({_any_of(errno.EACCES, errno.EROFS, errno.ENOTDIR)}): (.+)": (
@@ -38,7 +39,7 @@ REMEDIES = {
         "A job ran out of memory or was killed. Run again, with a lower -j if memory is short: "
         "finished work is kept."
     ),
-    "Directory cannot be locked": (
+    "LockException": (
         "Another run has locked these files. If it is alive, wait for it. A killed run's lock is "
         "removed once no other run is alive in this folder."
     ),
@@ -48,11 +49,17 @@ REMEDIES = {
     ),
 }
 
-_last_words: dict[str, None] = {}  # Each once, however many jobs had it to say.
+_messages_at_exit: dict[str, None] = {}  # A dict, to drop duplicates and keep the order.
+
+
+def hide_traceback_of_ctrl_c() -> None:
+    """Lets Ctrl-C end this process without a traceback, wherever it is raised."""
+    show = sys.excepthook
+    sys.excepthook = lambda kind, *rest: None if kind is KeyboardInterrupt else show(kind, *rest)
 
 
 def explain(error_text: str) -> str | None:
-    """Returns what to do about an error that is no fault of the program's."""
+    """Returns the remedy for an error that has a cause outside the program, or None."""
     for pattern, remedy in REMEDIES.items():
         if found := re.search(pattern, error_text):
             return found.expand(remedy)
@@ -73,7 +80,7 @@ def exit_on_error() -> Iterator[None]:
 
 
 def explain_at_exit(record: logging.LogRecord) -> bool:
-    """Filters such errors, with their tracebacks, out of Snakemake's log."""
+    """A log filter that replaces such an error and its traceback by the remedy."""
     message = explain(record.getMessage()) if record.levelno >= logging.ERROR else None
     if message:
         say_at_exit(message)
@@ -81,25 +88,27 @@ def explain_at_exit(record: logging.LogRecord) -> bool:
 
 
 def say_at_exit(message: str) -> None:
-    _last_words[message] = None
+    _messages_at_exit[message] = None
 
 
-def has_last_words() -> bool:
-    return bool(_last_words)
+def has_messages_at_exit() -> bool:
+    return bool(_messages_at_exit)
 
 
-def take_back_last_words() -> None:
-    """Forgets the messages, since the run has succeeded after all by trying a job again."""
-    _last_words.clear()
+def clear_messages_at_exit() -> None:
+    """Discards the messages, when the run has succeeded after all by trying a job again."""
+    _messages_at_exit.clear()
 
 
 @atexit.register
-def _say_last_words() -> None:
-    for message in _last_words:
-        print(f"\nError: {message}", file=sys.stderr)
+def _print_messages() -> None:
+    for message in _messages_at_exit:
+        say(f"\nError: {message}")
+    release_closed_pipes()
 
 
-def last_words_in(output: Path) -> list[str]:
+def errors_in(output: Path) -> list[str]:
+    """Returns the messages that ended a run, from a file that holds its output."""
     text = output.read_text("utf-8", "replace") if output.exists() else ""
     return [message.strip() for message in text.split("\nError: ")[1:]]
 
@@ -109,7 +118,7 @@ def leave_error(message: str, log_file: str) -> None:
     try:
         Path(log_file).with_suffix(SUFFIX).write_text(message, "utf-8", "backslashreplace")
     except OSError:
-        print(message, file=sys.stderr)
+        say(message)
 
 
 def take_errors(log_files: Iterable[str]) -> list[str]:

@@ -7,13 +7,13 @@ one, and a run that can have it to itself is the only one alive in the working f
 import fcntl
 import os
 import socket
-import sys
 import time
 from pathlib import Path
 
 import psutil
 
 from hideseek.errors import UserError
+from hideseek.io.terminal import say
 
 CLUSTER = "a cluster"
 
@@ -50,7 +50,7 @@ class RunLock:
                 for lock in locks:
                     lock.unlink()
                 os.truncate(self._descriptor, 0)
-                _say("The last run here was killed. Its lock is removed.")
+                say("The last run here was killed. Its lock is removed.")
         _lock(self._descriptor, fcntl.LOCK_SH)
         self.note(host)
         self._has_joined = True
@@ -86,7 +86,7 @@ def _lock(descriptor: int, kind: int) -> bool | None:
 def _wait_for_jobs(scripts: Path) -> None:
     """Jobs outlive a run that is killed alone. What they finish is cached, so none is stopped."""
     if jobs := _jobs_from(scripts):
-        _say(f"Waiting for the jobs of a killed run. To stop them: kill {' '.join(jobs)}")
+        say(f"Waiting for the jobs of a killed run. To stop them: kill {' '.join(jobs)}")
     while jobs:
         time.sleep(0.5)
         jobs = _jobs_from(scripts)
@@ -99,7 +99,3 @@ def _jobs_from(scripts: Path) -> list[str]:
         for process in psutil.process_iter(["cmdline"])
         if any(argument.startswith(folder) for argument in process.info["cmdline"] or [])
     ]
-
-
-def _say(message: str) -> None:
-    print(message, file=sys.stderr)
