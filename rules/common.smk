@@ -25,7 +25,7 @@ from hideseek.running.error_reporting import (
     say_at_exit,
 )
 from hideseek.running.run import Run, quote_pythons_path, verbatim
-from hideseek.search.cast import AGENTS, read_cast
+from hideseek.search.cast import AGENTS, cast_from_setting, read_cast
 
 logger.addFilter(explain_at_exit)
 hide_traceback_of_ctrl_c()
@@ -127,7 +127,7 @@ HAS_VERDICTS = Path(VERDICTS).is_file()
 # --- locate ---
 
 with exit_on_error():
-    cast = read_cast(settings.cast or AGENTS)
+    cast = cast_from_setting(settings.cast)
 
 LOCATE_SCOPE = "locate" if settings.every == 1 else f"locate/partial_every_{settings.every}"
 

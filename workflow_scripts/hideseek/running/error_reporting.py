@@ -81,6 +81,8 @@ def exit_on_error() -> Iterator[None]:
 
 def explain_at_exit(record: logging.LogRecord) -> bool:
     """A log filter that replaces such an error and its traceback by the remedy."""
+    if getattr(record, "exception", None) == "BrokenPipeError":  # As after `hideseek -n | head`.
+        return False
     message = explain(record.getMessage()) if record.levelno >= logging.ERROR else None
     if message:
         say_at_exit(message)
