@@ -140,5 +140,6 @@ rule locate:
         **LOCATE_PARAMS,
         characters=verbatim(list(cast.characters)),
         every=settings.every,
+        threshold=settings.threshold,
     script:
         "../workflow_scripts/locate/locate.py"

@@ -18,6 +18,7 @@ from hideseek.locate import command
 from hideseek.locate.inputs import list_pictures
 from hideseek.search.cast import AGENTS, cast_from_setting, read_cast
 from hideseek.search.geometry import BOX
+from running import run
 
 COLUMNS = ["picture", "character", "x", "y", *BOX, "confidence", "rank", "seems_absent"]
 FILES = ["pics/9.png", "pics/10.png"]
@@ -40,11 +41,11 @@ def pictures(tmp_path, monkeypatch):
 
 @pytest.fixture
 def shell(models, capsys):
-    def run(*arguments):
+    def find(*arguments):
         command.main([*arguments, "--config", *(f"{key}={one}" for key, one in models.items())])
         return capsys.readouterr().out
 
-    return run
+    return find
 
 
 def test_folders_zips_and_lists_name_each_picture_once():
@@ -136,6 +137,11 @@ def test_the_setting_cast_is_a_file_or_a_noun():
     for typed in ("heros.yaml", "heroes.yaml.txt", "heroes", "casts/mine", "pics"):
         with pytest.raises(UserError, match=f"{typed}'? is not a file"):
             cast_from_setting(typed)
+
+
+def test_locate_takes_a_noun(tmp_path):
+    output = run(tmp_path, "locate_index", pictures="pics", cast="a person")
+    assert "Looking for a person in 2 pictures" in output
 
 
 def test_json_is_the_table_and_nothing_else(shell, models):

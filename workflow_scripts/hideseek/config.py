@@ -82,7 +82,7 @@ class Settings(BaseModel):
     every: Count
 
     pictures: Location | None
-    cast: Location | None  # Or a sentence, so `cast_from_setting` checks it.
+    cast: Annotated[str, AfterValidator(os.path.expanduser)] | None  # A file or a sentence.
     threshold: Annotated[float, Field(ge=0, le=1)]
     sightings: Annotated[Count | Literal["all"], BeforeValidator(_count_or_all)]
 

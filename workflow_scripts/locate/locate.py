@@ -17,7 +17,7 @@ with job(snakemake) as log:
     index = read_json(snakemake.input.picture_index)
     shards = [pd.read_parquet(file) for file in snakemake.input.shards]
     files, outputs = index["scenes"][:: snakemake.params.every], snakemake.output
-    threshold, characters = snakemake.params.get("threshold", 0.5), snakemake.params.characters
+    threshold, characters = snakemake.params.threshold, snakemake.params.characters
     table = sightings_table(shards, files, threshold)
     sizes = {file: index["sizes"][file] for file in files}
     write_tables(Path(outputs.sightings).parent, table, sizes, characters, threshold)

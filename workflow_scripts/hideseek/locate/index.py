@@ -60,7 +60,8 @@ def index_pictures(source: Source, cast: Cast, cache: Path) -> Index:
 
     scenes = [file for file in files if file not in examples]
     sprites = {file: character for file, character in examples.items() if character}
-    log.info("Looking for %s in %d pictures.", listing(cast.characters), len(scenes))
+    searched = f"{len(scenes)} pictures" if len(scenes) > 1 else scenes[0]
+    log.info("Looking for %s in %s.", listing(cast.characters), searched)
     for character in dict.fromkeys(sprites.values()):
         own = [file for file in sprites if sprites[file] == character]
         log.info("Sprites of %s: %s (not searched)", character, listing(own, most=5))
