@@ -7,6 +7,7 @@ from typing import NamedTuple
 import torch
 
 from hideseek.models.pretrained import load_pretrained
+from hideseek.models.specs import find_model
 from hideseek.search.cast import AGENTS, read_cast
 from hideseek.search.prompts import detector_texts
 
@@ -38,8 +39,8 @@ def seconds(work: Callable[[], object], repeats: int) -> float:
 def time_plain_passes(detector_name: str, classifier_name: str, cores: int) -> Passes:
     """On noise: a transformer takes as long whatever the picture shows."""
     torch.set_num_threads(cores)
-    detector = load_pretrained(detector_name, "detector")
-    classifier = load_pretrained(classifier_name, "classifier")
+    detector = load_pretrained(find_model(detector_name, "detector"))
+    classifier = load_pretrained(find_model(classifier_name, "classifier"))
     texts = detector_texts(read_cast(AGENTS))
     tokens = detector.tokenizer(
         texts, padding=True, truncation=True, max_length=16, return_tensors="pt"

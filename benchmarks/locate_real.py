@@ -153,7 +153,7 @@ def main() -> None:
             time.process_time(),
             PictureInMemory(decode(file.read_bytes(), file.name)),
         )
-        session = session or Session(settings, picture, options.threads, Path("cache"))
+        session = session or Session(settings, options.threads, Path("cache"))
         found = search(session, picture, questions)
         print(f"{file}: {time.process_time() - started:.0f} CPU s", flush=True)
         judged = [judge(*answer) for answer in found]

@@ -20,10 +20,8 @@ import transformers as hf
 from baseline import Passes, seconds, time_plain_passes
 
 from hideseek.config import MODEL_PAIRS
-from hideseek.models.cards import Device, Precision
-from hideseek.models.converting import convert
-from hideseek.models.pretrained import load_pretrained
-from hideseek.models.runtime import Classifier, Detector
+from hideseek.models.runtime import load_classifier, load_detector
+from hideseek.models.specs import Device, Precision
 from hideseek.pages.report.stages import read_usages
 
 
@@ -42,17 +40,13 @@ def save_random_pair(folder: Path) -> tuple[str, str]:
 
 
 def time_our_passes(names: tuple[str, ...], cores: int, device: Device) -> dict[str, Passes]:
-    cards = [
-        convert(load_pretrained(*one))
-        for one in zip(names, ("detector", "classifier"), strict=True)
-    ]
     pixels = np.random.default_rng(0).integers(256, size=(1024, 1024, 3), dtype=np.uint8)
     tiles = [pixels] * (cores if device == "cpu" else 9)
     crops, queries = [pixels[:224, :224]] * 8, np.ones((11, 512), np.float32)
 
     def time_in(precision: Precision) -> Passes:
-        detector = Detector(cards[0], precision, cores, device)
-        classifier = Classifier(cards[1], precision, cores, device)
+        detector = load_detector(names[0], cores, device, precision)
+        classifier = load_classifier(names[1], cores, device, precision)
         return Passes(
             seconds(lambda: detector.detect(tiles, queries), repeats=2) / len(tiles),
             seconds(lambda: classifier.embed(crops), repeats=2) / len(crops),

@@ -14,7 +14,7 @@ from hideseek.io.downloads.fingerprints import download_params, is_whole
 from hideseek.io.names import ANY_SUFFIX, PICTURE_SUFFIXES, TABLE_SUFFIXES
 from hideseek.io.parallel import MAX_THREADS, threads_per_shard
 from hideseek.io.sources import fingerprint
-from hideseek.models.cards import is_usable
+from hideseek.models.specs import is_usable
 from hideseek.models.devices import expects_gpu
 from hideseek.running.error_reporting import (
     clear_messages_at_exit,
@@ -61,8 +61,7 @@ CORES = workflow.resource_settings.cores or 1
 # A job on the GPU takes every core, to decode with. So no two jobs share the GPU's memory.
 SAMPLE_THREADS = CORES if ON_GPU else MAX_THREADS
 
-MODEL_CARD = f"{WORK}/models/{{role}}.json"
-PROMPTS = f"{WORK}/models/{{role}}_prompts.npz"
+MODEL_SPEC = f"{WORK}/models/{{role}}.json"
 MODELS = {role: settings.model_for(role) for role in ("detector", "classifier", "backbone")}
 
 # --- Spy-C ---
@@ -79,7 +78,6 @@ PICTURES_NEEDED = {
     # Otherwise a trial after a whole run would index the data anew, and outdate its answers.
     "every": 1 if is_whole(PICTURE_DOWNLOAD) else settings.every,
     "teaching_scenes": 0 if settings.recipe == "editorial" else settings.teaching_scenes,
-    "checks_precision": settings.precision == "auto",
 }
 
 # A source's files are not declared inputs: their names are unknown, and Snakemake would overlook a
@@ -105,19 +103,13 @@ ANSWER_FILES = {
 
 SHARD_THREADS = CORES if ON_GPU else threads_per_shard(CORES, settings.shards)
 
-MODEL_FILES = {
-    "detector": MODEL_CARD.format(role="detector"),
-    "classifier": MODEL_CARD.format(role="classifier"),
-    "queries": PROMPTS.format(role="detector"),
-    "prompts": PROMPTS.format(role="classifier"),
-}
+MODEL_FILES = {role: MODEL_SPEC.format(role=role) for role in ("detector", "classifier")}
 SEARCH_SETTINGS = {
     "cast": agents.model_dump(),
     **settings.pick("prompt", "distractors", "boxes", "cache"),
 }
 SCOUT_FILES = MODEL_FILES | {
-    "backbone": MODEL_CARD.format(role="backbone"),
-    "precisions": f"{WORK}/spyc/precisions.json",
+    "backbone": MODEL_SPEC.format(role="backbone"),
     "picture_index": f"{WORK}/spyc/index.json",
 }
 

@@ -1,8 +1,6 @@
 # locate: any cast in any pictures.
 
-from hideseek.locate import descriptions
 from hideseek.locate.planning import plan_search, unlike_the_cast
-from hideseek.search import prompts as teachers
 
 LOCATE_PLAN = plan_search(settings, cast)
 LOCATE_NEEDS_BACKBONE = LOCATE_PLAN.has_sprites or LOCATE_PLAN.may_scout
@@ -10,22 +8,12 @@ LOCATE_PARAMS = {
     "data": verbatim(settings.pictures),
     "pictures": fingerprint(settings.pictures, PICTURE_SUFFIXES),
 }
-LOCATE_CARD = f"{WORK}/locate/{{role}}.json"
-LOCATE_PROMPTS = f"{WORK}/locate/{{role}}_prompts.npz"
-LOCATE_TEXTS = {
-    "detector": descriptions.detector_texts(cast),
-    "classifier": descriptions.classifier_texts(cast, settings.prompt, settings.distractors),
-    "backbone": [],
-}
-if LOCATE_PLAN.may_scout:
-    LOCATE_TEXTS["detector"] += teachers.detector_texts(cast)
-    LOCATE_TEXTS["classifier"] += teachers.classifier_texts(cast, settings.prompt, [])
+LOCATE_SPEC = f"{WORK}/locate/{{role}}.json"
+LOCATE_MODELS = {role: settings.model_for(role, "locate") for role in MODELS}
 LOCATE_FILES = {
     "picture_index": f"{WORK}/locate/index.json",
-    "detector": LOCATE_CARD.format(role="detector"),
-    "classifier": LOCATE_CARD.format(role="classifier"),
-    "queries": LOCATE_PROMPTS.format(role="detector"),
-    "prompts": LOCATE_PROMPTS.format(role="classifier"),
+    "detector": LOCATE_SPEC.format(role="detector"),
+    "classifier": LOCATE_SPEC.format(role="classifier"),
 }
 
 
@@ -52,33 +40,19 @@ use rule prepare_model as locate_model with:
         rules.locate_index.output,
         rerun=run.if_stale(is_usable=is_usable),
     output:
-        card=LOCATE_CARD,
-        prompts=LOCATE_PROMPTS,
+        LOCATE_SPEC,
     log:
         f"{LOGS}/locate_prepare_{{role}}.log",
     localrule: True
     params:
-        texts=lambda wildcards: LOCATE_TEXTS[wildcards.role],
-
-
-use rule spyc_precision as locate_precision with:
-    input:
-        **LOCATE_FILES,
-        rerun=run.if_stale(),
-    output:
-        f"{WORK}/locate/precisions.json",
-    log:
-        f"{LOGS}/locate_precision.log",
-    params:
-        **LOCATE_PARAMS,
-        queries=descriptions.PROBES,
+        name=lambda wildcards: LOCATE_MODELS[wildcards.role],
+        local_files=lambda wildcards: fingerprint(LOCATE_MODELS[wildcards.role], ANY_SUFFIX),
 
 
 use rule spyc_teach as locate_teach with:
     input:
         **LOCATE_FILES,
-        precisions=rules.locate_precision.output[0],
-        backbone=LOCATE_CARD.format(role="backbone"),
+        backbone=LOCATE_SPEC.format(role="backbone"),
         rerun=run.if_stale(),
     output:
         scout=f"{WORK}/locate/scout.npz",
@@ -96,9 +70,8 @@ use rule spyc_teach as locate_teach with:
 rule locate_search:
     input:
         **LOCATE_FILES,
-        backbone=LOCATE_CARD.format(role="backbone") if LOCATE_NEEDS_BACKBONE else [],
+        backbone=LOCATE_SPEC.format(role="backbone") if LOCATE_NEEDS_BACKBONE else [],
         scout=rules.locate_teach.output.scout if LOCATE_PLAN.may_scout else [],
-        precisions=rules.locate_precision.output[0],
         rerun=run.if_stale(),
     output:
         f"{WORK}/{LOCATE_SCOPE}/{{shard}}.parquet",

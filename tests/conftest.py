@@ -41,7 +41,7 @@ def model_hub(request, monkeypatch):
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
     """Gives a tiny model's folder by its kind. Conversions stay out of the user's cache."""
-    from tiny_models import save_tiny_model
+    from tiny_models import converted, save_tiny_model
 
     folder = tmp_path_factory.mktemp("models")
     # Parallel workers share their conversions, as a user's runs do.
@@ -50,7 +50,11 @@ def tiny_model(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(shared / "user cache"))
         patch.setenv("HF_HUB_OFFLINE", "1")
-        yield cache(lambda kind, seed=0: save_tiny_model(kind, folder / f"{kind}{seed}", seed))
+        yield cache(
+            lambda kind, seed=0: converted(
+                save_tiny_model(kind, folder / f"{kind}{seed}", seed), kind
+            )
+        )
 
 
 @pytest.fixture(scope="session")

@@ -16,9 +16,10 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy,
 
 from hideseek.generate.spyc import write_tables
 from hideseek.models.pretrained import load_pretrained
+from hideseek.models.specs import find_model
 from hideseek.search.cast import AGENTS, read_cast
 from hideseek.search.prompts import classifier_texts, detector_texts
-from tiny_models import SIDE, save_tiny_model
+from tiny_models import SIDE, converted, save_tiny_model
 
 CAST = read_cast(AGENTS)
 COLOURS = np.array([(230, 20, 20), (20, 200, 20), (20, 20, 230), (230, 220, 20), (220, 20, 220)])
@@ -82,12 +83,13 @@ def save_teachers(folder):
     for role, kind in KINDS.items():
         teachers[role] = save_tiny_model(kind, folder / kind)
         shutil.copy(FIXTURES / f"discs_{role}.safetensors", folder / kind / "model.safetensors")
+        converted(teachers[role], kind)
     return teachers
 
 
 def train(role, loss, steps):
     with tempfile.TemporaryDirectory() as scratch:
-        model = load_pretrained(save_tiny_model(KINDS[role], Path(scratch, role)), role)
+        model = load_pretrained(find_model(save_tiny_model(KINDS[role], Path(scratch, role)), role))
         optimiser = torch.optim.Adam(model.requires_grad_(True).parameters())
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=steps)
         random = np.random.default_rng(0)
@@ -98,6 +100,11 @@ def train(role, loss, steps):
             schedule.step()
         model.model.half().save_pretrained(scratch)
         shutil.copy(Path(scratch, "model.safetensors"), FIXTURES / f"discs_{role}.safetensors")
+
+
+def _embed_texts(model, texts):
+    tokens = model.tokenizer(texts, padding=True, return_tensors="pt")
+    return torch.nn.functional.normalize(model.towers.get_text_features(**tokens).pooler_output)
 
 
 def _detector_loss(model, random):
@@ -111,7 +118,7 @@ def _detector_loss(model, random):
             patch = number, centre[1] // 16, centre[0] // 16
             is_centre[patch], boxes[patch] = 1, np.array([*centre, 2 * radius, 2 * radius]) / SIDE
     patches, predicted = model(torch.tensor(np.array(pictures)))
-    queries = torch.tensor(model.embed_texts(detector_texts(CAST)[-1:]))
+    queries = _embed_texts(model, detector_texts(CAST)[-1:]).detach()
     logits = patches[..., :-1] @ queries[0] + patches[..., -1]
     is_centre, boxes = (torch.tensor(one).float().flatten(1, 2) for one in (is_centre, boxes))
     box_loss = l1_loss(predicted[is_centre > 0], boxes[is_centre > 0])
@@ -133,8 +140,7 @@ def _classifier_loss(model, random):
         true = [f"{one.kind} wearing {garment}" for garment in np.array(one.wears)[wears]]
         true = [*true, *[one.dressed] * int(all(wears))] or [one.kind]
         targets[number, [texts.index(text) for text in true] if is_shown else 10] = 1
-    tokens = model.tokenizer(texts, padding=True, return_tensors="pt")
-    prompts = torch.nn.functional.normalize(model.towers.get_text_features(**tokens).pooler_output)
+    prompts = _embed_texts(model, texts)
     [embeddings] = model(torch.tensor(np.array(crops)))
     return cross_entropy(
         10 * embeddings @ prompts.T, torch.tensor(targets / targets.sum(1, keepdims=True))

@@ -11,13 +11,15 @@ from hideseek.models.devices import choose_device, expects_gpu
 
 @pytest.fixture
 def driver(tmp_path, monkeypatch):
+    choose_device.cache_clear()
     command = tmp_path / "nvidia-smi"
     command.write_text("#!/bin/sh\necho 'GPU 0: Some Card (UUID: GPU-1)'")
     command.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     for name in ("CUDA_VISIBLE_DEVICES", "SLURM_JOB_ID"):
         monkeypatch.delenv(name, raising=False)
-    return command
+    yield command
+    choose_device.cache_clear()
 
 
 @pytest.mark.parametrize(

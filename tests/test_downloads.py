@@ -46,7 +46,7 @@ RECOGNISE = partial(
     cast=read_cast(AGENTS),
     given=DEFAULTS,
 )
-EVERYTHING = Needs(every=1, teaching_scenes=0, checks_precision=False)
+EVERYTHING = Needs(every=1, teaching_scenes=0)
 
 
 def inside(folder, files):
@@ -179,7 +179,7 @@ def test_an_unknown_layout_is_described(hosts):
 
 @pytest.mark.parametrize(
     ("needs", "first"),
-    [(Needs(16, 0, False), 0), (Needs(16, 5, True), 12), (Needs(16, 14, True), 14)],
+    [(Needs(16, 0), 0), (Needs(16, 14), 14)],
 )
 def test_a_trial_fetches_what_it_reads_and_a_full_run_the_rest(hosts, needs, first):
     get_pictures(needs)

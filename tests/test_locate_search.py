@@ -73,7 +73,7 @@ def test_a_sprite_alone_leads_to_its_figure_at_any_size(settings, side):
     scene = clutter(side)
     scene.paste(face(side), (250, 120), face(side))
     picture, figures = PictureInMemory(np.asarray(scene)), {"one": [np.asarray(face(200))]}
-    locator = Session(settings, picture, 1).locator(cast_of("a face"), settings, figures)
+    locator = Session(settings, 1).locator(cast_of("a face"), settings, figures)
     found = locator.candidates(picture, 3)["one"].query("is_match")
     best = found.loc[found["match"].idxmax(), BOX].to_numpy(float)
     assert geometry.contains(np.array([250, 120, 250 + side, 120 + side]), geometry.centres(best))
@@ -89,9 +89,9 @@ def test_the_detector_rests_if_all_have_sprites_and_one_is_found_tiny(
     picture = PictureInMemory(np.asarray(clutter(0).resize((120, 90))))
     boxes = np.array([[x, 0, x + side, side] for x in range(0, 100, 10)], float)
     peaks = Detections.proposed("sprite", (120, 90), boxes, np.array([height] + [3.0] * 9))
-    session, templates = Session(settings, picture, 1), SimpleNamespace(propose=lambda _: peaks)
+    session, templates = Session(settings, 1), SimpleNamespace(propose=lambda _: peaks)
     cast = Cast(characters={name: {"kind": "a face"} for name in names})
-    encoders = session.queries.encode, session.prompts.encode
+    encoders = session.features.models.detector.encode, session.features.models.classifier.encode
     locator = Locator(session.features, describe(cast, "{}", [], *encoders), {"a": templates})
     locator.candidates(picture, 1)
     assert (session.features.models.detector.passes == 0) == is_rested
@@ -101,7 +101,7 @@ def test_another_question_costs_only_crops_and_the_same_one_nothing(settings, tm
     picture = PictureInMemory(np.asarray(clutter(0).resize((120, 90))))
 
     def ask(kind):
-        session = Session(settings, picture, 1, tmp_path)
+        session = Session(settings, 1, tmp_path)
         found = session.locator(cast_of(kind), settings, {}).candidates(picture, 3)["one"]
         models = session.features.models
         return found, models.detector.passes, models.classifier.passes

@@ -1,4 +1,4 @@
-"""Each adapter, converted and run our way, against transformers' own pre- and post-processing."""
+"""Each model family, converted and run our way, against transformers' own processing."""
 
 import logging
 import os
@@ -6,35 +6,55 @@ import shutil
 import socket
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import cv2
 import numpy as np
 import pytest
 import torch
 import transformers as hf
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image, ImageOps
 from safetensors.torch import load_file, save_file
 from scipy.special import expit
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from hideseek.errors import UserError
-from hideseek.models.converting import convert
-from hideseek.models.cpu import cpu_engine
-from hideseek.models.gpu import gpu_engine
-from hideseek.models.loading import weights_digest
-from hideseek.models.pretrained import FAMILIES, load_pretrained
-from hideseek.models.resnet import convert_backbone
-from hideseek.models.runtime import Classifier, Detector
-from hideseek.models.sentences import embed_sentences
+from hideseek.models import cpu, graphs, runtime, specs
+from hideseek.models.gpu import GpuEngine
+from hideseek.models.precision import relative_error
+from hideseek.models.pretrained import load_pretrained
+from hideseek.models.runtime import Backbone, load_backbone, load_classifier, load_detector
+from hideseek.models.specs import FAMILIES, ModelSpec, converted_folder, find_model
+from hideseek.models.text import Tokenizer
+from hideseek.models.vocabulary import vocabulary_texts, z_scores
+from tiny_models import converted
 
 TEXTS = ["a fox", "a red rabbit", "a barrel", "an animal"]
+AWKWARD_TEXTS = ["A Fox's hat!", "the  red-brown dog", "Café 猫", "?", "", "x" * 100]
 SHAPES = [(96, 96), (200, 200), (240, 120), (96, 192), (40, 80)]
+LOADERS = {"detector": load_detector, "classifier": load_classifier, "backbone": load_backbone}
 
 
-@cache
-def converted(folder, role):
-    return convert(load_pretrained(folder, role))
+@pytest.fixture
+def load(tiny_model):
+    """Loads a tiny model by its kind."""
+
+    def load(kind, precision="fp32", threads=1):
+        folder = converted(tiny_model(kind, seed=1), kind)  # Again, if the cache was emptied.
+        return LOADERS[FAMILIES[kind].role](folder, threads, "cpu", precision)
+
+    return load
+
+
+@pytest.fixture
+def empty_cache(tiny_model, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "user cache"))
 
 
 def smooth_picture(height, width):
@@ -43,140 +63,229 @@ def smooth_picture(height, width):
     return cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)
 
 
-def reference_outputs(folder, kind, pixels):
-    processor = getattr(hf, FAMILIES[kind].processor_class).from_pretrained(folder)
-    model = getattr(hf, FAMILIES[kind].model_class).from_pretrained(folder)
-    padding = {"padding": "max_length", "max_length": 64} if kind == "siglip" else {"padding": True}
-    tokens = hf.AutoTokenizer.from_pretrained(folder)(TEXTS, return_tensors="pt", **padding)
-    with torch.no_grad():
-        return processor, model(**tokens, **processor(Image.fromarray(pixels), return_tensors="pt"))
+@cache
+def reference(spec):
+    family = FAMILIES[spec.model_type]
+    classes = getattr(hf, family.processor_class), getattr(hf, family.model_class), hf.AutoTokenizer
+    return [one.from_pretrained(spec.name) for one in classes]
+
+
+@torch.no_grad()
+def reference_outputs(spec, pixels):
+    processor, model, tokenizer = reference(spec)
+    padding = "max_length" if spec.model_type == "siglip" else True
+    tokens = tokenizer(TEXTS, return_tensors="pt", padding=padding)
+    return model(**tokens, **processor(Image.fromarray(pixels), return_tensors="pt"))
+
+
+def assert_same_tokens(spec, texts):
+    ours, theirs = Tokenizer(converted_folder(spec)), hf.AutoTokenizer.from_pretrained(spec.name)
+    padding = spec.model_type == "siglip" and "max_length"
+    for text in texts:
+        # SigLIP 2's tokenizer leaves the lowering of case to its caller.
+        expected = theirs(
+            text.lower(), padding=padding, truncation=True, max_length=ours.options.max_tokens
+        )
+        assert ours.ids(text).tolist() == expected.input_ids, text
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("kind", ["owlv2", "owlvit"])
-def test_detector_agrees_with_transformers(tiny_model, kind, shape):
-    folder, pixels = tiny_model(kind), smooth_picture(*shape)
-    processor, outputs = reference_outputs(folder, kind, pixels)
+def test_detector_agrees_with_transformers(load, kind, shape):
+    detector, pixels = load(kind), smooth_picture(*shape)
+    processor, outputs = reference(detector.spec)[0], reference_outputs(detector.spec, pixels)
     [expected] = processor.post_process_object_detection(outputs, -1, target_sizes=[shape])
 
-    queries = load_pretrained(folder, "detector").embed_texts(TEXTS)
-    [(boxes, logits)] = Detector(converted(folder, "detector"), "fp32", 1).detect([pixels], queries)
+    [(boxes, logits)] = detector.detect([pixels], detector.encode(TEXTS))
 
     assert expected["scores"].std() > 0.03
     assert np.abs(boxes - expected["boxes"].numpy()).mean() < 0.002 * max(shape)
     assert np.abs(expit(logits.max(axis=1)) - expected["scores"].numpy()).mean() < 0.008
+    assert relative_error(detector.encode(TEXTS), outputs.text_embeds[0].numpy()) < 0.05
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("kind", ["clip", "siglip"])
-def test_classifier_agrees_with_transformers_on_the_whole_picture_padded(tiny_model, kind, shape):
-    folder, pixels = tiny_model(kind), smooth_picture(*shape)
+def test_classifier_agrees_with_transformers_on_the_padded_picture(load, kind, shape):
+    classifier, pixels = load(kind), smooth_picture(*shape)
     square = ImageOps.pad(Image.fromarray(pixels), [max(shape)] * 2, color="white")
-    _, expected = reference_outputs(folder, kind, np.asarray(square))
+    expected = reference_outputs(classifier.spec, np.asarray(square))
 
-    prompts = load_pretrained(folder, "classifier").embed_texts(TEXTS)
-    [embedding] = Classifier(converted(folder, "classifier"), "fp32", 1).embed([pixels])
+    [embedding], prompts = classifier.embed([pixels]), classifier.encode(TEXTS)
 
     assert np.linalg.norm(embedding - expected.image_embeds[0].numpy()) < 0.02
-    chances = torch.tensor(prompts @ embedding).softmax(0)
-    assert chances.numpy() == pytest.approx(expected.logits_per_image[0].softmax(0), abs=0.01)
+    scale = reference(classifier.spec)[1].logit_scale.exp().item()
+    # The random SigLIP sees mostly padding, so its texts differ little and rounding counts more.
+    limit = 0.25 if kind == "siglip" else 0.05
+    assert relative_error(prompts, scale * expected.text_embeds.numpy()) < limit
+
+
+@pytest.mark.parametrize("kind", ["owlvit", "siglip"])
+def test_tokens_are_those_of_transformers(load, kind):
+    assert_same_tokens(load(kind).spec, TEXTS + AWKWARD_TEXTS)
 
 
 @pytest.mark.parametrize("kind", ["clip", "siglip"])
-def test_int8_is_close_to_fp32_and_the_same_on_any_number_of_threads(tiny_model, kind):
-    card = converted(tiny_model(kind), "classifier")
+def test_int8_is_close_to_fp32_and_the_same_on_any_number_of_threads(load, kind):
     pictures = [smooth_picture(*shape) for shape in SHAPES]
-    full, narrow, threaded = (
-        Classifier(card, precision, threads).embed(pictures)
-        for precision, threads in [("fp32", 1), ("int8", 1), ("int8", 2)]
+    rounded = load(kind, "int8").embed(pictures)
+    assert 0 < relative_error(rounded, load(kind).embed(pictures)) < 0.1
+    for threads in (2, 4):  # The last pass is spread over the threads.
+        assert (load(kind, "int8", threads).embed(pictures) == rounded).all()
+
+
+def test_the_backbone_in_int8_is_close_to_fp32(load):
+    rounded, exact = (
+        np.vstack(load("resnet", one).features(smooth_picture(160, 208)))
+        for one in ("int8", "fp32")
     )
-    # Against what tells the pictures apart: their common part would flatter the comparison.
-    assert 0 < np.linalg.norm(narrow - full) < 0.1 * np.linalg.norm(full - full.mean(axis=0))
-    assert (narrow == threaded).all()
+    assert 0 < relative_error(rounded, exact) < 0.2
+
+
+@given(st.integers(1, 300), st.integers(1, 90), st.integers(50, 5000))
+def test_strips_give_the_features_of_the_whole_picture(height, width, budget):
+    def blurred(pictures, stride):
+        return [[cv2.blur(one[::stride, ::stride].astype(np.float32), (9, 9))] for one in pictures]
+
+    pixels = np.random.default_rng(0).integers(256, size=(height, width, 3), dtype=np.uint8)
+    backbone = Backbone(ModelSpec("", "", "resnet", 0))
+    with patch.object(runtime, "MAX_STRIP_PIXELS", budget), patch.object(backbone, "_run", blurred):
+        cells = backbone.features(pixels, stride=8)
+    np.testing.assert_allclose(cells, blurred([pixels], 8)[0][0], atol=1e-3)
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
-@pytest.mark.parametrize("kind", ["owlv2", "owlvit", "clip", "siglip", "resnet", "fine resnet"])
-def test_the_gpu_path_agrees_with_the_cpus_whatever_shares_a_batch(tiny_model, kind, device):
+@pytest.mark.parametrize(("kind", "stride"), [*((kind, 16) for kind in FAMILIES), ("resnet", 8)])
+def test_the_gpu_path_agrees_with_the_cpu_whatever_shares_a_batch(load, kind, stride, device):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("no GPU")
-    if kind in FAMILIES:
-        card = converted(tiny_model(kind), FAMILIES[kind].role)
-    else:
-        card = convert_backbone(tiny_model("resnet"))
-        card.is_fine = kind == "fine resnet"
+    model = load(kind)
     pictures = [cv2.resize(smooth_picture(50, 50 + number), (96, 96)) for number in range(10)]
 
-    def flat(engine, pictures=pictures):
-        return np.array([np.hstack([*map(np.ravel, one)]) for one in engine(pictures)])
+    def flat(outputs):
+        return np.array([np.hstack([*map(np.ravel, one)]) for one in outputs])
 
-    expected = flat(cpu_engine(card, "fp32", 1))
-    spread = np.linalg.norm(expected - expected.mean(axis=0))
-    full, half = (gpu_engine(card, precision, device) for precision in ("fp32", "fp16"))
-    assert np.linalg.norm(flat(full) - expected) < 0.01 * spread
-    assert 0 < np.linalg.norm(flat(half) - flat(full)) < 0.05 * spread
-    assert (flat(half, pictures[4:5]) == flat(half)[4]).all()
+    full, half = (GpuEngine(model.spec, one, stride, device) for one in ("fp32", "fp16"))
+    exact, rounded = flat(full(pictures)), flat(half(pictures))
+    # A GPU's convolutions round to 10 bits even in fp32.
+    assert relative_error(exact, flat(model._run(pictures, stride))) < (
+        0.01 if device == "cuda" else 1e-4
+    )
+    assert 0 < relative_error(rounded, exact) < 0.05
+    assert (flat(half(pictures[4:5])) == rounded[4]).all()
 
 
-def test_a_query_past_the_token_limit_is_asked_in_parts(tiny_model, caplog, monkeypatch):
+def test_a_text_past_the_token_limit_is_encoded_in_parts(load, caplog, monkeypatch):
     monkeypatch.setattr(logging.getLogger("hideseek"), "propagate", True)  # A job turns it off.
     caplog.set_level("INFO")
     texts = ["a fox in a red hat and boots", "a fox in a red hat and gloves", "a fox in a red hat"]
-    boots, gloves, start, end = load_pretrained(tiny_model("owlvit"), "detector").embed_texts(
-        [*texts, "and boots"]
-    )
+    boots, gloves, start, end = load("owlvit").encode([*texts, "and boots"])
     assert boots == pytest.approx((start + end) / np.linalg.norm(start + end), abs=1e-5)
     assert np.linalg.norm(boots - gloves) > 0.01
     assert "a fox in a red hat | and boots" in caplog.text
 
 
-def test_the_gpu_path_loads_a_fetched_model_without_asking_the_hub(tiny_model, tmp_path):
-    revision, cards = "a" * 40, []
-    for kind, role in [("clip", "classifier"), ("owlv2", "detector"), ("resnet", "backbone")]:
-        shutil.copytree(tiny_model(kind), tmp_path / f"models--some--{kind}/snapshots/{revision}")
-        cards.append({"name": f"some/{kind}", "role": role, "revision": revision})
-    code = f"""
-from hideseek.models.cards import ModelCard
-from hideseek.models.gpu import gpu_engine
-for card in {cards}:
-    gpu_engine(ModelCard(key="", folder=".", **card), "fp32", "cpu")
-"""
+def test_a_sentence_is_encoded_alone_and_then_needs_no_graph(load, empty_cache):
+    together = load("siglip", threads=2).encode(TEXTS)
+    shutil.rmtree(specs.user_cache() / "sentences")
+    alone = load("siglip", threads=2)
+    assert (np.vstack([alone.encode([text]) for text in TEXTS]) == together).all()
+
+    shutil.rmtree(alone.spec.folder)
+    assert (load_classifier(alone.spec.name).encode(TEXTS[::-1]) == together[::-1]).all()
+    assert not alone.spec.folder.exists()
+
+
+def test_the_vocabulary_standardises_logits_of_any_scale(load):
+    classifier = load("clip")
+    assert vocabulary_texts()[:2] == ["a tench", "an electric ray"]
+    assert (classifier.vocabulary[0] == classifier.encode(["a photo of a tench"])).all()
+    crops, nouns = classifier.embed([smooth_picture(96, 96)]), classifier.vocabulary
+    scores = z_scores(crops, nouns, nouns)
+    assert scores.shape == (1, 200)
+    assert scores == pytest.approx(z_scores(crops, nouns / 2, nouns / 2))
+
+
+@pytest.mark.parametrize("kind", ["owlv2", "clip"])
+def test_precision_is_checked_once_for_each_kind_of_machine(load, empty_cache, monkeypatch, kind):
+    shutil.rmtree(load(kind).spec.folder)
+    with patch.object(graphs, "MAX_WEIGHT", 1):
+        spoilt = load(kind, "auto")
+    assert spoilt.precision == "fp32"
+
+    shutil.rmtree(spoilt.spec.folder)
+    assert load(kind, "auto").precision == "fp32"
+    monkeypatch.setattr(cpu, "describe_machine", lambda: ["another"])
+    assert load(kind, "auto").precision == "int8"
+
+
+def test_a_cached_model_is_used_quietly_without_the_hub_or_torch(tiny_model, tmp_path):
+    repository = tmp_path / "models--some--model"
+    shutil.copytree(tiny_model("siglip"), repository / "snapshots" / ("a" * 40))
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text("a" * 40)
+    script = tmp_path / "unguarded.py"
+    script.write_text("""
+import pathlib, sys, numpy
+from hideseek.models.runtime import load_classifier
+load_classifier("some/model")
+pathlib.Path("models--some--model/refs/main").write_text("b" * 40)  # A later revision appears.
+model = load_classifier("some/model", device="cpu")
+print((model.embed([numpy.zeros((9, 9, 3), "uint8")]) @ model.encode(["a fox"]).T).shape)
+print({"torch", "transformers", "scipy"} & set(sys.modules))
+""")
     with socket.create_server(("127.0.0.1", 0)) as silent_hub:
-        address = f"http://127.0.0.1:{silent_hub.getsockname()[1]}"
-        variables = {"HF_HUB_CACHE": str(tmp_path), "HF_ENDPOINT": address, "HF_HUB_OFFLINE": "0"}
-        subprocess.run(
-            [sys.executable, "-c", code], env=os.environ | variables, check=True, timeout=120
+        variables = os.environ | {
+            "HF_ENDPOINT": f"http://127.0.0.1:{silent_hub.getsockname()[1]}",
+            "HF_HUB_CACHE": str(tmp_path),
+            "HF_HUB_OFFLINE": "0",
+        }
+        done = subprocess.run(
+            [sys.executable, script], cwd=tmp_path, env=variables, capture_output=True, timeout=200
         )
         silent_hub.setblocking(False)
         with pytest.raises(BlockingIOError):
             silent_hub.accept()
+    assert done.stdout.split() == [b"(1,", b"1)", b"set()"], done.stderr
+    assert [line[:20] for line in done.stderr.splitlines()] == [b"Preparing some/model"]
 
 
-def test_the_backbone_in_int8_is_close_to_fp32(tiny_model):
-    card, pictures = convert_backbone(tiny_model("resnet")), [smooth_picture(160, 208)]
-    full, narrow = (np.dstack(cpu_engine(card, one, 1)(pictures)[0]) for one in ("fp32", "int8"))
-    assert 0 < np.linalg.norm(narrow - full) < 0.2 * np.linalg.norm(full - full.mean(axis=(0, 1)))
+def test_a_folder_is_identified_by_its_content(tiny_model, tmp_path):
+    key = find_model(tiny_model("clip"), "classifier").key
+    copy = str(shutil.copytree(tiny_model("clip"), tmp_path / "copy"))
+    assert find_model(copy, "classifier").key == key
+    weights = bytearray(Path(copy, "model.safetensors").read_bytes())
+    weights[-1] ^= 1
+    Path(copy, "model.safetensors").write_bytes(weights)
+    assert find_model(copy, "classifier").key != key
 
 
-def test_a_conversion_is_found_again_by_the_weights_and_not_the_name(tiny_model, tmp_path):
-    card = converted(tiny_model("clip"), "classifier")
-    written = card.graph("int8").stat().st_mtime_ns
-    copy = converted(str(shutil.copytree(tiny_model("clip"), tmp_path / "copy")), "classifier")
-    assert copy.graph("int8").stat().st_mtime_ns == written
+def test_runs_convert_a_shared_model_once_and_a_damaged_one_again(empty_cache, monkeypatch):
+    spec, conversions = ModelSpec("some/model", "a", "resnet", 0), []
 
-    other = load_pretrained(tiny_model("clip", seed=1), "classifier")
-    assert weights_digest(other) != weights_digest(load_pretrained(copy.name, "classifier"))
+    def write_graph(_, folder):
+        conversions.append(folder)
+        time.sleep(0.1)
+        (folder / "fp32.onnx").write_text("whole")
+
+    monkeypatch.setattr(specs, "_convert_in_child", write_graph)
+    with ThreadPoolExecutor() as runs:
+        list(runs.map(converted_folder, [spec] * 3))
+    assert len(conversions) == 1
+
+    (spec.folder / "fp32.onnx").write_text("cut")
+    assert (converted_folder(spec) / "fp32.onnx").read_text() == "whole"
 
 
-def test_a_model_that_cannot_be_fetched_is_an_error_and_no_swap(monkeypatch):
+def test_a_model_that_cannot_be_fetched_is_an_error(empty_cache, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(UserError, match="Cannot load the classifier 'nobody/nothing'"):
-        load_pretrained("nobody/nothing", "classifier")
+        load_classifier("nobody/nothing")
 
 
 def test_a_model_of_the_wrong_role_is_refused(tiny_model):
     with pytest.raises(UserError, match=r"is a clip model\. Set detector to one of type owlv2"):
-        load_pretrained(tiny_model("clip"), "detector")
+        load_detector(tiny_model("clip"))
 
 
 @pytest.mark.parametrize("damage", ["no weights", "cut weights", "a layer less", "no tokenizer"])
@@ -192,15 +301,52 @@ def test_an_incomplete_model_is_refused(tiny_model, tmp_path, damage):
         save_file(kept, weights, metadata={"format": "pt"})
     else:
         (folder / "tokenizer.json").unlink()
+    # One case goes through the child process, which takes seconds to start.
+    use = converted_folder if damage == "cut weights" else load_pretrained
     with pytest.raises(UserError, match=f"classifier '{folder}'"):
-        load_pretrained(str(folder), "classifier")
+        use(find_model(str(folder), "classifier"))
 
 
-def test_a_sentence_is_encoded_once_for_each_model(tiny_model):
-    for kind in ("clip", "siglip"):
-        model = load_pretrained(tiny_model(kind), "classifier")
-        expected, card = model.embed_texts(TEXTS), convert(model)
-        first = embed_sentences(card, TEXTS, lambda model=model: model)
-        again = embed_sentences(card, TEXTS[::-1], lambda: pytest.fail("The model was asked."))
-        assert first == pytest.approx(expected, abs=1e-4)
-        assert (again[::-1] == first).all()
+def test_weights_with_code_in_them_are_refused(tiny_model, tmp_path):
+    class MakesAFile:
+        def __reduce__(self):
+            return (tmp_path / "ran").touch, ()
+
+    shutil.copy(f"{tiny_model('resnet')}/config.json", tmp_path)
+    torch.save({"weight": MakesAFile()}, tmp_path / "pytorch_model.bin")
+    with pytest.raises(UserError, match="Cannot load"):
+        load_pretrained(find_model(str(tmp_path), "backbone"))
+    assert not (tmp_path / "ran").exists()
+
+
+def test_the_callers_threads_are_restored_after_overlapping_limits(request):
+    def counts():
+        blas = [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+        return {cv2.getNumThreads(), *blas}
+
+    request.addfinalizer(lambda before=cv2.getNumThreads(): cv2.setNumThreads(before))  # noqa: B008
+    cv2.setNumThreads(2)
+    first, second = runtime.single_threaded(), runtime.single_threaded()
+    with threadpool_limits(2, "blas"):
+        before = counts()
+        first.__enter__()
+        with second:
+            first.__exit__(None, None, None)
+            assert counts() == {1}
+        assert counts() == before
+
+
+@pytest.mark.pretrained
+@pytest.mark.parametrize(
+    ("name", "role"),
+    [
+        ("google/owlvit-base-patch32", "detector"),
+        ("google/siglip-base-patch16-224", "classifier"),
+        ("google/siglip2-base-patch16-224", "classifier"),
+    ],
+)
+def test_real_models_tokenise_alike_and_pass_in_int8(name, role, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", os.environ["HF_ENDPOINT"])
+    model = LOADERS[role](name, threads=2, device="cpu")
+    assert_same_tokens(model.spec, vocabulary_texts() + AWKWARD_TEXTS)
+    assert model.precision == "int8"

@@ -6,16 +6,14 @@ import cv2
 import numpy as np
 import pytest
 
-from hideseek.io.pictures import Picture, PictureInMemory
-from hideseek.io.sources import Source
-from hideseek.models.preparing import prepare_model
-from hideseek.models.runtime import Classifier, Detector
+from hideseek.io.pictures import PictureInMemory
+from hideseek.models.prompts import Prompts
+from hideseek.models.runtime import load_classifier, load_detector
 from hideseek.search.cast import Cast
 from hideseek.search.detections import Detections
 from hideseek.search.loop import Policy, search
-from hideseek.search.precision import choose_precisions
-from hideseek.search.prompts import CastScorer, classifier_texts, detector_texts
-from hideseek.search.zero_shot import ZeroShotModels
+from hideseek.search.prompts import detector_texts
+from hideseek.search.zero_shot import ZeroShotModels, load_scorer
 
 CAST = Cast(characters={"Rex": {"kind": "a dog", "wears": "a hat"}, "Tom": {"kind": "a cat"}})
 
@@ -27,13 +25,13 @@ def picture(seed):
 
 @pytest.fixture
 def models(tiny_model):
-    texts = classifier_texts(CAST, "{}", ["a tree"])
-    detector, queries = prepare_model(
-        tiny_model("owlvit"), "detector", detector_texts(CAST), "tiny"
+    detector = load_detector(tiny_model("owlvit"), precision="fp32")
+    classifier = load_classifier(tiny_model("clip"), precision="fp32")
+    scorer = load_scorer(
+        classifier, {"cast": dict(CAST), "prompt": "{}", "distractors": ["a tree"]}
     )
-    classifier, prompts = prepare_model(tiny_model("clip"), "classifier", texts, "tiny")
-    runtimes = Detector(detector, "fp32", 1), Classifier(classifier, "fp32", 1)
-    return ZeroShotModels(*runtimes, queries, CastScorer.of(CAST, "{}", ["a tree"], prompts), 4)
+    queries = Prompts.of(detector_texts(CAST), detector.encode)
+    return ZeroShotModels(detector, classifier, queries, scorer, 4)
 
 
 def test_the_cache_changes_nothing_but_the_work(models, tmp_path):
@@ -73,18 +71,3 @@ def test_merging_marks_what_a_part_lacks_as_missing():
         merged.data, {"logits": [[1, 1], [np.nan] * 2], "is_cut": [False, True]}
     )
     assert merged.is_classified.tolist() == [True, False]
-
-
-def test_int8_is_taken_only_for_the_models_that_it_suits(models, tmp_path, monkeypatch):
-    unreadable = Picture(Source(str(tmp_path), "data"), "gone.png", None)
-    pictures = [unreadable, picture(0), picture(1)]
-    assert choose_precisions(models, pictures, "cpu", tmp_path / "a")[:2] == ("int8", "int8")
-    assert choose_precisions(models, [unreadable], "cpu", tmp_path / "a")[:2] == ("fp32", "fp32")
-
-    faithful = Classifier.embed
-
-    def confused(self, crops):
-        return np.roll(faithful(self, crops), self.precision == "int8", axis=0)
-
-    monkeypatch.setattr(Classifier, "embed", confused)
-    assert choose_precisions(models, pictures, "cpu", tmp_path / "b")[:2] == ("int8", "fp32")

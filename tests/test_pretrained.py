@@ -2,7 +2,6 @@
 
 import pytest
 
-from hideseek.io.files import read_json
 from running import read_csv
 
 pytestmark = pytest.mark.pretrained
@@ -18,4 +17,4 @@ def test_the_demo_finds_the_agents_in_int8(installed, tmp_path):
     assert float(read_csv(demo / "creatures/score.csv")["value"][0]) >= 0.95
     pages = [demo / page for page in ("spyc/review.html", "spyc/report.html")]
     assert all(page.exists() and page.as_uri() in output[-1000:] for page in pages)
-    assert "int8" in read_json(demo / "work/spyc/precisions.json").values()
+    assert "in int8 and int8" in (demo / "logs/spyc_teach.log").read_text()

@@ -1,7 +1,5 @@
 """The scout's parts. test_spyc_best.py takes a whole scout through the workflow."""
 
-from unittest.mock import patch
-
 import cv2
 import numpy as np
 import pytest
@@ -9,7 +7,6 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hideseek.models import strips
 from hideseek.models.prompts import Prompts
 from hideseek.scout import head, training
 from hideseek.scout.augmentation import CANVAS_SIDE, paste_all
@@ -58,17 +55,6 @@ def test_every_figure_has_a_level_of_the_pyramid_that_suits_it(side, smallest, r
     misfit = np.abs(np.log2(np.outer(sizes, scales) / MIN_SCANNED_SIZE) - 0.5).min(axis=1)
     assert misfit.max() < 0.75
     assert scales[0] * side <= MAX_SCANNED_SIDE
-
-
-@given(st.integers(1, 300), st.integers(1, 90), st.integers(50, 5000))
-def test_strips_give_the_features_of_the_whole_picture(height, width, budget):
-    def blurred(pictures):
-        return [[cv2.blur(one[::8, ::8].astype(np.float32), (9, 9))] for one in pictures]
-
-    pixels = np.random.default_rng(0).integers(256, size=(height, width, 3), dtype=np.uint8)
-    with patch.object(strips, "MAX_PIXELS", budget):
-        cells = strips.features_in_strips(blurred, pixels, stride=8)
-    np.testing.assert_allclose(cells, blurred([pixels])[0][0], atol=1e-3)
 
 
 def test_sizes_are_learned_for_each_picture_size():

@@ -9,6 +9,7 @@ from running import DEFAULTS, last_message, run
 def test_config_yaml_and_the_schema_agree():
     assert DEFAULTS.keys() == Settings.model_fields.keys()
     assert validate_config(DEFAULTS).model_for("detector") == "google/owlv2-base-patch16-ensemble"
+    assert "siglip" in validate_config(DEFAULTS).model_for("classifier", "locate")
 
 
 @pytest.mark.parametrize(

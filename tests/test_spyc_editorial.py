@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from hideseek.io.files import read_json, write_json
-from hideseek.models.cards import read_card
+from hideseek.models.specs import ModelSpec
 from project import BOXES, SCENES, Project, small_run
 from reviewing import row, write_rows
 from running import last_message, read_csv, run
@@ -42,10 +42,11 @@ def test_the_submission_follows_the_sample_and_is_scored(solved):
 
 
 def test_a_conversion_that_is_gone_is_prepared_again(solved):
-    card = solved.folder / "results/work/models/detector.json"
-    write_json(read_json(card) | {"folder": "emptied"}, card)
+    file = solved.folder / "results/work/models/detector.json"
+    stored = read_json(file)
+    write_json(stored | {"spec": ModelSpec(*stored["spec"])._replace(revision="gone")}, file)
     run(solved.folder, "results/work/models/detector.json", **solved.config)
-    assert read_card(card).is_converted()
+    assert read_json(file) == stored
 
 
 def test_a_trial_without_answers_is_reviewed_corrected_and_reported(solved):
@@ -74,9 +75,9 @@ def test_a_trial_without_answers_is_reviewed_corrected_and_reported(solved):
     assert (trial / "corrected_partial_answers.csv.outdated").exists()
 
 
-def test_a_trial_is_marked_and_the_precision_is_checked(solved):
+def test_a_trial_is_marked(solved):
     whole = solved.submission.read_bytes()
-    assert "the detector is off by" in solved.run(precision="auto", every=4)
+    solved.run(precision="auto", every=4)
     trial = read_csv(solved.folder / "results/spyc/partial_every_4/partial_answers.csv")
     assert trial["id"].tolist() == ["test_0000", "test_0004"]
     assert solved.submission.read_bytes() == whole

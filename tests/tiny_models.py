@@ -2,10 +2,14 @@
 
 import io
 import string
+from unittest.mock import patch
 
 import sentencepiece
 import torch
 import transformers as hf
+
+from hideseek.models import specs
+from hideseek.models.converting import convert
 
 TOWER = {
     "hidden_size": 32,
@@ -40,14 +44,22 @@ def sentencepiece_tokenizer(folder):
     return hf.SiglipTokenizer(str(folder / "spiece.model"), model_input_names=["input_ids"])
 
 
+def jittered(model, seed):
+    for weight in model.state_dict().values():
+        if seed and weight.ndim == 1 and weight.is_floating_point():
+            weight += 0.05 * torch.randn_like(weight)
+    return model
+
+
 def save_tiny_model(kind, folder, seed=0):
+    """Any seed but 0 also moves the biases and norms, whose initial values would hide mistakes."""
     folder.mkdir(parents=True)
     torch.manual_seed(seed)
     if kind == "resnet":
         config = hf.ResNetConfig(
             embedding_size=16, hidden_sizes=[16, 16, 16, 16], depths=[1] * 4, layer_type="basic"
         )
-        hf.ResNetForImageClassification(config).save_pretrained(folder)
+        jittered(hf.ResNetForImageClassification(config), seed).save_pretrained(folder)
         return str(folder)
     tokenizer = sentencepiece_tokenizer(folder) if kind == "siglip" else letter_tokenizer()
     text = TOWER | {"vocab_size": len(tokenizer), "max_position_embeddings": TOKENS[kind]}
@@ -73,6 +85,13 @@ def save_tiny_model(kind, folder, seed=0):
     for name, weight in model.named_parameters():
         if "head" in name and weight.ndim == 2:
             torch.nn.init.normal_(weight, std=weight.shape[1] ** -0.5)
-    for part in (model, tokenizer, processor):
+    for part in (jittered(model, seed), tokenizer, processor):
         part.save_pretrained(folder)
     return str(folder)
+
+
+def converted(folder, kind):
+    """Converts in this process, which saves the seconds that a child needs to import torch."""
+    with patch.object(specs, "_convert_in_child", convert):
+        specs.converted_folder(specs.find_model(folder, specs.FAMILIES[kind].role))
+    return folder

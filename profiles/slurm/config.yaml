@@ -16,11 +16,9 @@ resources:
 
 # Without an entry here, a rule that takes its threads from the cores counts those of its node.
 set-threads:
-  spyc_precision: 4
   spyc_teach: 4
   spyc_scan: 4
   spyc_search: 4
-  locate_precision: 4
   locate_teach: 4
   locate_search: 4
 
@@ -33,15 +31,13 @@ set-resources:
   prepare_model: &converting
     conversions: 1
   locate_model: *converting
-  spyc_precision: &vision
+  spyc_teach: &vision
     mem_mb: (3000 + 500 * threads) * attempt
     runtime: 60 * attempt
-  spyc_teach: *vision
   spyc_scan: *vision
   spyc_search:
     <<: *vision
     runtime: 120 * attempt
-  locate_precision: *vision
   locate_teach: *vision
   locate_search: *vision
   # Named, so that they keep their requests when --default-resources gives an account.

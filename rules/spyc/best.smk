@@ -4,7 +4,7 @@
 FUSION_FILES = {
     "scout": rules.spyc_teach.output.scout,
     "probabilities": rules.spyc_predict.output.probabilities,
-    "prompts": MODEL_FILES["prompts"],
+    "classifier": MODEL_FILES["classifier"],
     "picture_index": rules.spyc_index.output[0],
 }
 

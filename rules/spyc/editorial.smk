@@ -5,7 +5,6 @@ rule spyc_search:
     input:
         **MODEL_FILES,
         scenes=rules.spyc_scenes.output[0],
-        precisions=rules.spyc_precision.output[0],
         rerun=run.if_stale(),
     output:
         candidates=f"{WORK}/{SCOPE}/editorial/{{shard}}.parquet",

@@ -5,7 +5,6 @@ SPYC_JOBS = {
     **{script.stem: 1 for script in ROOT.glob("workflow_scripts/spyc/*.py")},
     **{f"prepare_{role}": 1 for role in MODELS},
     "spyc_download_tables": 1,
-    "spyc_precision": 1,
     **({"spyc_teach": 1} if IS_BEST else {}),
     "spyc_scan": settings.shards if IS_BEST else 0,
     "spyc_search": settings.shards,

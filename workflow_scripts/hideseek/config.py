@@ -28,7 +28,12 @@ MODEL_PAIRS = {
         "detector": "google/owlvit-base-patch32",
         "classifier": "google/siglip-base-patch16-224",
     },
+    "owlvit-siglip2": {
+        "detector": "google/owlvit-base-patch32",
+        "classifier": "google/siglip2-base-patch16-224",
+    },
 }
+DEFAULT_PAIRS = {"spyc": "owlv2-clip", "locate": "owlvit-siglip"}  # Where `models` is unset.
 
 
 def _split_at_commas(value: Any) -> Any:
@@ -86,7 +91,7 @@ class Settings(BaseModel):
     threshold: Annotated[float, Field(ge=0, le=1)]
     sightings: Annotated[Count | Literal["all"], BeforeValidator(_count_or_all)]
 
-    models: Literal["owlv2-clip", "owlvit-siglip"]
+    models: Literal["owlv2-clip", "owlvit-siglip", "owlvit-siglip2"] | None
     detector: Location | None
     classifier: Location | None
     backbone: Location
@@ -137,8 +142,8 @@ class Settings(BaseModel):
             raise ValueError("precision=int8 is for the CPU, and fp16 for a GPU. Leave it at auto")
         return self
 
-    def model_for(self, role: str) -> str:
-        return getattr(self, role) or MODEL_PAIRS[self.models][role]
+    def model_for(self, role: str, problem: str = "spyc") -> str:
+        return getattr(self, role) or MODEL_PAIRS[self.models or DEFAULT_PAIRS[problem]][role]
 
     def user_files(self) -> dict[str, str | None]:
         """Returns the settings that can name a file or a folder of the user's."""

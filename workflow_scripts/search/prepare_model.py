@@ -1,13 +1,12 @@
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.files import write_json
-from hideseek.models.preparing import prepare_model
-from hideseek.models.prompts import write_prompts
+from hideseek.models.specs import converted_folder, find_model
 from hideseek.running.jobs import job
 
 snakemake: Snakemake
 
 with job(snakemake):
-    card, prompts = prepare_model(role=snakemake.wildcards.role, **snakemake.params)
-    write_json(card.model_dump(mode="json"), snakemake.output.card)
-    write_prompts(prompts, snakemake.output.prompts)
+    spec = find_model(snakemake.params.name, snakemake.wildcards.role)
+    converted_folder(spec)
+    write_json({"spec": spec, **snakemake.params.runtime}, snakemake.output[0])

@@ -6,8 +6,8 @@ from hideseek.io.arrays import write_arrays
 from hideseek.io.files import read_json
 from hideseek.io.pictures import pictures_of
 from hideseek.io.sources import Source
+from hideseek.models.runtime import Backbone
 from hideseek.running.jobs import job
-from hideseek.scout.backbone import load_backbone
 from hideseek.scout.teaching import teach
 from hideseek.search.sample import sample_sprites
 from hideseek.search.zero_shot import ZeroShotModels
@@ -20,7 +20,7 @@ with job(snakemake):
         ZeroShotModels.load(files, snakemake.threads, params.search),
         Path(params.search["cache"]),
     )
-    backbone = load_backbone(files["backbone"], models.detector)
+    backbone = Backbone.read(files["backbone"], snakemake.threads)
     source, index = Source(params.data, "data"), read_json(files["picture_index"])
     scenes = pictures_of(source, index["scenes"][: params.scenes], cache)
     sprites = sample_sprites(source, index["sprites"], models.scorer.characters, cache)

@@ -4,8 +4,8 @@ import numpy as np
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.pictures import Picture
+from hideseek.models.runtime import Backbone
 from hideseek.running.jobs import job
-from hideseek.scout.backbone import load_backbone
 from hideseek.scout.detector import Scout
 from hideseek.scout.teaching import Taught
 from hideseek.search.caching import CachedProposer
@@ -19,7 +19,7 @@ snakemake: Snakemake
 with job(snakemake):
     files, params = dict(snakemake.input.items()), snakemake.params
     models = ZeroShotModels.load(files, snakemake.threads, params.search)
-    backbone = load_backbone(files["backbone"], models.detector)
+    backbone = Backbone.read(files["backbone"], snakemake.threads)
     taught, cache = Taught.read(files["scout"]), Path(params.search["cache"])
     scout = CachedProposer(Scout(backbone, taught.weights, takes_close_ups=True), cache, "scans")
     embedder = models.embedder(cache)

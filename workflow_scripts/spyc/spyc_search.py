@@ -3,8 +3,8 @@ from pathlib import Path
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.pictures import Picture
+from hideseek.models.runtime import Backbone
 from hideseek.running.jobs import job
-from hideseek.scout.backbone import load_backbone
 from hideseek.scout.detector import Scout
 from hideseek.scout.teaching import Taught
 from hideseek.search.caching import CachedProposer
@@ -21,7 +21,7 @@ with job(snakemake):
     files, params = dict(snakemake.input.items()), snakemake.params
     models = ZeroShotModels.load(files, snakemake.threads, params.search)
     cache = Path(params.search["cache"])
-    backbone = load_backbone(files["backbone"], models.detector)
+    backbone = Backbone.read(files["backbone"], snakemake.threads)
     weights = Taught.read(files["scout"]).weights
     scout = Scout(backbone, weights, CLOSER_ZOOM, CLOSER_BREADTH, takes_close_ups=True)
     inputs, fit = read_inputs(files, params.search), Fit.read(files["fit"])

@@ -16,7 +16,6 @@ TITLES = {
     "spyc_predict": "Naming the agents",
     "hold_out": "Cross-validating",
     "compare": "Comparing models",
-    "precision": "Checking the precision",
     "teach": "Teaching the scout",
     "scan": "Scanning the scenes",
     "calibrate": "Weighing the evidence",

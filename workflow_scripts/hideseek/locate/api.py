@@ -24,6 +24,7 @@ from hideseek.locate.merging import merge_pieces
 from hideseek.locate.outputs import as_table, from_table, sightings_of
 from hideseek.locate.session import MODEL_SETTINGS, Session
 from hideseek.locate.sprites import figure_in
+from hideseek.models.runtime import single_threaded
 from hideseek.search.detections import Detections
 from hideseek.search.geometry import BOX
 
@@ -109,9 +110,11 @@ def search_pictures(
                 for character, own in examples.items()
             }
             if _session is None or not _session.suits(config):
-                _session = Session(config, picture, THREADS)
+                _session = Session(config, THREADS)
             locator = _session.locator(cast, config, figures)
-        yield name, picture, _search(locator, picture, config)
+        with single_threaded():
+            found = _search(locator, picture, config)
+        yield name, picture, found
 
 
 def find_settings(given: dict[str, Any]) -> Settings:

@@ -11,7 +11,7 @@ import numpy as np
 
 from hideseek.io.pixels import resize
 from hideseek.locate.pasting import HEIGHT, WIDTH, Part, Paster
-from hideseek.models.fine_backbone import FineBackbone
+from hideseek.models.runtime import Backbone
 from hideseek.search import geometry
 from hideseek.search.cutouts import scaled
 
@@ -26,12 +26,12 @@ def close_up_scores(
     boxes: np.ndarray,
     parts: Sequence[Part],
     paster: Paster,
-    backbone: FineBackbone,
+    backbone: Backbone,
 ) -> np.ndarray:
     """Returns each box's mean cosine, cell by cell, with the part and side that fit it best."""
-    views = backbone.deep_features([_view(pixels, box) for box in boxes])
+    views = backbone.embed([_view(pixels, box) for box in boxes])
     rows = [paster.examples(part, SIZE, side, EXAMPLES) for part in parts for side in (False, True)]
-    examples = backbone.deep_features([scaled(row, ZOOM) for row in rows])
+    examples = backbone.embed([scaled(row, ZOOM) for row in rows])
     examples = examples.reshape(len(rows), views.shape[1], EXAMPLES, *views.shape[2:])
 
     sample = views.reshape(-1, views.shape[-1])

@@ -10,13 +10,14 @@ from scipy.linalg import cholesky
 from hideseek.io.cache import Arrays
 from hideseek.io.digests import code_digest, digest
 from hideseek.io.pictures import PictureLike
-from hideseek.models.fine_backbone import FineBackbone
+from hideseek.models.runtime import Backbone
 from hideseek.search import cutouts
 from hideseek.search.caching import cache_in
 
 # The finest level has the area of a square of this side, unless that needs a scale beyond these.
 WORKING_SIDE = 2720
 MIN_SCALE, MAX_SCALE = 0.4, 2.5
+STRIDE = 8
 LEVELS = 4  # Each is half as large as the last.
 CHANNELS = 64
 WINDOW = (7, 5)  # Rows and columns of cells.
@@ -28,7 +29,7 @@ STEP = 1 / 20  # Whitened features are stored as bytes, in steps of this size.
 class FeatureMaps:
     """Computes a picture's whitened features, and the statistics of its windows, once."""
 
-    def __init__(self, backbone: FineBackbone, cache: Path | None) -> None:
+    def __init__(self, backbone: Backbone, cache: Path | None) -> None:
         self.backbone = backbone
         self.key = digest(code_digest(__file__), backbone.key)
         self._cache = cache_in(cache, "feature_maps", self.key)
@@ -39,7 +40,10 @@ class FeatureMaps:
 
     def _compute(self, pixels: np.ndarray) -> Arrays:
         scale = finest_scale(pixels)
-        raw = [self.backbone.features(cutouts.scaled(pixels, scale / 2**n)) for n in range(LEVELS)]
+        raw = [
+            self.backbone.features(cutouts.scaled(pixels, scale / 2**n), STRIDE)
+            for n in range(LEVELS)
+        ]
         maps = _fit_whitening(raw[0].reshape(-1, raw[0].shape[-1])[::5])
         for number, cells in enumerate(raw):
             steps = (whiten(maps, cells) / STEP).round().clip(-127, 127)

@@ -7,10 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hideseek.io.pictures import PictureLike
-from hideseek.locate.feature_maps import FeatureMaps
 from hideseek.locate.pyramid import Pyramid, tile_grid
-from hideseek.models.cards import ModelCard
-from hideseek.models.fine_backbone import FineBackbone
 from hideseek.search import geometry
 from hideseek.search.caching import CachedEmbedder
 from hideseek.search.crops import CropEmbedder
@@ -58,13 +55,6 @@ class Features:
         across = min(max(side / grid.pixels, grid.fewest), grid.most)
         boxes = tile_grid(size, max(2, side / across))
         return Regions(boxes, self._tiles.embed(picture, boxes))
-
-    def maps(self, backbone: ModelCard) -> FeatureMaps:
-        """The backbone runs where and how the detector does."""
-        like = self.models.detector
-        return FeatureMaps(
-            FineBackbone(backbone, like.precision, like.threads, like.device), self.cache
-        )
 
 
 def with_margin(pixels: np.ndarray, box: np.ndarray) -> np.ndarray:

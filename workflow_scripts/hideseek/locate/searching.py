@@ -14,14 +14,13 @@ from hideseek.io.pixels import decode_with_alpha
 from hideseek.io.progress import with_progress
 from hideseek.io.sources import Source
 from hideseek.locate.deciding import best_sightings
-from hideseek.locate.descriptions import Description, Encoder, describe
+from hideseek.locate.descriptions import Description, describe
+from hideseek.locate.feature_maps import FeatureMaps
 from hideseek.locate.features import Features
 from hideseek.locate.locator import Locator
 from hideseek.locate.scouting import ZOOM, Scouting
 from hideseek.locate.sprites import figure_in, template_proposers
-from hideseek.models.cards import read_card
-from hideseek.models.prompts import read_prompts
-from hideseek.scout.backbone import load_backbone
+from hideseek.models.runtime import Backbone
 from hideseek.scout.detector import Scout
 from hideseek.scout.teaching import Taught
 from hideseek.search.caching import CachedEmbedder, CachedProposer
@@ -40,8 +39,8 @@ def search_shard(
     shard: slice,
 ) -> pd.DataFrame:
     index = read_json(files["picture_index"])
-    features = Features(load_pair(files, threads, queries=[]), Path(settings["cache"]))
-    encoders = _encoder(files["queries"]), _encoder(files["prompts"])
+    features = Features(load_pair(files, threads), Path(settings["cache"]))
+    encoders = features.models.detector.encode, features.models.classifier.encode
     cast, count = Cast(**settings["cast"]), settings["sightings"]
     descriptions = describe(cast, settings["prompt"], settings["distractors"], *encoders)
     pictures = {file: Picture(source, file, digest) for file, digest in index["digests"].items()}
@@ -49,7 +48,7 @@ def search_shard(
     for file, name in index["sprites"].items():
         figures[name].append(figure_in(*pictures[file].open_with(decode_with_alpha), file))
     if figures:
-        maps = features.maps(read_card(files["backbone"]))
+        maps = FeatureMaps(Backbone.read(files["backbone"], threads), features.cache)
         templates = template_proposers(figures, maps, features.cache)
     locator = Locator(features, descriptions, templates)
     scouting = _scouting(files, features, descriptions, pictures.values())
@@ -77,7 +76,7 @@ def _scouting(
     if not files["scout"] or features.cache is None:
         return None
     taught, models = Taught.read(files["scout"]), features.models
-    scout = Scout(load_backbone(files["backbone"], models.detector), taught.weights, ZOOM)
+    scout = Scout(Backbone.read(files["backbone"], models.detector.threads), taught.weights, ZOOM)
     scouting = Scouting(
         CachedProposer(scout, features.cache, "scans"),
         CachedEmbedder(CropEmbedder(models.classifier), features.cache),  # As its teachers crop.
@@ -87,8 +86,3 @@ def _scouting(
         return scouting
     log.debug("The scout has seen too little of some character, so it is not used.")
     return None
-
-
-def _encoder(file: str) -> Encoder:
-    prompts = read_prompts(file)
-    return lambda texts: prompts.only(texts).embeddings

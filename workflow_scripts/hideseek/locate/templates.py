@@ -21,9 +21,8 @@ from hideseek.io.digests import code_digest, digest, digest_bytes
 from hideseek.io.pictures import PictureLike
 from hideseek.locate import feature_maps
 from hideseek.locate.close_ups import close_up_scores
-from hideseek.locate.feature_maps import WINDOW, FeatureMaps
+from hideseek.locate.feature_maps import STRIDE, WINDOW, FeatureMaps
 from hideseek.locate.pasting import EXAMPLES, Paster, telling_part
-from hideseek.models.fine_backbone import STRIDE
 from hideseek.search import geometry
 from hideseek.search.caching import cache_in
 from hideseek.search.detections import Detections
@@ -76,7 +75,7 @@ class TemplateProposer:
     def _templates(self, paster: Paster, maps: Arrays) -> np.ndarray:
         """Returns (kinds, rows, columns, channels) weights: one for each sprite, size and side."""
         sheet = np.vstack([paster.examples(*kind) for kind in self._kinds])
-        cells = feature_maps.whiten(maps, self._maps.backbone.features(sheet))
+        cells = feature_maps.whiten(maps, self._maps.backbone.features(sheet, STRIDE))
         # Each example has a cell to spare all round its window.
         cells = cells.reshape(len(self._kinds), WINDOW[0] + 2, EXAMPLES, WINDOW[1] + 2, -1)
         means = cells.mean(axis=2)[:, 1:-1, 1:-1]

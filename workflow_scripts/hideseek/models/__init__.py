@@ -1,1 +1,1 @@
-"""Pretrained models: their adapters, export, quantisation and runtimes."""
+"""Pretrained models. `runtime` is the interface; only conversion and the GPU path import torch."""

@@ -1,37 +1,69 @@
-"""Running converted models in ONNX Runtime, on the CPU."""
+"""Runs converted models in ONNX Runtime, on the CPU."""
 
+import platform
+import re
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
-from hideseek.models.cards import Engine, ModelCard, Precision
+_calls: list["CpuEngine"] = []  # Those in progress, from any thread.
 
 
-def cpu_engine(card: ModelCard, precision: Precision, threads: int) -> Engine:
-    """Runs each pass on a thread of its own, which is faster than sharing a pass out.
+class CpuEngine:
+    """Runs a graph on each input alone, since int8 scales would depend on the rest of a batch.
 
-    There are no batches: int8 scales by its whole input, so a batch would mix answers.
+    One pass for each thread is the fastest way through many inputs. Passes that would leave most
+    threads idle are spread over all of them. The outputs are the same either way.
     """
+
+    def __init__(self, graph: Path, threads: int) -> None:
+        self._graph, self._threads = graph, threads
+        self._sessions: dict[int, onnxruntime.InferenceSession] = {}
+        self._lock = threading.Lock()
+
+    def __call__(self, inputs: Sequence[np.ndarray]) -> list[list[np.ndarray]]:
+        """Returns the graph's outputs for each input, without the batch axis."""
+        _calls.append(self)
+        try:
+            left_over = len(inputs) % self._threads
+            is_spread = 2 * left_over <= self._threads and len(_calls) == 1
+            pooled = len(inputs) - left_over * is_spread
+            outputs = list(_pool(self._threads).map(partial(self._run, 1), inputs[:pooled]))
+            return outputs + [self._run(self._threads, one) for one in inputs[pooled:]]
+        finally:
+            _calls.remove(self)
+
+    def _run(self, threads: int, values: np.ndarray) -> list[np.ndarray]:
+        with self._lock:
+            if threads not in self._sessions:
+                self._sessions[threads] = _session(self._graph, threads)
+        return [part[0] for part in self._sessions[threads].run(None, {"input": values[None]})]
+
+
+def describe_machine() -> list[str]:
+    """Returns what decides which int8 kernels run: the instruction sets and the library."""
+    flags = []
+    with suppress(FileNotFoundError):  # Only Linux has it.
+        flags = re.findall(r"(?m)^(?:flags|Features)\b.*", Path("/proc/cpuinfo").read_text())
+    return [platform.machine(), onnxruntime.__version__, *flags[:1]]
+
+
+def _session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
     options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(
-        card.graph(precision), options, providers=["CPUExecutionProvider"]
-    )
-
-    def run(pictures: Sequence[np.ndarray]) -> list[list[np.ndarray]]:
-        def run_one(pixels: np.ndarray) -> list[np.ndarray]:
-            return [part[0] for part in session.run(None, {"pixels": pixels[None]})]
-
-        return list(_workers(threads).map(run_one, pictures))
-
-    return run
+    # Otherwise the threads would keep their cores busy after a pass.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 @cache
-def _workers(threads: int) -> ThreadPoolExecutor:
+def _pool(threads: int) -> ThreadPoolExecutor:
     """Returns one pool for all models, so that together they keep to the job's threads."""
     return ThreadPoolExecutor(threads)

@@ -1,13 +1,14 @@
-"""Choosing whether the models run on the CPU or on a GPU."""
+"""Chooses whether the models run on the CPU or on a GPU."""
 
 import logging
 import os
 import shutil
 import subprocess
 import sys
+from functools import cache
 
 from hideseek.errors import UserError
-from hideseek.models.cards import Device
+from hideseek.models.specs import Device
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,7 @@ def expects_gpu(device: str, precision: str) -> bool:
     return _is_offered(device, precision) and not _gpu_problem()
 
 
+@cache
 def choose_device(device: str, precision: str) -> Device:
     """Returns the device that works on this machine, and says why if that is not the GPU."""
     is_demanded = _is_demanded(device, precision)

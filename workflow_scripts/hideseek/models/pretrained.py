@@ -1,87 +1,58 @@
-"""Pretrained models as transformers has them, behind one small adapter for each role."""
+"""Loads the models with transformers, for conversion and for the GPU."""
 
-import logging
-from dataclasses import dataclass
+from contextlib import suppress
+from pickle import UnpicklingError
 from typing import Any
 
-import numpy as np
 import torch
 import transformers
-from torch.nn.functional import normalize
+from safetensors import SafetensorError
+from torch.nn.functional import avg_pool2d, normalize
 
-from hideseek.models.cards import Fit
-from hideseek.models.loading import load_weights, loading
+from hideseek.errors import UserError
+from hideseek.models.specs import FAMILIES, ModelSpec, explaining_failures
 
-log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Family:
-    role: str
-    model_class: str
-    processor_class: str
-    fit: Fit = "stretch"
+# ImageNet's, which ResNets are trained with. One for each colour would slow a scan by a tenth.
+RESNET_MEAN, RESNET_STD = 114.5, 57.6
+# By stride: how far each of the first stages is pooled, so that all have the same grid.
+POOLINGS = {16: (4, 2, 1), 8: (2, 1)}
 
 
-FAMILIES = {
-    "owlv2": Family("detector", "Owlv2ForObjectDetection", "Owlv2ImageProcessorPil", "pad"),
-    "owlvit": Family("detector", "OwlViTForObjectDetection", "OwlViTImageProcessorPil"),
-    "clip": Family("classifier", "CLIPModel", "CLIPImageProcessorPil"),
-    "siglip": Family("classifier", "SiglipModel", "SiglipImageProcessorPil"),
-}
+class DualEncoder(torch.nn.Module):
+    """A vision and a text model. `forward` takes (batch, side, side, 3) RGB bytes."""
 
-
-class Pretrained(torch.nn.Module):
-    """Calling it runs the vision half alone, on a batch of square pictures of RGB bytes."""
-
-    def __init__(self, model: Any, tokenizer: Any, processor: Any, family: Family) -> None:
+    def __init__(self, model: Any, spec: ModelSpec, **hub_options: object) -> None:
         super().__init__()
-        self.model, self.tokenizer, self.family = model, tokenizer, family
-        self.side: int = model.config.vision_config.image_size
-        self.mean = torch.nn.Buffer(255 * torch.tensor(processor.image_mean)[:, None, None])
-        self.spread = torch.nn.Buffer(255 * torch.tensor(processor.image_std)[:, None, None])
+        self.model, self.side = model, spec.side
+        processor_class = getattr(transformers, FAMILIES[spec.model_type].processor_class)
+        processor = processor_class.from_pretrained(spec.name, **hub_options)
+        self.mean = torch.nn.Buffer(255 * torch.tensor(processor.image_mean))
+        self.std = torch.nn.Buffer(255 * torch.tensor(processor.image_std))
+        self.tokenizer = transformers.AutoTokenizer.from_pretrained(
+            spec.name, trust_remote_code=False, **hub_options
+        )
+        if len(self.tokenizer) <= len(self.tokenizer.all_special_tokens):
+            raise ValueError("its tokenizer is missing")  # transformers makes up an empty one.
+        self.sentencepiece_file = None
+        if not self.tokenizer.is_fast:
+            self.sentencepiece_file = self.tokenizer.vocab_file
+        elif spec.model_type == "siglip":
+            # SigLIP 2 has both forms. Its tokenizer.json takes a second and 400 MB to load.
+            with suppress(OSError):
+                self.sentencepiece_file = transformers.utils.cached_file(
+                    spec.name, "tokenizer.model", **hub_options
+                )
 
     @property
     def towers(self) -> Any:
-        """Returns the text and the vision model, without the heads that a detector adds."""
+        """The text and the vision model, without the heads that a detector adds."""
         return getattr(self.model, self.model.config.model_type, self.model)
 
     def normalise(self, pixels: torch.Tensor) -> torch.Tensor:
-        return (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.spread
-
-    @property
-    def max_tokens(self) -> int:
-        return self.model.config.text_config.max_position_embeddings
-
-    @torch.no_grad()
-    def embed_texts(self, texts: list[str]) -> np.ndarray:
-        """Returns a unit vector for each text. One that is too long gets the mean of its parts'."""
-        parts = [self._parts_that_fit(text) for text in texts]
-        tokens = self.tokenizer(
-            [part for own in parts for part in own],
-            padding="max_length",  # SigLIP was trained so, and the others do not mind.
-            max_length=self.max_tokens,
-            truncation=True,
-            return_tensors="pt",
-        )
-        embeddings = normalize(self.towers.get_text_features(**tokens).pooler_output)
-        sums = [own.sum(dim=0) for own in embeddings.split([len(own) for own in parts])]
-        return normalize(torch.stack(sums)).numpy()
-
-    def _parts_that_fit(self, text: str) -> list[str]:
-        parts = text.split()[:1] or [text]
-        for word in text.split()[1:]:
-            if len(self.tokenizer(f"{parts[-1]} {word}").input_ids) <= self.max_tokens:
-                parts[-1] += f" {word}"
-            else:
-                parts.append(word)
-        if len(parts) > 1:
-            limit = f"The {self.family.role} reads {self.max_tokens} tokens at a time"
-            log.info("%s, so it is asked in parts: %s", limit, " | ".join(parts))
-        return parts
+        return ((pixels.float() - self.mean) / self.std).permute(0, 3, 1, 2).contiguous()
 
 
-class Detector(Pretrained):
+class TorchDetector(DualEncoder):
     def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor, ...]:
         """Returns each patch's embedding, and its box as a centre and a size from 0 to 1.
 
@@ -96,29 +67,51 @@ class Detector(Pretrained):
         return embeddings, self.model.box_predictor(patches, grid)
 
 
-class Classifier(Pretrained):
+class TorchClassifier(DualEncoder):
     def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor]:
-        embeddings = self.model.get_image_features(self.normalise(pixels)).pooler_output.float()
-        return (embeddings / embeddings.norm(dim=1, keepdim=True),)
-
-    def embed_texts(self, texts: list[str]) -> np.ndarray:
-        """Scales the embeddings, so that a product with a crop's is the model's logit."""
-        return super().embed_texts(texts) * self.model.logit_scale.exp().item()
+        """Returns a unit vector for each picture."""
+        features = self.model.get_image_features(self.normalise(pixels)).pooler_output
+        return (normalize(features.float()),)
 
 
-def load_pretrained(name: str, role: str, **hub_options: object) -> Pretrained:
-    kinds = [kind for kind in FAMILIES if FAMILIES[kind].role == role]
-    with loading(name, role, kinds, **hub_options) as kind:
-        family = FAMILIES[kind]
-        model = load_weights(family.model_class, name, **hub_options)
-        processor = getattr(transformers, family.processor_class).from_pretrained(
-            name, **hub_options
+class TorchBackbone(torch.nn.Module):
+    """The first stages of a ResNet."""
+
+    def __init__(self, resnet: Any, stride: int) -> None:
+        super().__init__()
+        self.poolings = POOLINGS[stride]
+        self.stem, self.stages = resnet.embedder, resnet.encoder.stages[: len(self.poolings)]
+
+    def forward(self, pixels: torch.Tensor) -> list[torch.Tensor]:
+        """Turns RGB bytes into (batch, rows, columns, channels) features for each stage."""
+        values = self.stem((pixels.permute(0, 3, 1, 2).float() - RESNET_MEAN) / RESNET_STD)
+        pooled = []
+        for stage, pooling in zip(self.stages, self.poolings, strict=True):
+            values = stage(values)
+            pooled.append(avg_pool2d(values, pooling).permute(0, 2, 3, 1))
+        return pooled
+
+
+def load_pretrained(spec: ModelSpec, stride: int = 16) -> Any:
+    """Returns the torch module for the spec's role. `stride` is for the backbone."""
+    # Unless told not to, transformers asks the hub even for a cached revision.
+    with suppress(UserError):
+        return _load(spec, stride, revision=spec.revision, local_files_only=True)
+    return _load(spec, stride, revision=spec.revision)
+
+
+def _load(spec: ModelSpec, stride: int, **hub_options: object) -> torch.nn.Module:
+    model_class = getattr(transformers, FAMILIES[spec.model_type].model_class)
+    with explaining_failures(spec.name, spec.role, SafetensorError, UnpicklingError):
+        model, report = model_class.from_pretrained(
+            spec.name, dtype=torch.float32, output_loading_info=True, **hub_options
         )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(
-            name, trust_remote_code=False, **hub_options
-        )
-        # transformers makes up an empty one.
-        if len(tokenizer) <= len(tokenizer.all_special_tokens):
-            raise ValueError("its tokenizer is missing")
-    adapter = Detector if role == "detector" else Classifier
-    return adapter(model, tokenizer, processor, family).eval().requires_grad_(False)
+        # transformers fills gaps with random weights. A mere counter may be missing.
+        if any(not key.endswith("num_batches_tracked") for key in report["missing_keys"]):
+            raise ValueError("some of its weights are missing")
+        if spec.role == "backbone":
+            module = TorchBackbone(model, stride)
+        else:
+            adapter = TorchDetector if spec.role == "detector" else TorchClassifier
+            module = adapter(model, spec, **hub_options)
+    return module.eval().requires_grad_(False)

@@ -1,6 +1,6 @@
 """Sentences with their text embeddings."""
 
-from pathlib import Path
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,18 +10,13 @@ class Prompts(NamedTuple):
     texts: list[str]
     embeddings: np.ndarray
 
+    @classmethod
+    def of(cls, texts: list[str], encode: Callable[[list[str]], np.ndarray]) -> "Prompts":
+        return cls(texts, encode(texts))
+
     def only(self, texts: list[str]) -> "Prompts":
         return Prompts(texts, self.embeddings[[self.texts.index(text) for text in texts]])
 
     def logits(self, embeddings: np.ndarray) -> np.ndarray:
         """Returns how well each sentence fits each image embedding, along a new last axis."""
         return embeddings.astype(float) @ self.embeddings.T
-
-
-def write_prompts(prompts: Prompts, path: Path | str) -> None:
-    np.savez(path, texts=prompts.texts, embeddings=prompts.embeddings)
-
-
-def read_prompts(path: Path | str) -> Prompts:
-    with np.load(path) as stored:
-        return Prompts(stored["texts"].tolist(), stored["embeddings"])

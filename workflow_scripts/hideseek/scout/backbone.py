@@ -1,32 +1,12 @@
 """The frozen features that the scout's head works on."""
 
-import logging
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from hideseek.models.cards import read_card
-from hideseek.models.runtime import Runtime
-from hideseek.models.strips import features_in_strips
-
-log = logging.getLogger(__name__)
-
 STRIDE = 16
 WINDOW = 5  # The head sees this many cells along each axis.
 CHANNELS = 128
-
-
-class Backbone(Runtime):
-    def features(self, pixels: np.ndarray) -> np.ndarray:
-        return features_in_strips(self._run, pixels, STRIDE)
-
-    def log_passes(self) -> None:
-        log.debug("Backbone passes: %d", self.passes)
-
-
-def load_backbone(card_file: str, like: Runtime) -> Backbone:
-    """Returns a backbone that runs where and how the other model does."""
-    return Backbone(read_card(card_file), like.precision, like.threads, like.device)
 
 
 class Projection(NamedTuple):

@@ -11,7 +11,8 @@ from scipy.special import logit
 from hideseek.io.cache import Arrays
 from hideseek.io.digests import code_digest, digest, digest_bytes
 from hideseek.io.pictures import PictureLike
-from hideseek.scout.backbone import STRIDE, WINDOW, Backbone, Projection, cell_centres, windows_of
+from hideseek.models.runtime import Backbone
+from hideseek.scout.backbone import STRIDE, WINDOW, Projection, cell_centres, windows_of
 from hideseek.scout.head import (
     FIGURE_SIZE,
     class_logits,

@@ -16,8 +16,9 @@ from hideseek.io.cache import Arrays, Cache
 from hideseek.io.digests import digest
 from hideseek.io.parallel import in_parallel
 from hideseek.io.pictures import Picture, readable
+from hideseek.models.runtime import Backbone
 from hideseek.scout.augmentation import PER_CANVAS, paste_all
-from hideseek.scout.backbone import Backbone, Projection
+from hideseek.scout.backbone import Projection
 from hideseek.scout.detector import Scout, Weights
 from hideseek.scout.examples import Examples, examples_on_canvas
 from hideseek.scout.labelling import Labelled, label_guesses, label_seed, mine_seed

@@ -13,7 +13,8 @@ from hideseek.io.cache import Arrays, Cache
 from hideseek.io.digests import code_digest
 from hideseek.io.pictures import Picture, UnreadableError, sizes_in_turn
 from hideseek.io.pixels import decode_with_alpha
-from hideseek.scout.backbone import Backbone, Projection
+from hideseek.models.runtime import Backbone
+from hideseek.scout.backbone import Projection
 from hideseek.scout.calibration import Calibration
 from hideseek.scout.detector import Weights
 from hideseek.scout.sizes import SizeLaw

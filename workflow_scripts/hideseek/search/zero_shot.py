@@ -2,20 +2,17 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from hideseek.io.files import read_json
-from hideseek.io.parallel import MAX_THREADS
-from hideseek.models.cards import Precisions, read_card
-from hideseek.models.prompts import Prompts, read_prompts
+from hideseek.models.prompts import Prompts
 from hideseek.models.runtime import Classifier, Detector
 from hideseek.search.caching import CachedEmbedder, CachedProposer
 from hideseek.search.cast import Cast
 from hideseek.search.crops import CropEmbedder
 from hideseek.search.loop import Embedder, Proposer
-from hideseek.search.prompts import CastScorer, detector_texts
+from hideseek.search.prompts import CastScorer, classifier_texts, detector_texts
 from hideseek.search.tiling import WORKING_SIDE, TiledDetector
 
 log = logging.getLogger(__name__)
@@ -25,16 +22,6 @@ log = logging.getLogger(__name__)
 class ModelPair:
     detector: Detector
     classifier: Classifier
-    queries: Prompts
-
-    def at(self, precisions: Precisions) -> Self:
-        """Returns the same models in other precisions."""
-        threads, device = self.detector.threads, precisions.device
-        return replace(
-            self,
-            detector=Detector(self.detector.card, precisions.detector, threads, device),
-            classifier=Classifier(self.classifier.card, precisions.classifier, threads, device),
-        )
 
     def log_passes(self) -> None:
         passes = self.detector.passes, self.classifier.passes
@@ -42,29 +29,31 @@ class ModelPair:
         log.debug("Model passes: %d tiles, %d crops, in %s and %s", *passes, *precisions)
 
 
-def load_pair(files: Mapping[str, str], threads: int, queries: list[str]) -> ModelPair:
-    """Loads a job's input files. The models are in fp32 unless precisions are among them."""
-    threads = min(threads, MAX_THREADS)
-    pair = ModelPair(
-        Detector(read_card(files["detector"]), "fp32", threads),
-        Classifier(read_card(files["classifier"]), "fp32", threads),
-        read_prompts(files["queries"]).only(queries),
+def load_pair(files: Mapping[str, str], threads: int) -> ModelPair:
+    """Loads the models among a job's input files."""
+    return ModelPair(
+        Detector.read(files["detector"], threads), Classifier.read(files["classifier"], threads)
     )
-    chosen = files.get("precisions")
-    return pair.at(Precisions(**read_json(chosen))) if chosen else pair
+
+
+def load_scorer(classifier: Classifier, settings: Mapping[str, Any]) -> CastScorer:
+    described = Cast(**settings["cast"]), settings["prompt"], settings["distractors"]
+    return CastScorer.of(*described, Prompts.of(classifier_texts(*described), classifier.encode))
 
 
 @dataclass(frozen=True)
 class ZeroShotModels(ModelPair):
+    queries: Prompts
     scorer: CastScorer
     boxes: int  # How many of the detector's boxes are classified in each picture.
 
     @classmethod
     def load(cls, files: Mapping[str, str], threads: int, settings: Mapping[str, Any]) -> Self:
-        cast, encoded = Cast(**settings["cast"]), read_prompts(files["prompts"])
+        pair = load_pair(files, threads)
         return cls(
-            **vars(load_pair(files, threads, detector_texts(cast))),
-            scorer=CastScorer.of(cast, settings["prompt"], settings["distractors"], encoded),
+            **vars(pair),
+            queries=Prompts.of(detector_texts(Cast(**settings["cast"])), pair.detector.encode),
+            scorer=load_scorer(pair.classifier, settings),
             boxes=settings["boxes"],
         )
 

@@ -15,7 +15,6 @@ from hideseek.io.downloads.store import open_store
 from hideseek.io.downloads.unpacking import archive_kind, is_hidden
 from hideseek.io.names import PICTURE_SUFFIXES
 from hideseek.io.sources import Source
-from hideseek.search.precision import MAX_PICTURES
 from hideseek.spyc.index import PictureFiles
 
 log = logging.getLogger(__name__)
@@ -24,7 +23,6 @@ log = logging.getLogger(__name__)
 class Needs(NamedTuple):
     every: int
     teaching_scenes: int  # 0 where no scout is taught.
-    checks_precision: bool
 
 
 def fetch_pictures(
@@ -81,6 +79,5 @@ def _likeliest_first(paths: Iterable[str]) -> list[list[str]]:
 def _needed(found: PictureFiles, needs: Needs) -> set[str]:
     by_mission = list(found.pictures.values())
     searched = filter(None, by_mission[:: needs.every])
-    checked = found.scenes[:MAX_PICTURES] if needs.checks_precision else []
     sprites = [file for file, character in found.sprites.items() if character]
-    return {*searched, *checked, *found.scenes[: needs.teaching_scenes], *sprites}
+    return {*searched, *found.scenes[: needs.teaching_scenes], *sprites}

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from hideseek.io.files import read_json
-from hideseek.models.prompts import read_prompts
+from hideseek.models.runtime import Classifier
 from hideseek.scout.calibration import Calibration
 from hideseek.scout.teaching import Taught
-from hideseek.search.cast import Cast
 from hideseek.search.prompts import CastScorer
+from hideseek.search.zero_shot import load_scorer
 from hideseek.spyc.fusion.evidence import Evidence, read_evidence
 
 TABLE_FLOOR = 1e-4  # No table is so sure that the picture may not overrule it.
@@ -31,13 +31,11 @@ class Inputs(NamedTuple):
 
 
 def read_inputs(files: Mapping[str, Any], settings: Mapping[str, Any]) -> Inputs:
-    evidence, encoded = read_evidence(files["evidence"]), read_prompts(files["prompts"])
+    evidence = read_evidence(files["evidence"])
     return Inputs(
         evidence,
         pd.read_parquet(files["probabilities"]).loc[list(evidence)],
         read_json(files["picture_index"])["characters"],
-        CastScorer.of(
-            Cast(**settings["cast"]), settings["prompt"], settings["distractors"], encoded
-        ),
+        load_scorer(Classifier.read(files["classifier"]), settings),
         Taught.read(files["scout"]).calibration,
     )

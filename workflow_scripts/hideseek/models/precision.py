@@ -1,0 +1,58 @@
+"""Checks a model's fast precision against fp32, once for each kind of machine."""
+
+import logging
+from collections.abc import Callable, Sequence
+
+import cv2
+import numpy as np
+
+from hideseek.io.cache import Arrays, Cache
+from hideseek.io.digests import code_digest, digest
+from hideseek.models.specs import ModelSpec, Precision, user_cache
+
+log = logging.getLogger(__name__)
+
+# An engine returns a model's outputs for each picture.
+Engine = Callable[[Sequence[np.ndarray]], list[list[np.ndarray]]]
+
+SAMPLES = {"detector": 1, "classifier": 6}
+MAX_ERROR = 0.25  # Of `relative_error`.
+
+
+def choose_precision(
+    spec: ModelSpec, fast: Precision, machine: list[str], engine: Callable[[Precision], Engine]
+) -> Precision:
+    """Returns `fast` if the embeddings of fixed samples are close to those in fp32."""
+    if spec.role == "backbone":
+        return fast  # Whatever reads its features is fitted on them, rounding included.
+
+    def measure() -> Arrays:
+        pictures = [sample_picture(spec.side, seed) for seed in range(SAMPLES[spec.role])]
+        rounded, exact = (
+            np.vstack([outputs[0] for outputs in engine(one)(pictures)]) for one in (fast, "fp32")
+        )
+        return {"error": np.array(relative_error(rounded, exact))}
+
+    cache = Cache(user_cache(), "precision", spec.key)
+    error = cache.get(digest(fast, machine, code_digest(__file__)), measure)["error"]
+    log.debug("The %s's relative error in %s is %.2f.", spec.role, fast, error)
+    return fast if error <= MAX_ERROR else "fp32"
+
+
+def relative_error(rounded: np.ndarray, exact: np.ndarray) -> float:
+    """Divides the error by the spread between the rows, whose large common mean would hide it."""
+    spread = float(np.linalg.norm(exact - exact.mean(axis=0)))
+    return float(np.linalg.norm(rounded - exact) / max(spread, 1e-9))
+
+
+def sample_picture(side: int, seed: int) -> np.ndarray:
+    """Draws outlined ellipses on a noisy gradient. It is square, so that no model pads it."""
+    random = np.random.default_rng(seed)
+    gradient = cv2.resize(random.uniform(0, 255, (3, 3, 3)), (side, side))
+    pixels = random.normal(gradient, 8).clip(0, 255).astype(np.uint8)
+    for _ in range(40 // (1 + seed)):
+        axes = side * np.exp(random.uniform(-3.5, -1.2) + random.uniform(-0.7, 0.7, 2))
+        ellipse = random.uniform(0, side, 2).tolist(), axes.tolist(), random.uniform(0, 180)
+        cv2.ellipse(pixels, ellipse, random.integers(256, size=3).tolist(), cv2.FILLED)
+        cv2.ellipse(pixels, ellipse, (0, 0, 0), 1, cv2.LINE_AA)
+    return pixels
