@@ -10,7 +10,11 @@ from hideseek.config import as_typed, validate_config
 from hideseek.console.display import Console
 from hideseek.console.summary import Summary
 from hideseek.console.targets import suggest_target
-from hideseek.io.downloads.fingerprints import download_params, is_whole
+from hideseek.io.downloads.fingerprints import (
+    fingerprint_after_download,
+    is_unchanged,
+    read_summary,
+)
 from hideseek.io.names import ANY_SUFFIX, PICTURE_SUFFIXES, TABLE_SUFFIXES
 from hideseek.io.parallel import MAX_THREADS, threads_per_shard
 from hideseek.io.sources import fingerprint
@@ -72,11 +76,15 @@ with exit_on_error():
     agents = read_cast(settings.spyc_cast or AGENTS)
 
 SPYC_OFFICIAL = f"{settings.downloads}/spyc"
-TABLE_DOWNLOAD = download_params(f"{SPYC_OFFICIAL}/kaggle", WORK)
-PICTURE_DOWNLOAD = download_params(f"{SPYC_OFFICIAL}/huggingface", WORK)
+TABLE_FOLDER, PICTURE_FOLDER = f"{SPYC_OFFICIAL}/kaggle", f"{SPYC_OFFICIAL}/huggingface"
+TABLE_SUMMARY = f"{RESULTS}/spyc/downloaded_tables.json"
+PICTURE_SUMMARY = f"{RESULTS}/spyc/downloaded_pictures.json"
+HAS_ALL_PICTURES = read_summary(PICTURE_SUMMARY).get("is_whole") and is_unchanged(
+    PICTURE_FOLDER, PICTURE_SUMMARY
+)
 PICTURES_NEEDED = {
     # Otherwise a trial after a whole run would index the data anew, and outdate its answers.
-    "every": 1 if is_whole(PICTURE_DOWNLOAD) else settings.every,
+    "every": 1 if HAS_ALL_PICTURES else settings.every,
     "teaching_scenes": 0 if settings.recipe == "editorial" else settings.teaching_scenes,
 }
 
@@ -88,9 +96,8 @@ if settings.spyc_data:
     SPYC_TABLES = fingerprint(SPYC_DATA, TABLE_SUFFIXES)
     SPYC_PICTURES = fingerprint(SPYC_DATA, PICTURE_SUFFIXES)
 else:
-    SPYC_TABLES = TABLE_DOWNLOAD["files"]
-    # With the needs, or a trial's index would pass for whole after a failed full download.
-    SPYC_PICTURES = [SPYC_TABLES, PICTURE_DOWNLOAD["files"], PICTURES_NEEDED]
+    SPYC_TABLES = fingerprint_after_download(TABLE_SUMMARY)
+    SPYC_PICTURES = fingerprint_after_download(TABLE_SUMMARY, PICTURE_SUMMARY)
 
 # A trial's files never take the place of a whole run's.
 SCOPE = "spyc" if settings.every == 1 else f"spyc/partial_every_{settings.every}"

@@ -18,24 +18,23 @@ CREATURES_WORK = f"{WORK}/creatures/{{recipe}}"
 CREATURES_HANDLE = kaggle_handle(settings.creatures_data)
 
 if CREATURES_HANDLE:
-    CREATURES_DOWNLOAD = download_params(
-        f"{settings.downloads}/creatures/{folder_name(CREATURES_HANDLE)}", WORK
-    )
-    CREATURES_LAYOUT["creatures_data"] = CREATURES_DOWNLOAD["folder"]
-    CREATURES_FILES = CREATURES_DOWNLOAD["files"]
+    CREATURES_FOLDER = f"{settings.downloads}/creatures/{folder_name(CREATURES_HANDLE)}"
+    CREATURES_SUMMARY = f"{RESULTS}/creatures/downloaded.json"
+    CREATURES_LAYOUT["creatures_data"] = CREATURES_FOLDER
+    CREATURES_FILES = fingerprint_after_download(CREATURES_SUMMARY)
 
     rule creatures_download:
         input:
-            rerun=run.if_stale(downloads_to=CREATURES_DOWNLOAD["folder"]),
+            rerun=run.if_stale(downloads_to=CREATURES_FOLDER),
         output:
-            f"{RESULTS}/creatures/downloaded.json",
+            CREATURES_SUMMARY,
         log:
             f"{LOGS}/creatures_download.log",
         localrule: True  # A cluster's compute nodes may have no network.
         conda:
             ENVIRONMENT
         params:
-            **CREATURES_DOWNLOAD,
+            folder=CREATURES_FOLDER,
             handle=CREATURES_HANDLE,
         script:
             "../workflow_scripts/downloads/download_kaggle.py"

@@ -21,7 +21,6 @@ from kagglesdk import kaggle_http_client
 from hideseek.errors import UserError
 from hideseek.io.downloads import hugging_face, kaggle
 from hideseek.io.downloads.addresses import kaggle_handle
-from hideseek.io.downloads.fingerprints import download_params, hold_fingerprint
 from hideseek.io.downloads.kaggle import fetch_from_kaggle
 from hideseek.io.downloads.store import open_store
 from hideseek.io.names import PICTURE_SUFFIXES
@@ -218,8 +217,10 @@ def test_kaggle_keeps_to_the_version_that_it_first_saw(hosts):
     record = get_tables()
     assert (record["revision"], files_in("data/kaggle")) == (1, TABLES)
     hosts.publish("an/archive", {"train.csv": b"later"})
-    Path("data/kaggle/train.csv").write_text("damaged")
-    assert (get_tables(), files_in("data/kaggle")) == (record, TABLES)
+    Path("data/kaggle/train.csv").write_text("my edit")
+    assert get_tables() == record
+    [kept] = Path("data/kaggle").glob("train.csv.edited-*")
+    assert files_in("data/kaggle") == TABLES | {kept.name: b"my edit"}
 
     shutil.copytree("data", "copy")
     hosts.asked.clear()
@@ -444,21 +445,6 @@ def test_a_listed_name_cannot_leave_the_folder(hosts):
     hosts.commit({"../../test_0001.png": b"a"})
     assert "outside its own folder" in refusal(get_pictures)
     assert not hosts.sent
-
-
-def test_the_fingerprint_changes_with_everything_but_a_download(tmp_path):
-    folder = tmp_path / "data"
-    params = partial(download_params, str(folder), str(tmp_path / "work"))
-    seen = set()
-    for spoil in [shutil.rmtree, shutil.rmtree, lambda _: (folder / "a.png").write_text("b")] * 2:
-        before = params()
-        assert before["files"] not in seen
-        seen.add(before["files"])
-        folder.mkdir(exist_ok=True)
-        (folder / "a.png").write_text("whole")
-        hold_fingerprint(before["files"], before["folder"], before["note"])
-        assert params() == before
-        spoil(folder)
 
 
 @pytest.mark.parametrize(

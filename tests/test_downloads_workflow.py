@@ -66,6 +66,7 @@ def test_from_a_trial_through_a_failed_download_to_a_repair(hosts, tmp_path):
     products = {word.partition("/")[0] for agent in hosts.agents for word in agent.split()}
     assert products == {"kagglehub", "unknown", "hf_hub", "python"}
 
+    assert "Nothing to be done" in run(work, SCENES, every=1)
     # Whole data is neither fetched nor indexed again, not even for a trial.
     assert planned(run(work, TRIAL_SCENES, "--dry-run", every=16)) == {"spyc_scenes"}
 

@@ -7,16 +7,16 @@ from hideseek.spyc.missions import TABLE_SETTINGS
 
 rule spyc_download_tables:
     input:
-        rerun=run.if_stale(downloads_to=TABLE_DOWNLOAD["folder"]),
+        rerun=run.if_stale(downloads_to=TABLE_FOLDER),
     output:
-        f"{RESULTS}/spyc/downloaded_tables.json",
+        TABLE_SUMMARY,
     log:
         f"{LOGS}/spyc_download_tables.log",
     localrule: True  # A cluster's compute nodes may have no network.
     conda:
         ENVIRONMENT
     params:
-        **TABLE_DOWNLOAD,
+        folder=TABLE_FOLDER,
         handle=SPYC_ON_KAGGLE,
     script:
         "../../workflow_scripts/downloads/download_kaggle.py"
@@ -46,16 +46,16 @@ rule spyc_download_pictures:
     input:
         **rules.spyc_tables.output,
         sprites=rules.spyc_download_tables.output,
-        rerun=run.if_stale(downloads_to=PICTURE_DOWNLOAD["folder"]),
+        rerun=run.if_stale(downloads_to=PICTURE_FOLDER),
     output:
-        f"{RESULTS}/spyc/downloaded_pictures.json",
+        PICTURE_SUMMARY,
     log:
         f"{LOGS}/spyc_download_pictures.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        **PICTURE_DOWNLOAD,
+        folder=PICTURE_FOLDER,
         needs=PICTURES_NEEDED,
         given=settings.pick(*INDEX_SETTINGS),
         cast=agents.model_dump(),

@@ -3,8 +3,8 @@ from functools import partial
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
-from hideseek.io.downloads.fingerprints import hold_fingerprint
-from hideseek.io.files import read_json, write_json
+from hideseek.io.downloads.fingerprints import write_summary
+from hideseek.io.files import read_json
 from hideseek.running.jobs import job
 from hideseek.search.cast import Cast
 from hideseek.spyc.download import Needs, fetch_pictures
@@ -22,5 +22,5 @@ with job(snakemake):
         given=params.given,
     )
     needs = Needs(**params.needs)
-    write_json(fetch_pictures(params.folder, needs, recognise), snakemake.output[0])
-    hold_fingerprint(params.files, params.folder, params.note, is_trial=needs.every > 1)
+    summary = fetch_pictures(params.folder, needs, recognise) | {"is_whole": needs.every == 1}
+    write_summary(summary, params.folder, snakemake.output[0])

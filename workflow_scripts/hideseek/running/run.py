@@ -11,6 +11,7 @@ from typing import Any
 from snakemake.io import strip_wildcard_constraints
 
 from hideseek.config import Settings
+from hideseek.io.downloads.fingerprints import is_unchanged
 from hideseek.io.outputs import is_marked, keep_aside, make_output_folder
 from hideseek.running.error_reporting import exit_on_error, take_errors
 from hideseek.running.jobs import usage_file
@@ -51,7 +52,11 @@ class Run:
                 self._check_places(outputs, _files(rule.log, wildcards), downloads_to)
                 if self._runs_jobs:
                     self._lock.join()  # Snakemake looks for locks before it calls any handler.
-                if not (self._is_fresh(rule, wildcards, outputs) and is_usable(Path(outputs[0]))):
+                if not (
+                    self._record_holds(rule, wildcards, outputs)
+                    and is_usable(Path(outputs[0]))
+                    and (not downloads_to or is_unchanged(downloads_to, outputs[0]))
+                ):
                     self._workflow.dag.forcefiles.update(outputs)  # As --forcerun does.
             return []
 
@@ -64,7 +69,7 @@ class Run:
         for file in (*outputs, *logs, *(f"{output}{OUTDATED}" for output in outputs)):
             self._user_files.check_output(Path(file), self._results)
 
-    def _is_fresh(self, rule: Any, wildcards: Any, outputs: list[str]) -> bool:
+    def _record_holds(self, rule: Any, wildcards: Any, outputs: list[str]) -> bool:
         inputs = _files((item for item in rule.input if item is not rule.input.rerun), wildcards)
         params = {
             name: value(wildcards) if callable(value) else value

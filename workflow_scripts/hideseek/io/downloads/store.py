@@ -1,4 +1,8 @@
-"""Keeps a download folder, which files enter once they are verified, each with a receipt."""
+"""Manages a download folder. A file enters it only once it has been verified.
+
+Each download leaves a receipt that lists its files with their checksums, because an archive is
+deleted after unpacking and could not otherwise be checked again.
+"""
 
 import hashlib
 import logging
@@ -11,9 +15,9 @@ from typing import Any
 from filelock import FileLock
 
 from hideseek.errors import UserError
-from hideseek.io.digests import digest
+from hideseek.io.digests import DIGEST_LENGTH, digest
 from hideseek.io.files import read_json, write_json
-from hideseek.io.outputs import make_output_folder
+from hideseek.io.outputs import make_output_folder, remove
 from hideseek.io.sources import file_stamp
 
 log = logging.getLogger(__name__)
@@ -22,16 +26,16 @@ ELSEWHERE = "choose another folder with --config downloads=FOLDER"
 
 
 class DownloadStore:
-    """A part is what one request brings: a single file, or an archive of many."""
+    """A download folder. A "part" is one download: a single file, or an archive of many."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.hidden = folder / ".download"  # Readers of the data pass over it.
+        self.hidden = folder / ".download"  # Hidden, so that it is not read as data.
 
     def pinned(self, look_up: Callable[[], Any]) -> Any:
-        """Returns the host's revision, which stays from the first byte on: no run mixes two.
+        """Returns the host's revision, which is fixed once a download has begun.
 
-        Until then it is asked for anew: a host may hide checksums from those it does not let in.
+        Until then it is looked up each time, since a host may hide checksums without a token.
         """
         pin = self.hidden / "revision.json"
         begun = (file.stat().st_size for file in self.hidden.glob("*.part"))
@@ -42,20 +46,17 @@ class DownloadStore:
         return read_json(pin)
 
     def has(self, part: str) -> bool:
-        """Tells whether the part's files are as they arrived. It reads those that look touched."""
-        try:
-            receipt = read_json(self._receipt(part))
-        except (FileNotFoundError, ValueError):
-            return False
-        for name, (stamp, checksum) in receipt.items():
+        """Returns whether the part's files are as they arrived. Only touched files are read."""
+        receipt = self._read_receipt(part)
+        for name, (stamp, expected) in (receipt or {}).items():
             file = self.folder / name
-            if file_stamp(file) != stamp and not (file.is_file() and _checksum(file) == checksum):
+            if file_stamp(file) != stamp and not (file.is_file() and _sha256(file) == expected):
                 log.info("%s is missing or changed, and will be fetched again.", file)
                 return False
-        return True
+        return receipt is not None
 
     def checksums(self, part: str) -> dict[str, str]:
-        return {name: checksum for name, (_, checksum) in read_json(self._receipt(part)).items()}
+        return {name: sha256 for name, (_, sha256) in (self._read_receipt(part) or {}).items()}
 
     def draft(self, part: str) -> Path:
         """Returns the file in which the part arrives. The next run continues what is there."""
@@ -71,14 +72,21 @@ class DownloadStore:
         return folder
 
     def put(self, part: str, drafts: Mapping[str, Path]) -> None:
-        """Moves each draft to its name, and writes the part's receipt."""
+        """Moves each draft to its name, and writes the part's receipt. Edited files are kept."""
         receipt = {}
         for name, draft in drafts.items():
-            file = self.folder / name
+            file, sha256 = self.folder / name, _sha256(draft)
             file.parent.mkdir(parents=True, exist_ok=True)
-            draft.replace(file)
-            receipt[name] = (file_stamp(file), _checksum(file))
+            remove(file, {".": sha256[:DIGEST_LENGTH]})
+            draft.rename(file)
+            receipt[name] = (file_stamp(file), sha256)
         write_json(receipt, self._receipt(part))
+
+    def _read_receipt(self, part: str) -> dict[str, tuple[str, str]] | None:
+        try:
+            return read_json(self._receipt(part))
+        except (FileNotFoundError, ValueError):
+            return None
 
     def _receipt(self, part: str) -> Path:
         return self.hidden / f"{digest(part)}.receipt"
@@ -125,6 +133,6 @@ def size_text(size: float) -> str:
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
 
 
-def _checksum(file: Path) -> str:
+def _sha256(file: Path) -> str:
     with file.open("rb") as content:
         return hashlib.file_digest(content, "sha256").hexdigest()
