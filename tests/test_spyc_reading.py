@@ -169,7 +169,7 @@ def test_the_two_downloaded_zips_in_one_folder(tmp_path):
 
 
 def test_labels_and_categories_in_any_case(tmp_path):
-    category = TRAIN.select_dtypes("str").columns[0]
+    category = TRAIN.select_dtypes(exclude="number").columns[0]
     train, test = TRAIN.copy(), TEST.copy()
     train.loc[0, "agent"] = train.loc[0, "agent"].upper()
     test[category] = [TRAIN[category][0].upper(), "never seen", "", TRAIN[category][0]]
@@ -185,7 +185,12 @@ def test_a_gap_does_not_turn_numbered_categories_into_new_ones(tmp_path):
     }
     missions = read_missions(
         lay_out(tmp_path, tables)
-        | {"spyc_categorical": [*TRAIN.select_dtypes("str").columns.drop("agent"), "team"]}
+        | {
+            "spyc_categorical": [
+                *TRAIN.select_dtypes(exclude="number").columns.drop("agent"),
+                "team",
+            ]
+        }
     )
     assert missions.test["team"].dropna().tolist() == ["0", "1", "1"]
 

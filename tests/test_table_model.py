@@ -77,7 +77,7 @@ def test_labels_that_fit_no_row_raise_a_warning(caplog, is_shuffled):
     labels = table.pop("agent")
     if is_shuffled:
         labels[:] = np.random.default_rng(0).permutation(labels)
-    features = add_features(table, find_geometry(table)).select_dtypes(exclude="str")
+    features = add_features(table, find_geometry(table)).select_dtypes(["number", "category"])
     warn_of_chance(fit_table_model(features, labels).accuracy, labels)
     warn_of_chance(editorial.rough_accuracy(features.assign(**{LABEL: labels}), []), labels)
     assert caplog.text.count("NO BETTER THAN CHANCE") == 2 * is_shuffled

@@ -1,1 +1,1 @@
-"""The one reader of data sets: which file and column is which, and the form of the submission."""
+"""Reads data sets: infers each file's and column's role, and parses the values."""

@@ -1,4 +1,4 @@
-"""The columns of ids, picture names and labels are told from each other and from row counters."""
+"""Finds a table's columns of ids, picture names, labels and row numbers."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -29,7 +29,7 @@ def own_columns(table: Table) -> list[str]:
 
 
 def is_counter(table: Table, column: str) -> bool:
-    """Tells a row number that was saved along with the table."""
+    """Returns True for row numbers that were saved along with the table."""
     cells = table.cells[column]
     if column in VAGUE_NAMES:
         return len(cells) > 2 and counts_up(cells)
@@ -43,7 +43,7 @@ def counts_up(cells: pd.Series) -> bool:
 
 
 def find_id_column(dataset: Dataset, tables: Sequence[Table], *usual: Preference) -> str:
-    """Finds it among the columns that the tables share. `usual` tells names that are ids' too."""
+    """Finds the id among the columns that the tables share. `usual` marks further id names."""
     first = tables[0]
     if given := dataset.given_column(
         "id_column", first, obvious_width=1 if first.has_header else 2
@@ -82,7 +82,7 @@ def find_id_column(dataset: Dataset, tables: Sequence[Table], *usual: Preference
 
 
 def find_picture_column(dataset: Dataset, table: Table, id_column: str, role: str) -> str:
-    """Beside a column of file names, the id may be a mere row number."""
+    """Returns the column of file names, or the id column if there is none."""
     columns = [column for column in table.header if names_pictures(table, column)]
     return dataset.given_column(role, table, obvious_width=1) or dataset.choose(
         role,
@@ -94,7 +94,7 @@ def find_picture_column(dataset: Dataset, table: Table, id_column: str, role: st
 
 
 def label_candidates(table: Table, taken: Collection[str], usual: str | None = None) -> list[str]:
-    """Narrows down which column holds the labels. One with the `usual` name wins outright."""
+    """Returns the columns that may hold the labels; only `usual` if the table has it."""
     coordinates = {column for point in pairs_by_name(table.header) for column in point}
     return prefer(
         [column for column in own_columns(table) if column not in taken],
@@ -107,9 +107,9 @@ def label_candidates(table: Table, taken: Collection[str], usual: str | None = N
 
 
 def names_pictures(table: Table, column: str) -> bool:
-    """Asks for two of three signs: suffixes, a name like image_id, and distinct values."""
-    telling = set(words(table.header[column])) - {"id", "name", "nom"}
-    is_so_named = bool(telling) and telling <= FILE_WORDS
+    """Requires two of three signs: suffixes, a name like image_id, and distinct values."""
+    name_words = set(words(table.header[column])) - {"id", "name", "nom"}
+    is_so_named = bool(name_words) and name_words <= FILE_WORDS
     has_suffixes = _has_suffixes(table, column)
     if has_suffixes == is_so_named:
         return has_suffixes

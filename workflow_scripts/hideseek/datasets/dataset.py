@@ -1,4 +1,4 @@
-"""A data set is the user's files, with the settings that say which of them is which."""
+"""A data set: the user's files, and the settings that assign their roles."""
 
 import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -42,7 +42,10 @@ class Dataset:
         return self.read(self.choose(role, f"meant by '{name}'", matches, name.__eq__))
 
     def given_column(self, role: str, table: Table, obvious_width: int = 0) -> str | None:
-        """In a table so narrow that the column is obvious, the setting is meant for another."""
+        """Returns the column that a setting names, or None if it is unset.
+
+        A table of at most `obvious_width` columns need not have it: the setting is for another.
+        """
         name = self.given(role)
         if name is None or (len(table.header) <= obvious_width and fold(name) not in table.header):
             return None
@@ -51,7 +54,7 @@ class Dataset:
     def tables(
         self, is_needed: Callable[[str], bool], taken: Collection[str] = ()
     ) -> dict[str, Table]:
-        """Reads the tables that are not taken. A broken one is passed over, unless it is needed."""
+        """Reads the tables that are not taken. A broken one is skipped, unless it is needed."""
         tables = {}
         for file in self.source.names(TABLE_SUFFIXES):
             try:
@@ -60,7 +63,7 @@ class Dataset:
             except UserError as error:
                 if is_needed(file):
                     raise
-                log.info("Passed over: %s", error)
+                log.info("Skipped: %s", error)
         if not tables and not taken:
             raise UserError(
                 f"{self.source.location} holds no readable CSV, TSV or parquet table. Point "

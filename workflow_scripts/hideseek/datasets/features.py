@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from hideseek.datasets.labels import FEW_VALUES, is_gap, label_key, match_labels, spell_classes
+from hideseek.datasets.labels import FEW_VALUES, is_missing, label_key, match_labels, spell_classes
 from hideseek.errors import UserError, listing
 from hideseek.io.numbers import Scale, is_blank, is_number, read_numbers, scale_of
 from hideseek.io.tables import Table
@@ -59,7 +59,7 @@ def kind_of(cells: pd.Series) -> str | None:
 
 def _categories(cells: pd.Series) -> dict[str, str]:
     """Maps each spelling to its category, named by its folded key where that is unique."""
-    classes, _ = spell_classes(cells[~is_gap(cells)].tolist())
+    classes, _ = spell_classes(cells[~is_missing(cells)].tolist())
     sharing = Counter(map(label_key, set(classes.values())))
     return {
         cell: usual if sharing[label_key(usual)] > 1 else label_key(usual)

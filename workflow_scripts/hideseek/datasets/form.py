@@ -1,4 +1,4 @@
-"""Works out a submission's header, ids and order, which a sample submission sets.
+"""Derives a submission's header, ids and order, which a sample submission sets.
 
 `fields` are what is answered for each item, the label first: ('label',) or ('agent', 'x', 'y').
 """
@@ -20,7 +20,7 @@ from hideseek.io.tables import Table, refuse_formulas
 
 log = logging.getLogger(__name__)
 
-MAX_EXAMPLE_ROWS = 20  # A sample of up to so many rows may only show what a submission is like.
+MAX_EXAMPLE_ROWS = 20  # A sample of up to so many rows may have made-up ids.
 
 
 class Form(TypedDict):

@@ -1,4 +1,4 @@
-"""Labels and categories: which cells are gaps, and which spellings are one class."""
+"""Reads labels and categories: finds missing values, and merges spellings of one class."""
 
 import logging
 import re
@@ -16,25 +16,25 @@ from hideseek.io.tables import refuse_formulas
 log = logging.getLogger(__name__)
 
 FEW_VALUES = 30  # Up to so many distinct numbers may be codes.
-SHORT = 2  # In labels of so few letters, as with A and a, case and accents usually matter.
+MAX_SHORT = 2  # In labels of so few letters, as with A and a, case and accents usually matter.
 
 Group = dict[str, int]  # How often each spelling of one key occurs, the commonest first.
 
 
 def read_labels(cells: pd.Series, file: str) -> list[str]:
     """Returns each label as its class is most often spelled. `cells` is indexed by the ids."""
-    unlabelled = cells.index[is_gap(cells)]
+    unlabelled = cells.index[is_missing(cells)]
     if len(unlabelled):
         raise UserError(
             f"{file} has no label for {listing(unlabelled)}. "
             "Label them, or remove them from the training table."
         )
     refuse_formulas(cells, file)
-    classes, doubtful = spell_classes(cells)
-    if doubtful:
+    classes, ambiguous = spell_classes(cells)
+    if ambiguous:
         raise UserError(
-            f"{file}: the labels {listing(doubtful)} may be one class or several. Spell them "
-            "alike, or tell them apart by more than case, accents and spaces."
+            f"{file}: the labels {listing(ambiguous)} may be one class or several. Spell them "
+            "alike, or make them differ by more than case, accents and spaces."
         )
     if len(set(classes.values())) < 2:
         raise UserError(f"{file} has only the label {cells.iloc[0]}. Add other classes' rows.")
@@ -59,8 +59,8 @@ def refuse_measurements(cells: pd.Series, where: str) -> None:
         )
 
 
-def is_gap(cells: pd.Series) -> pd.Series:
-    """Now and then, NA or a dash is a gap. About as often as the other values, it is a value."""
+def is_missing(cells: pd.Series) -> pd.Series:
+    """Marks missing values. NA or a dash is a value if it is about as common as the others."""
     counts = cells.value_counts()
     blank = is_blank(counts.index.to_series())
     others = counts[~blank]
@@ -73,7 +73,7 @@ def is_gap(cells: pd.Series) -> pd.Series:
 def spell_classes(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
     """Maps each spelling to its class's, and lists those that could as well be one class.
 
-    Spellings with one key are merged or kept apart by how often each occurs: a slip is rare,
+    Spellings with one key are merged or kept apart by how often each occurs: a typo is rare,
     and a class is about as large as the others.
     """
     counts = Counter(labels)
@@ -82,47 +82,47 @@ def spell_classes(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
     groups: dict[str, Group] = defaultdict(Counter)
     cases = Counter(map(_case, counts.elements()))
     for label in sorted(counts, key=lambda one: (-counts[one], -cases[_case(one)], len(one), one)):
-        groups[label_key(label)][first.setdefault(_look(label), label)] += counts[label]
+        groups[label_key(label)][first.setdefault(_visible(label), label)] += counts[label]
     sizes = [sum(group.values()) for group in groups.values() if len(group) == 1]
     is_even_apart = len({count for group in groups.values() for count in group.values()}) == 1
     is_even_merged = len({sum(group.values()) for group in groups.values()}) == 1
 
     usual: dict[str, str] = {}
-    doubtful = []
+    ambiguous = []
     for key, group in groups.items():
         commonest, most = next(iter(group.items()))
-        is_short = len(key) <= SHORT
-        # A letter may well be a rare class, so it takes more to call it a slip.
+        is_short = len(key) <= MAX_SHORT
+        # A letter may well be a rare class, so it takes more to call it a typo.
         frequent = [one for one, count in group.items() if count > most / (8 if is_short else 4)]
         if len(frequent) > 1 and not (sizes and is_even_apart):
             is_class_sized = not sizes or sum(group.values()) <= 1.5 * max(sizes)
             if (len(sizes) > 1 and is_even_merged) if is_short else is_class_sized:
                 frequent = []
             elif not is_short:
-                doubtful += frequent
+                ambiguous += frequent
         usual |= {one: one if one in frequent else commonest for one in group}
-    return {label: usual[first[_look(label)]] for label in counts}, doubtful
+    return {label: usual[first[_visible(label)]] for label in counts}, ambiguous
 
 
 def match_labels(labels: Iterable[str], classes: Collection[str]) -> dict[str, str]:
     """Maps labels of another table to the known spellings. Those that fit none are left out."""
-    by_look, by_key = {_look(one): one for one in classes}, defaultdict(list)
+    by_visible, by_key = {_visible(one): one for one in classes}, defaultdict(list)
     for one in classes:
         by_key[label_key(one)].append(one)
     alone = {key: group[0] for key, group in by_key.items() if len(group) == 1}
-    found = {one: by_look.get(_look(one)) or alone.get(label_key(one)) for one in set(labels)}
+    found = {one: by_visible.get(_visible(one)) or alone.get(label_key(one)) for one in set(labels)}
     return {label: known for label, known in found.items() if known}
 
 
 def label_key(label: str) -> str:
-    return fold(_look(label))
+    return fold(_visible(label))
 
 
 def _case(label: str) -> tuple[bool, bool]:
     return label.islower(), label.isupper()
 
 
-def _look(label: str) -> str:
-    """Undoes what no one sees, and the 3.0 that spreadsheets and pandas make of 3."""
+def _visible(label: str) -> str:
+    """Removes invisible differences, and the .0 that spreadsheets and pandas add to 3."""
     plain = unicodedata.normalize("NFC", " ".join(label.split())).replace("\ufe0f", "")
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", plain)

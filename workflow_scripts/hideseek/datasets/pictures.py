@@ -1,4 +1,4 @@
-"""Ids are matched with the picture files that are named after them."""
+"""Matches ids with the picture files that are named after them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ def match_pictures(names: Sequence[str], files: Sequence[str], setting: str) -> 
     spelled = [
         [f for f in own if _ends_in(f, name)] for name, own in zip(names, options, strict=True)
     ]
-    # The exact spelling settles it only where that is the custom, or 16.png might be a stray.
+    # Prefer the exact spelling only if most ids have one. Otherwise 16.png may be a stray file.
     if sum(map(bool, spelled)) > len(names) / 2:
         options = [exact or own for exact, own in zip(spelled, options, strict=True)]
     for name, own in zip(names, options, strict=True):
@@ -52,6 +52,6 @@ def folders_of(files: Sequence[str]) -> str:
 
 
 def _ends_in(file: str, name: str) -> bool:
-    """Tells whether the file's path ends in just this name, with or without its suffix."""
+    """Returns True if the file's path ends in just this name, with or without its suffix."""
     path = "/" + name.replace("\\", "/")
     return any(f"/{one}".endswith(path) for one in (file, file.rpartition(".")[0]))

@@ -1,4 +1,4 @@
-"""The names of files and columns hint at their roles."""
+"""The words in the names of files and columns that suggest their roles."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePosixPath
@@ -20,12 +20,12 @@ Preference = Callable[[str], object]
 
 
 def is_named(name: str, hints: set[str]) -> bool:
-    """Tells whether a column's name, or a file's without its folders, has one of the words."""
+    """Returns True if a column's name, or a file's without its folders, has one of the words."""
     return not hints.isdisjoint(words(PurePosixPath(name).name))
 
 
 def split_of(file: str) -> str | None:
-    """Returns 'train' or 'test', from the file's name or else the nearest folder that tells."""
+    """Returns 'train' or 'test', from the file's name or else the nearest such folder."""
     for part in reversed(PurePosixPath(file).parts):
         found = set(words(part))
         if bool(found & TRAIN_WORDS) != bool(found & TEST_WORDS):
@@ -41,5 +41,5 @@ def prefer(candidates: Sequence[str], *preferences: Preference) -> list[str]:
 
 
 def findings(by_role: Mapping[str, str]) -> str:
-    """Lays out what was inferred, for the user to check."""
+    """Formats what was inferred, for the user to check."""
     return "\n".join(f"  {role:<20} {finding}" for role, finding in by_role.items() if finding)

@@ -1,4 +1,4 @@
-"""The rows of one table are matched with the items that another table lists."""
+"""Joins the rows of two tables by their ids, however each spells them."""
 
 from collections.abc import Sequence
 
@@ -72,7 +72,7 @@ def _items_by_counter(
     numbers = pd.Series(map(int, keys))
     if len(keys) == len(ids) and all(map(str.isdigit, ids)):
         offsets = numbers - pd.Series(map(int, ids))
-        if offsets.nunique() == 1:  # The rows run alike, whichever the numbers are.
+        if offsets.nunique() == 1:  # Ids or row numbers, the order is the same.
             return list(range(len(ids)))
     for own in train.header:
         if is_counter(train, own) and set(keys_of(train, own)) == set(keys):
@@ -92,7 +92,7 @@ def _items_by_counter(
 
 
 def _items(cells: pd.Series, names: Sequence[str]) -> list[int | None]:
-    """A prefix that tells items apart in the whole list may be the only one in a part of it."""
+    """Returns each cell's position in `names`, by prefix and number, or else by key."""
     by_parts = {split_id(name): item for item, name in enumerate(names)}
     by_key = {key: item for item, key in enumerate(id_keys(names))}
     return [

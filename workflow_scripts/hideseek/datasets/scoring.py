@@ -1,4 +1,4 @@
-"""Answers are read, and shares of right ones are given with their uncertainty."""
+"""Reads the true answers, and computes accuracies with confidence intervals."""
 
 import logging
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ def read_truth(path: str, fields: Sequence[str], namings: Namings) -> Table:
 
 
 def warn_of_chance(accuracy: float, labels: Sequence[object] | np.ndarray | pd.Series) -> None:
-    """Speaks up if a cross-validated accuracy is within the luck of naming the commonest label."""
+    """Warns if an accuracy is within two standard errors of the commonest label's share."""
     chance = pd.Series(labels).value_counts(normalize=True).max()
     if accuracy <= chance + 2 * (chance * (1 - chance) / len(labels)) ** 0.5:
         log.warning(
@@ -49,13 +49,13 @@ def warn_of_chance(accuracy: float, labels: Sequence[object] | np.ndarray | pd.S
 
 
 def share(name: str, right: pd.Series, out_of: float = 1) -> dict[str, object]:
-    """Gives the share of true values, with its 95% Wilson interval."""
+    """Returns the share of true values, with its 95% Wilson interval."""
     if right.empty:
         return {"measure": name, "count": 0}
     # Written out, since importing scipy.stats would take longer than the rest of the job.
-    mean, doubt = right.mean(), NormalDist().inv_cdf(0.975) ** 2 / len(right)
-    centre = (mean + doubt / 2) / (1 + doubt)
-    margin = (doubt * mean * (1 - mean) + doubt**2 / 4) ** 0.5 / (1 + doubt)
+    mean, z2_n = right.mean(), NormalDist().inv_cdf(0.975) ** 2 / len(right)
+    centre = (mean + z2_n / 2) / (1 + z2_n)
+    margin = (z2_n * mean * (1 - mean) + z2_n**2 / 4) ** 0.5 / (1 + z2_n)
     value, low, high = (round(out_of * n, 4) for n in (mean, abs(centre - margin), centre + margin))
     return {"measure": name, "value": value, "low": low, "high": high, "count": len(right)}
 

@@ -1,4 +1,4 @@
-"""Names and ids are compared here, however people spell them."""
+"""Normalises names and ids, so that different spellings of one compare equal."""
 
 import re
 import unicodedata
@@ -28,7 +28,10 @@ AXES = [("x", "y"), ("lon", "lat"), ("lng", "lat"), ("longitude", "latitude")]
 
 
 def fold(text: str) -> str:
-    """'Raton Laveur' and 'raton-laveur' are one name; '-1' and '1', or 'A+' and 'A-', are two."""
+    """Normalises case, accents and separators: 'Raton Laveur' becomes 'raton_laveur'.
+
+    Signs are kept, so '-1' differs from '1', and 'A+' from 'A-'.
+    """
     # Only Latin letters lose their accents: й is not a kind of и.
     plain = re.sub("(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", text).casefold())
     plain = unicodedata.normalize("NFC", plain).strip()
@@ -57,7 +60,7 @@ def pairs_by_name(header: Mapping[str, str]) -> list[tuple[str, str]]:
 
 
 def split_id(text: str) -> tuple[str, str]:
-    """Splits an id like 'test_0016.png' into prefix and number. Other ids are all 'number'."""
+    """Splits an id like 'test_0016.png' into prefix and number. Other ids have no prefix."""
     stem = fold(text)
     if stem.endswith(PICTURE_SUFFIXES):
         stem = stem.rpartition(".")[0]
@@ -67,7 +70,7 @@ def split_id(text: str) -> tuple[str, str]:
 
 
 def id_keys(ids: Iterable[str]) -> list[str]:
-    """Gives 16 and test_0016.png one key. Prefixes count only where they tell ids apart."""
+    """Gives 16 and test_0016.png one key. Prefixes count only if the ids have several."""
     parts = [split_id(text) for text in ids]
     prefixes = {prefix for prefix, _ in parts if prefix}
     return [f"{prefix}{number}" if len(prefixes) > 1 else number for prefix, number in parts]
@@ -85,5 +88,5 @@ def unique_id_keys(ids: Sequence[str], file: str) -> list[str]:
 
 
 def key_order(key: str) -> tuple[int, str]:
-    """Sorts numbers as numbers."""
+    """A sort key that puts '9' before '10'."""
     return len(key), key

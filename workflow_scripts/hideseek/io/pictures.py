@@ -1,4 +1,4 @@
-"""Pictures are known by their content, and are read only when the cache lacks something."""
+"""Picture files with a digest of their content. They are decoded only on a cache miss."""
 
 import math
 from collections import Counter
@@ -19,13 +19,13 @@ from hideseek.io.sources import Source
 
 
 class UnreadableError(UserError):
-    """It spoils one picture, so the work on the others goes on."""
+    """One picture cannot be read. Work on the others continues."""
 
 
 class PictureLike(Protocol):
     @property
     def pixels(self) -> np.ndarray:
-        """Returns RGB bytes, row by row."""
+        """Returns uint8 RGB, as (height, width, 3)."""
 
     @property
     def key(self) -> str:
@@ -43,7 +43,7 @@ class PictureInMemory:
 
 @dataclass
 class Picture:
-    """Stands for a picture's file, and decodes it when its pixels are first needed."""
+    """A picture's file, which is decoded when its pixels are first needed."""
 
     source: Source
     file: str
@@ -68,19 +68,19 @@ class Picture:
             raise UnreadableError(str(error)) from error
 
     def release(self) -> None:
-        """Frees the decoded pixels, for those who keep many pictures."""
+        """Frees the decoded pixels."""
         self._pixels = None
 
     @property
     def key(self) -> str:
-        # Without a digest, opening it raises: with the cause, if that is still there.
+        # Without a digest, opening the file raises an error that names the cause.
         return self.digest or self.open_with(lambda content, _: digest_bytes(content))
 
 
 def readable(
     pictures: Iterable[Picture], work: Callable[[Picture], Result], threads: int = 1
 ) -> Iterator[Result]:
-    """Yields the results for the pictures that can be read. The search proper names the others."""
+    """Yields `work` for each readable picture. The search itself reports the others."""
 
     def attempt(picture: Picture) -> list[Result]:
         try:
@@ -95,7 +95,7 @@ def readable(
 
 
 def sizes_in_turn(pictures: Iterable[Picture]) -> list[Picture]:
-    """Orders pictures so that the sizes take turns, and the first few cover them all."""
+    """Orders pictures round-robin by size, so that the first few cover every size."""
     counts: Counter[int] = Counter()
     turns = []
     for picture, size in readable(pictures, lambda one: (one, one.open_with(measure))):
@@ -111,7 +111,7 @@ def pictures_of(source: Source, files: Collection[str], cache: Path) -> list[Pic
 
 
 def content_digests(source: Source, files: Iterable[str], cache: Path) -> dict[str, str | None]:
-    """Files that look untouched since the last run are not read again."""
+    """Returns each file's digest. A file whose stamp is unchanged is not read again."""
     memory = Cache(cache, "digests", str(source.location.resolve()))
     stored = memory.read("all") or {"states": np.array([]), "digests": np.array([])}
     known = dict(zip(stored["states"].tolist(), stored["digests"].tolist(), strict=True))

@@ -154,7 +154,7 @@ def _open(content: bytes, name: str) -> Image.Image:
 
 def _decompress(image: Image.Image, content: bytes) -> np.ndarray:
     """Returns a file's RGB or RGBA values as stored. The metadata is always Pillow's."""
-    # Decoding is a tenth of a run, and imagecodecs is two to three times as fast as Pillow.
+    # Pillow takes two to three times as long as imagecodecs, which would add a tenth to a run.
     is_true_colour = image.mode in ("RGB", "RGBA") and "transparency" not in image.info
     if is_true_colour and not getattr(image, "is_animated", False):
         if image.format == "WEBP":

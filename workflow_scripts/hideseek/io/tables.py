@@ -1,10 +1,13 @@
-"""Tables are read as people save them. Cells stay text until a column's meaning is known."""
+"""Reads and writes tables. Cells stay text until a column's meaning is known.
+
+The separator and the header are detected. Titles may precede the header, or it may be missing.
+"""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -13,22 +16,26 @@ import pandas as pd
 
 from hideseek.errors import UserError, listing
 from hideseek.io.files import replacing
-from hideseek.io.headers import count_titles, lacks_row_names, starts_with_data
-from hideseek.io.names import fold
+from hideseek.io.names import BLANKS, PICTURE_SUFFIXES, fold
 from hideseek.io.text import INVISIBLE, decode_text
 
 MAX_TABLE_BYTES = 64 * 2**20
 MAX_CELLS = 5_000_000
 # Spreadsheets skip blanks and control characters before a formula, and take full-width signs.
-UNSEEN = r"[\s\x00-\x1f\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]*"
-FORMULA = re.compile(UNSEEN + r"(?:[=@\uff1d\uff20].|[+\-\uff0b\uff0d].*[(|!+*])", re.DOTALL)
-HEADER_EVIDENCE = 1000  # So many rows tell whether the first is a header.
+SKIPPED = r"[\s\x00-\x1f\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]*"
+FORMULA = re.compile(SKIPPED + r"(?:[=@\uff1d\uff20].|[+\-\uff0b\uff0d].*[(|!+*])", re.DOTALL)
+HEADER_SAMPLE = 1000  # The rows from which we decide whether the first is a header.
+# The usual headers of a table with one column.
+LIST_NAMES = {"id", "file", "filename", "file_name", "image", "image_id"}
+MAX_PATTERNS = 3  # A column with more patterns of digits and letters has no regular form.
+
+Rows = Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     file: str
-    cells: pd.DataFrame  # Under folded column names.
+    cells: pd.DataFrame  # Text, under column names normalised by `fold`.
     header: dict[str, str]  # From each folded name to the file's own spelling.
     has_header: bool = True  # If not, the columns are called column 1, column 2 and so on.
 
@@ -49,7 +56,7 @@ def read_table(content: bytes, file: str, needs_header: bool = True) -> Table:
         rows = _text_rows(content, file)
     except (csv.Error, ValueError, OSError) as error:
         raise UserError(f"{file} is not a readable table ({error}). Save it as CSV.") from error
-    if not starts_with_data(rows[:HEADER_EVIDENCE]):
+    if not _starts_with_data(rows[:HEADER_SAMPLE]):
         return _table(rows[0], rows[1:], file)
     names = [f"column {place + 1}" for place in range(len(rows[0]))]
     table = replace(_table(names, rows, file), has_header=False)
@@ -57,7 +64,7 @@ def read_table(content: bytes, file: str, needs_header: bool = True) -> Table:
 
 
 def table_of(frame: pd.DataFrame, name: str) -> Table:
-    """Reads a DataFrame like the file that it would be saved as, without its index."""
+    """Converts a DataFrame to text cells, without its index."""
     columns = [as_text(column).tolist() for _, column in frame.items()]
     rows = [list(row) for row in zip(*columns, strict=True)]
     return _table([_tidy(str(column)) for column in frame.columns], rows, name)
@@ -108,7 +115,7 @@ def _table(header: list[str], rows: list[list[str]], file: str) -> Table:
 
 
 def _tidy(cell: str) -> str:
-    """A lone carriage return would be written unquoted, and start a new row."""
+    """Strips a cell and unifies line ends: a lone carriage return would be written unquoted."""
     return cell.strip().replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -142,17 +149,17 @@ def _text_rows(content: bytes, file: str) -> list[list[str]]:
     if not lines:
         raise UserError(f"{file} has only empty cells. Copy it again.")
 
-    (_, header), *body = lines[count_titles([row for _, row in lines[:50]]) :]
+    (_, header), *body = lines[_count_titles([row for _, row in lines[:50]]) :]
     # Unquoted, and with commas, the extra cell could as well come from a decimal comma.
     is_from_r = separator != "," or text.startswith('"')
-    if is_from_r and lacks_row_names(header, [row for _, row in body]):
+    if is_from_r and _lacks_row_names(header, [row for _, row in body]):
         header = ["", *header]
     width = max(position for position, name in enumerate(header, start=1) if name)
     for number, row in body:
         if len(row) < width or any(row[len(header) :]):
             raise UserError(
                 f"{file}, line {number}: {len(row)} cells under a header of {width}. "
-                "Mend or remove that line."
+                "Correct or remove that line."
             )
     return [header, *((row + [""] * len(header))[: len(header)] for _, row in body)]
 
@@ -162,3 +169,61 @@ def _regularity(text: str, separator: str) -> tuple[int, int]:
     rows = islice(csv.reader(io.StringIO(text[:50_000], newline=""), delimiter=separator), 50)
     widths = Counter(len(row) for row in rows if len(row) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+
+def _count_titles(rows: Rows) -> int:
+    """Titles above the header fill few cells. A header may leave the first, an index, unnamed."""
+    filled = [1 + sum(map(bool, row[1:])) for row in rows]
+    if max(filled) > 1:
+        return next(i for i, count in enumerate(filled) if count > max(filled) / 2)
+    # In a single column, only its name distinguishes the header from a title.
+    return next((i for i, row in enumerate(rows) if fold(row[0]) in LIST_NAMES), 0)
+
+
+def _lacks_row_names(header: Sequence[str], body: Rows) -> bool:
+    """R's write.table starts each row with its number, and gives that column no header cell."""
+    is_longer = all(len(row) == len(header) + 1 and row[0].isdigit() for row in body)
+    return is_longer and any(row[-1] for row in body) and len({r[0] for r in body}) == len(body)
+
+
+def _starts_with_data(rows: Rows) -> bool:
+    """Returns True if some cell of the first row is like its column, and none is like a name."""
+    columns = [(first, [cell for cell in rest if cell]) for first, *rest in zip(*rows, strict=True)]
+    if _has_numbered_names(columns) or (not rows[0][0] and all(row[0] for row in rows[1:])):
+        return False
+    votes = {_is_like_data(first, rest) for first, rest in columns}
+    return True in votes and False not in votes
+
+
+def _has_numbered_names(columns: Sequence[tuple[str, list[str]]]) -> bool:
+    """pandas calls unnamed columns 0, 1 and so on. In a narrow table those may be values."""
+    if [first for first, _ in columns] != [str(place) for place in range(len(columns))]:
+        return False
+    has_text = any(rest and not _pattern(rest[0]).startswith("0") for _, rest in columns)
+    return len(columns) > 2 or has_text or (len(columns) == 2 and "0" in columns[0][1])
+
+
+def _is_like_data(first: str, rest: list[str]) -> bool | None:
+    """Returns None if the column gives no evidence either way."""
+    if first.lower().endswith(PICTURE_SUFFIXES):
+        return True
+    if fold(first) in LIST_NAMES:
+        return False
+    patterns = [_pattern(cell) for cell in rest if cell.lower() not in BLANKS]
+    if first.lower() in BLANKS or not patterns:
+        return None
+    if _pattern(first) in patterns:
+        return True
+    has_numbers = sum("0" in pattern for pattern in patterns) > 0.9 * len(patterns)
+    is_as_long = {len(cell) for cell in rest} == {len(first)}
+    if has_numbers and is_as_long and len(set(patterns)) > MAX_PATTERNS:  # As with hashes.
+        return "0" in _pattern(first) or None
+    is_unlike = "0" not in _pattern(first) or len(set(patterns)) <= min(
+        MAX_PATTERNS, 1 + len(patterns) // 4
+    )
+    return False if has_numbers and is_unlike else None
+
+
+def _pattern(cell: str) -> str:
+    """Writes every number as 0, so that test_16 and test_17 have one pattern."""
+    return re.sub(r"[+-]?\d[\d.,]*(?:e[+-]?\d+)?", "0", cell.lower())

@@ -1,4 +1,4 @@
-"""Text files are decoded from whichever encoding an editor or a spreadsheet saved them in."""
+"""Decodes a text file from whichever encoding an editor or a spreadsheet saved it in."""
 
 import logging
 import re
@@ -13,20 +13,20 @@ log = logging.getLogger(__name__)
 INVISIBLE = re.compile("[\x00\u200b\u2060\ufeff]")
 ERAS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
 # A lone accent or currency sign fits many encodings, of which Windows-1252 is by far the commonest.
-HEAD_START = {"cp1252": 0.02}
+PRIOR = {"cp1252": 0.02}
 
 
 def decode_text(content: bytes, file: str) -> str:
     """Returns an empty string for a file that is not text."""
-    telling = _telling_part(content)
+    sample = _non_ascii_cells(content)
     guesses = chardet.detect_all(
-        telling, ignore_threshold=True, encoding_era=ERAS, prefer_superset=True, compat_names=False
+        sample, ignore_threshold=True, encoding_era=ERAS, prefer_superset=True, compat_names=False
     )
-    best = max(guesses, key=lambda one: one["confidence"] + HEAD_START.get(str(one["encoding"]), 0))
+    best = max(guesses, key=lambda one: one["confidence"] + PRIOR.get(str(one["encoding"]), 0))
     if not (encoding := best["encoding"]):
         return ""
     if not encoding.startswith("utf"):
-        examples = listing(telling.decode(encoding, "replace").split(), most=8)
+        examples = listing(sample.decode(encoding, "replace").split(), most=8)
         log.warning(
             "%s is not in UTF-8, and was read as %s: %s. If that is garbled, save it as UTF-8.",
             *(file, encoding, examples),
@@ -34,10 +34,10 @@ def decode_text(content: bytes, file: str) -> str:
     return INVISIBLE.sub("", content.decode(encoding, "replace"))
 
 
-def _telling_part(content: bytes) -> bytes:
-    """Keeps the cells that are not ASCII. A table's ids and numbers would drown them out."""
+def _non_ascii_cells(content: bytes) -> bytes:
+    """Given a whole table, chardet judges by its ids and ASCII words, and misreads 'ratón'."""
     if content.count(b"\0") > len(content) / 8:  # UTF-16 cannot be cut at single bytes.
         return content
     cells = dict.fromkeys(re.findall(rb"[^,;\t\r\n\0]+", b"" if content.isascii() else content))
-    telling = b" ".join(cell for cell in cells if not cell.isascii())
-    return telling and telling + b"\n"
+    sample = b" ".join(cell for cell in cells if not cell.isascii())
+    return sample and sample + b"\n"

@@ -1,6 +1,11 @@
-"""Everything that a submission needs besides the tables is checked before any slow work."""
+"""Matches the test missions with their pictures, sprites and the submission's form.
+
+It runs before any slow work, so that mistakes in the data show early.
+"""
 
 import logging
+import os
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple, TypedDict
@@ -9,14 +14,13 @@ import pandas as pd
 
 from hideseek.datasets.dataset import Dataset
 from hideseek.datasets.form import Form, find_sample, read_form
-from hideseek.datasets.pictures import folders_of, in_folder, match_pictures
+from hideseek.datasets.pictures import folders_of, id_of, in_folder, match_pictures
 from hideseek.datasets.roles import findings, prefer, split_of
 from hideseek.errors import UserError, listing
 from hideseek.io.names import PICTURE_SUFFIXES, key_order
 from hideseek.search.cast import Cast
 from hideseek.search.sprites import find_sprites
 from hideseek.spyc.missions import ID, PICTURE
-from hideseek.spyc.pictures import is_for_training, scene_files
 
 log = logging.getLogger(__name__)
 
@@ -95,16 +99,16 @@ def build_index(
 def recognise_pictures(
     files: Sequence[str], test: pd.DataFrame, test_table: str, cast: Cast, given: Mapping[str, Any]
 ) -> PictureFiles:
-    """Goes by the files' names alone, so that a download can tell which of them it needs."""
+    """Uses only the files' names, so that a download can choose the files that it needs."""
     folder = given["spyc_sprites"]
     sprites = find_sprites(files, cast, in_folder(files, folder, "spyc_sprites") if folder else [])
     if given["spyc_pictures"] is None:
-        files = [f for f in files if f not in sprites and not is_for_training(f, test_table)]
+        files = [f for f in files if f not in sprites and not _is_for_training(f, test_table)]
     else:
         files = in_folder(files, given["spyc_pictures"], "spyc_pictures")
         files = prefer(files, lambda file: file not in sprites)
         files = [file for file in files if split_of(PurePosixPath(file).name) != "train"]
-    scenes = scene_files(test[PICTURE], files)
+    scenes = _scene_files(test[PICTURE], files)
     keys = sorted(test.index, key=key_order)
     matches = match_pictures(test[PICTURE][keys].tolist(), scenes, "spyc_pictures")
     pictures = dict(zip(keys, matches, strict=True))
@@ -126,3 +130,31 @@ def _characters(labels: Iterable[str], cast: Cast) -> dict[str, str]:
             "Spell each agent's label one way in the training table."
         )
     return {label: character for label, character in characters.items() if character}
+
+
+def _is_for_training(file: str, test_table: str) -> bool:
+    """Checks the path for 'train', except in folders that also hold the test table."""
+    return split_of(file[len(os.path.commonpath([file, test_table])) :]) == "train"
+
+
+def _scene_files(names: Iterable[str], files: Sequence[str]) -> list[str]:
+    """Lists the files named and placed like the missions' pictures, in their numbers' order.
+
+    So mission 16 is test_0016.png if the others are named so, and never logo16.png or docs/16.png.
+    """
+    wanted = [id_of(name) for name in names]
+    numbers = {number for _, number in wanted}
+    own = {prefix for prefix, _ in wanted if prefix}
+    fitting = [file for file in files if id_of(file)[1] in numbers]
+    counts = Counter(prefix for prefix, _ in set(map(id_of, fitting)))
+    most = max(counts.values(), default=0)
+    usual = (own & counts.keys()) or {prefix for prefix in counts if counts[prefix] > most / 2}
+    if counts[""] == most:
+        usual.add("")
+    folders = {PurePosixPath(file).parent for file in fitting if id_of(file)[0] in usual}
+    scenes = [
+        file
+        for file in files
+        if id_of(file)[0] in usual | {""} and PurePosixPath(file).parent in folders
+    ]
+    return sorted(scenes, key=lambda file: key_order(id_of(file)[1]))

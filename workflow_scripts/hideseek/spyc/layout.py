@@ -1,4 +1,4 @@
-"""The training missions, their labels and the test missions are found among the tables."""
+"""Finds which of the data's tables hold the training missions, labels and test missions."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

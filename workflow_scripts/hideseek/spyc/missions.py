@@ -1,4 +1,4 @@
-"""The user's mission tables are put in the one form that the later steps read."""
+"""Reads the user's mission tables into the form that the later steps use."""
 
 import logging
 from collections.abc import Mapping
@@ -45,7 +45,7 @@ REMARK_WORDS |= {"comment", "comments", "commentaire", "commentaires"}
 class Missions:
     """Both tables are indexed by their ids' keys."""
 
-    train: pd.DataFrame  # Features and LABEL. Sorted both ways, so the file's order has no effect.
+    train: pd.DataFrame  # Features and LABEL. Rows and columns are sorted.
     test: pd.DataFrame  # Features, ID and PICTURE, in the file's order.
     layout: dict[str, Any]  # files: those used. points: pairs. spirals: those that may be one.
 
@@ -106,7 +106,7 @@ def read_missions(given: Mapping[str, Any]) -> Missions:
             "numeric": listing(features.numeric, most=30),
             "categorical": listing(features.categorical, most=30),
             "unused": listing(unused),
-            "new in test, as gaps": listing(unseen),
+            "unseen in training": listing(unseen),
         }
     )
     log.info("Reading the data as follows; config.yaml can set each guess.\n%s", guesses)
@@ -158,7 +158,7 @@ def _features(files: TableFiles, taken: list[str], given: Mapping[str, Any]) -> 
 
 
 def _is_feature(train: Table, column: str) -> bool:
-    """Only training may have remarks, and the answer's own point."""
+    """Returns False for remarks and the answer's x and y, which the test table may lack."""
     cells, name = train.cells[column], train.header[column]
     is_remarks = not name or is_named(name, REMARK_WORDS) or is_blank(cells).mean() > 0.5
     return not is_remarks and column not in ("x", "y") and kind_of(cells) is not None

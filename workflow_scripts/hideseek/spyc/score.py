@@ -1,4 +1,4 @@
-"""The official score is worked out here, with where its points are lost."""
+"""Computes the official score, and its breakdown by name, point, size and species."""
 
 from collections.abc import Iterable
 
@@ -66,10 +66,10 @@ def _named_rightly(agents: pd.Series, labels: Iterable[str], truth: Table, cast:
 
 
 def _total(named: pd.Series, located: pd.Series) -> dict[str, object]:
-    """The two halves go together, so the interval comes from each mission's 0, 50 or 100."""
+    """Names and points are correlated, so the interval comes from each mission's 0, 50 or 100."""
     earned = (named.astype(int) + located.astype(int)) / 2
     mean = earned.mean()
-    # One missed and one perfect mission more keep the interval open when all score alike.
+    # An extra 0 and an extra 100 keep the variance above zero when all score alike.
     padded = np.append(earned, [0, 1])
     weight = padded.mean() * (1 - padded.mean()) / padded.var() * len(earned)
     low, high = betaincinv(weight * mean + 0.5, weight * (1 - mean) + 0.5, [0.025, 0.975])
