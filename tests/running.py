@@ -14,6 +14,7 @@ from warm_python import warm_python
 
 ROOT = Path(__file__).parents[1]
 DEFAULTS = yaml.safe_load((ROOT / "config.yaml").read_bytes())
+HIDESEEK = Path(sys.executable).with_name("hideseek")
 SNAKEMAKE = [Path(sys.executable).with_name("snakemake")]
 
 

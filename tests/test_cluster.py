@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from project import Project, small_run
-from running import ROOT, command
+from running import ROOT, command, run
 
 PROFILE = yaml.safe_load((ROOT / "profiles/slurm/config.yaml").read_bytes())
 LONGEST_RUN = 600
@@ -64,6 +64,11 @@ class TestOnSlurm:
         local.run()
         for file in ("results/spyc/submission.csv", "results/spyc/best/votes.csv"):
             assert (on_cluster.folder / file).read_bytes() == (local.folder / file).read_bytes()
+
+    def test_the_nodes_records_hold_on_the_submitting_host(self, cluster_run):
+        project = cluster_run.project
+        plan = run(project.folder, "spyc_submission", "--dry-run", **project.config)
+        assert "Nothing to be done" in plan
 
     def test_only_the_cancelled_job_is_repeated_and_with_more_memory(self, cluster_run):
         first, second = (job for job in cluster_run.jobs if job.rule == "spyc_teach")

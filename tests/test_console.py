@@ -8,7 +8,6 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
-from pathlib import Path
 from subprocess import PIPE
 from types import SimpleNamespace
 
@@ -22,10 +21,8 @@ from hideseek.generate.creatures import write_dataset
 from hideseek.generate.spyc import write_tables
 from hideseek.io.files import write_json
 from hideseek.io.progress import with_progress
-from running import last_message, run, start, wait_until
+from running import HIDESEEK, last_message, run, start, wait_until
 from warm_python import warm_python
-
-HIDESEEK = Path(sys.executable).with_name("hideseek")
 
 
 def on_a_terminal(folder, *arguments):

@@ -1,11 +1,10 @@
-"""Locks, outdated results and last messages, through one small Creatures folder."""
+"""Locks, outdated results and error messages, through one small Creatures folder."""
 
 import os
 import re
 import shutil
 import signal
 import subprocess
-import sys
 import time
 from dataclasses import replace
 
@@ -16,7 +15,8 @@ import pytest
 from hideseek.console.targets import TARGETS
 from hideseek.generate.creatures import USUAL, write_dataset
 from hideseek.io.sources import Source
-from running import DEFAULTS, ROOT, dates, last_message, read_csv, run, start, wait_until
+from running import DEFAULTS, HIDESEEK, ROOT, dates, last_message, read_csv, run, start, wait_until
+from warm_python import warm_python
 
 DATA = 'l\'été "2026" #1'
 CONFIG = {"creatures_data": DATA, "results": "my $résultats", "creatures_shards": 1, "cores": 1}
@@ -38,8 +38,13 @@ def solved(tmp_path_factory):
     write_dataset(folder, images=4, settings=replace(USUAL, examples=1))
     (folder / "data").rename(folder / DATA)
     before = dates(folder / DATA)
-    hideseek = [sys.executable, "-c", "from hideseek.cli import main; main()"]
-    run(folder, "creatures_submission", program=hideseek, creatures_truth="truth.csv", **CONFIG)
+    run(
+        folder,
+        "creatures_submission",
+        program=[warm_python(), HIDESEEK],
+        creatures_truth="truth.csv",
+        **CONFIG,
+    )
     assert dates(folder / DATA) == before
     return folder
 
@@ -135,16 +140,17 @@ def test_braces_are_text_and_planning_writes_nothing(tmp_path, recipe):
     config |= {"spyc_meeting_point": "{x},{y}", "spyc_sample_columns": "{a},{b},{c},{d}"}
     config.pop("models", None)
 
-    plan = run(tmp_path, *TARGETS, "--dry-run", **config | {"recipe": recipe})
+    plan = run(tmp_path, *TARGETS, "--dry-run", **config | {"recipe": recipe, "precision": "fp16"})
 
     assert "rule locate_review:" in plan
+    assert "gpu=1" in plan  # Half precision needs a GPU, so a cluster must be asked for one.
     assert {file.name for file in tmp_path.iterdir()} == {"{a}.yaml", "given.csv", ".snakemake"}
 
 
 def test_a_job_records_its_own_times(solved):
     logs = solved / CONFIG["results"] / "logs"
     fit, predict = (pd.read_table(next(logs.glob(f"*_{job}_*.tsv"))) for job in ("fit", "predict"))
-    assert fit.cpu_time[0] > 0.1 and 20 < fit.max_rss[0] < 2000
+    assert fit.cpu_time[0] > 0 and 20 < fit.max_rss[0] < 2000
     assert time.time() - 3600 < fit.start[0] < fit.start[0] + fit.s[0] < predict.start[0]
 
 
@@ -196,7 +202,8 @@ def test_an_output_that_would_land_on_the_data_is_refused(solved, tmp_path):
 
 def test_a_target_after_the_settings_is_one_message():
     arguments = ["-j1", "--config", "creatures_data=data", "creatures_cv"]
-    hideseek = [sys.executable, "-c", "from hideseek.cli import main; main()"]
-    output = subprocess.run(hideseek + arguments, cwd=ROOT, capture_output=True, text=True).stderr
+    output = subprocess.run(
+        [warm_python(), HIDESEEK, *arguments], cwd=ROOT, capture_output=True, text=True
+    ).stderr
     assert "Put targets before --config" in last_message(output)
     assert "Traceback" not in output

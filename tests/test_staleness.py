@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 
 from hideseek.generate.creatures import USUAL, write_dataset
-from running import ROOT, dates, run, start, wait_until
+from running import ROOT, SNAKEMAKE, dates, run, start, wait_until
+from warm_python import warm_python
 
 TARGET = "creatures_submission"
 # Appended to the library, it turns every table that is written upside down.
@@ -35,7 +36,7 @@ class User:
         self.random, self.home = random.Random(seed), folder / "Zoë's things"
         self.work, self.results = self.home / "work 0", "results"
         self.checkout, self.history = self.home / "my checkout", []
-        self.edits, self.expected = set(), {}
+        self.edits, self.expected, self.own_texts = set(), {}, set()
         for name in ("rules", "workflow_scripts", "envs", "profiles"):
             shutil.copytree(ROOT / name, self.checkout / name)
         for name in ("Snakefile", "config.yaml"):
@@ -44,15 +45,18 @@ class User:
         write_dataset(self.home, images=4, settings=replace(USUAL, examples=1))
 
     def options(self, **changes):
-        python = self.home / "my python/bin" / Path(sys.executable).name
         return {
-            "program": [python, "-m", "snakemake", "-s", self.checkout / "Snakefile"],
+            "program": [warm_python(), *SNAKEMAKE, "-s", self.checkout / "Snakefile"],
             "creatures_data": self.home / "data",
             "creatures_truth": "null" if "no truth" in self.edits else self.home / "truth.csv",
             "creatures_shards": 1,
             "results": self.results,
             "cores": 1,
         } | changes
+
+    def real_python(self):
+        python = self.home / "my python/bin" / Path(sys.executable).name
+        return [python, "-m", "snakemake", "-s", self.checkout / "Snakefile"]
 
     def from_nothing(self):
         """Returns a folder that one run has filled, with the data and the code as they are now."""
@@ -69,9 +73,12 @@ class User:
         run(self.work, TARGET, *flags, **self.options())
         found, expected = tables(self.work), tables(self.from_nothing())
         assert "submission.csv" in found, self.history
-        if "no truth" in self.edits and "score.csv" not in found:
+        if "no truth" in self.edits and found.get("score.csv") in {None, *self.own_texts}:
+            found.pop("score.csv", None)
             del expected["score.csv"]
         assert found == expected, self.history
+        kept = {file.read_bytes() for file in self.files("results/**/*")}
+        assert self.own_texts <= kept, self.history
 
     def do(self, action):
         self.history.append(action.__name__)
@@ -110,12 +117,21 @@ class User:
         files = (file for file in self.work.glob(pattern) if file.is_file())
         return sorted(file for file in files if "logs" not in file.parts)
 
+    def some_of_our_files(self, count, pattern="results/**/*"):
+        files = [file for file in self.files(pattern) if file.read_bytes() not in self.own_texts]
+        return self.random.sample(files, min(count, len(files)))
+
+    def edit_a_result(self):
+        for file in self.some_of_our_files(1, "results/creatures/*"):
+            file.write_text(f"mine {len(self.history)}")
+            self.own_texts.add(file.read_bytes())
+
     def cut_a_file_short(self):
-        for file in self.random.sample(files := self.files("results/**/*"), min(1, len(files))):
+        for file in self.some_of_our_files(1):
             file.write_bytes(file.read_bytes()[:-9])
 
     def delete_files(self):
-        for file in self.random.sample(files := self.files("results/**/*"), min(3, len(files))):
+        for file in self.some_of_our_files(3):
             file.unlink()
 
     def delete_snakemakes_metadata(self):
@@ -123,6 +139,7 @@ class User:
 
     def bring_in_other_results(self):
         shutil.rmtree(self.work / "results")
+        self.own_texts.clear()
         other = self.random.choice(list(self.expected.values()))
         shutil.copytree(other / "results", self.work / "results", copy_function=shutil.copy)
 
@@ -143,7 +160,7 @@ class User:
         self.results = self.work / "results"
 
     def make_a_part(self):
-        run(self.work, "creatures_index", **self.options())
+        run(self.work, "creatures_index", **self.options(program=self.real_python()))
 
     def touch_all(self):
         start(self.work, TARGET, "--touch", **self.options()).communicate()
@@ -156,7 +173,7 @@ class User:
     def kill_a_run(self):
         shutil.rmtree(self.work / "results/logs", ignore_errors=True)
         jobs = self.random.randint(1, 6)
-        with start(self.work, TARGET, **self.options()) as process:
+        with start(self.work, TARGET, **self.options(program=self.real_python())) as process:
             logs = self.work / "results/logs"
             wait_until(lambda: len([*logs.glob("*.log")]) >= jobs or process.poll() is not None)
             with suppress(ProcessLookupError):
@@ -170,6 +187,7 @@ EDITS = [
     User.give_or_withhold_the_truth,
 ]
 MISHAPS = [
+    User.edit_a_result,
     User.cut_a_file_short,
     User.delete_files,
     User.delete_snakemakes_metadata,
@@ -186,18 +204,20 @@ MISHAPS = [
 LONG = [pytest.param(seed, 6, marks=pytest.mark.interruptions) for seed in (1, 2)]
 
 
-@pytest.mark.parametrize(("seed", "rounds"), [(0, 1), *LONG])
+@pytest.mark.parametrize(("seed", "rounds"), [(0, 2), *LONG])
 def test_results_equal_those_of_a_run_from_nothing(tmp_path, monkeypatch, seed, rounds):
     user = User(tmp_path, seed)
     monkeypatch.setenv("PYTHONPATH", str(user.checkout / "workflow_scripts"))
     shutil.copytree(user.from_nothing(), user.work)
+    (user.work / "results/work/creatures/index.json").unlink()
+    user.make_a_part()
     for _ in range(rounds):
         actions = [user.random.choice(EDITS), *user.random.sample(MISHAPS, 3)]
         for action in user.random.sample(actions, len(actions)):
             user.do(action)
         user.solve_and_compare()
 
-    for idle in ("cli.py", "running/error_reporting.py", "pages/page.html", "scout/__init__.py"):
+    for idle, text in {"io/tables.py": "# A comment.\n", "cli.py": "UNUSED = 1\n"}.items():
         with (user.checkout / "workflow_scripts/hideseek" / idle).open("a") as file:
-            file.write("\n")
+            file.write(text)
     assert "Nothing to be done" in run(user.work, TARGET, **user.options()), user.history

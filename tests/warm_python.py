@@ -88,6 +88,7 @@ def run_script(connection):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(variables)
+    sys.path[:0] = filter(None, variables.get("PYTHONPATH", "").split(os.pathsep))
     client = os.dup(connection.fileno())  # It closes only when the process has ended.
     try:
         runpy.run_path(sys.argv[0], run_name="__main__")

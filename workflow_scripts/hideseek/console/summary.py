@@ -50,7 +50,8 @@ class Summary:
     def ending(self, home: Path) -> str:
         """Lists the results among the targets' inputs and outputs, as seen from `home`."""
         dag = self.workflow.dag
-        targets = sorted(dag.targetjobs, key=lambda job: job.name)
+        # The demo's own Snakemake has listed its results.
+        targets = sorted((job for job in dag.targetjobs if job.name != "demo"), key=str)
         made = {file for job in dag.jobs for file in job.output}
         files = dict.fromkeys(file for job in targets for file in (*job.input, *job.output))
         lines = [

@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+import time
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -94,6 +95,7 @@ class Run:
             self.errors()  # Discards those of a killed run.
             for job in jobs:
                 self._keep_users_files(job)
+            self._reset_future_dates(jobs)
             # Checking a download again outdates nothing.
             remade = [job.output for job in jobs if self._download_outputs.isdisjoint(job.output)]
             retire(
@@ -131,6 +133,13 @@ class Run:
         for name in [*logs, *(name for name in outputs if not is_result(name))]:
             if not is_marked(self._top_folder(name)):
                 keep_aside(self._results / name, {})
+
+    def _reset_future_dates(self, jobs: list[Any]) -> None:
+        """Snakemake fails a job whose input is dated in the future, as unzipped results can be."""
+        ours = {file for job in self._workflow.dag.jobs for file in job.output}
+        for file in {file for job in jobs for file in job.input if file in ours}:
+            if Path(file).exists() and Path(file).stat().st_mtime > time.time():
+                file.touch()
 
     def _declared_inputs(self) -> dict[str, list[str]]:
         return {
