@@ -62,7 +62,7 @@ ON_GPU = expects_gpu(settings.device, settings.precision)
 # What a cluster is asked for.
 GPUS = {"gpu": 1} if settings.device == "cuda" or settings.precision == "fp16" else {}
 CORES = workflow.resource_settings.cores or 1
-# A job on the GPU takes every core, to decode with. So no two jobs share the GPU's memory.
+# A GPU job takes every core for decoding, so that no two jobs share the GPU's memory.
 SAMPLE_THREADS = CORES if ON_GPU else MAX_THREADS
 
 MODEL_SPEC = f"{WORK}/models/{{role}}.json"
@@ -145,7 +145,7 @@ def all_shards(outputs):
 
 
 def start_run():
-    # Corrections that were made from a file that is gone go with the review page.
+    # If the verdicts file is gone, the corrections made from it are outdated with the page.
     is_uncorrected = not HAS_VERDICTS and run.remakes(rules.spyc_review_page.output[0])
     run.start(also_outdated=rules.spyc_correct.output if is_uncorrected else [])
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hideseek.io.progress import share_done
 
-# By the end of a rule's name, or by the whole. Any other rule goes by its own name.
+# Keyed by a rule's name, or by the part after its first word. Other rules show their names.
 TITLES = {
     "tables": "Reading the tables",
     "index": "Checking the data",
@@ -68,7 +68,7 @@ class Stage:
         return min(1, (self.finished + begun) / self.jobs)
 
     def line(self, width: int | None = None) -> str:
-        """Says how far the stage is, with a bar if it may fill a terminal's `width`."""
+        """Returns the progress as text, with a bar if the terminal's `width` is given."""
         share, timing = self.share(), clock(self.seconds)
         if self.finished >= self.jobs:
             timing = f"done in {timing}"

@@ -1,4 +1,4 @@
-"""A zip is read in place. Nothing is unpacked to disk, so no entry can land anywhere."""
+"""Reads a zip in place. Nothing is unpacked to disk, so its entries' paths can do no harm."""
 
 import lzma
 import stat
@@ -57,7 +57,7 @@ class Archive:
 
 
 def _refuse_locked(member: zipfile.ZipInfo, path: Path) -> None:
-    """Such a zip is sound, so copying it again would not help."""
+    """Refuses an entry that is encrypted, or compressed in a way that zipfile cannot read."""
     if member.flag_bits & IS_ENCRYPTED:
         cause = "is encrypted with a password"
     elif member.compress_type not in READABLE_METHODS:

@@ -1,4 +1,4 @@
-"""Storing nested records of arrays in one flat file, which runs no code when it is read."""
+"""Stores nested records of arrays in one flat file, which runs no code when it is read."""
 
 from collections.abc import Mapping
 from typing import Any

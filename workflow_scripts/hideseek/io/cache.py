@@ -1,4 +1,4 @@
-"""Keeps results outside Snakemake's outputs, which it deletes when a job starts or fails."""
+"""Caches arrays on disk, outside the outputs that Snakemake deletes when a job starts or fails."""
 
 import io
 from collections.abc import Callable
@@ -15,7 +15,7 @@ Arrays = dict[str, np.ndarray]
 
 
 class Cache:
-    """Keeps one stage's arrays by key, in a folder named after all else that they depend on."""
+    """Stores one stage's arrays by key, in ROOT/STAGE/DIGEST, where DIGEST hashes `depends_on`."""
 
     def __init__(self, root: Path, stage: str, *depends_on: object) -> None:
         self.folder = root / stage / digest(*depends_on)
@@ -48,7 +48,7 @@ class Cache:
     def write(self, key: str, arrays: Arrays) -> None:
         content = io.BytesIO()
         np.savez(content, allow_pickle=False, **arrays)
-        # The format's own checksums leave out its list of arrays.
+        # The zip format's own checksums do not cover its list of arrays.
         content.write(digest_bytes(content.getvalue()).encode())
         make_output_folder(self.folder.parent)
         with replacing(self._path(key)) as draft:

@@ -1,4 +1,4 @@
-"""Writes our own files so that an interruption never leaves half of one."""
+"""Writes files atomically, so that an interruption never leaves half of one."""
 
 import json
 import uuid
@@ -16,7 +16,7 @@ class DamagedError(UserError, ValueError):
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yields a draft to write, which takes the place of `path` once it is whole."""
+    """Yields a temporary path to write to, which is renamed to `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
     try:

@@ -19,6 +19,6 @@ def threads_per_shard(cores: int, shards: int) -> int:
 def in_parallel(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
-    """Yields the results in order. With one thread, nothing is done ahead of the caller."""
+    """Yields the results in order. With one thread, each is computed only when it is needed."""
     with ThreadPoolExecutor(threads) as pool:
         yield from (pool.map if threads > 1 else map)(work, items)

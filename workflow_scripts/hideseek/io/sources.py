@@ -20,7 +20,7 @@ MAX_FILE_BYTES = 512 * 2**20
 
 
 class Source:
-    """Files are named by their path inside the source, with forward slashes.
+    """A folder or a zip. Files are named by their path inside it, with forward slashes.
 
     A zip in a folder reads like a subfolder: pictures.zip/test_0016.png.
     """
@@ -40,7 +40,9 @@ class Source:
         """Lists the files with these suffixes. With `warn`, skipped folders are logged."""
         loose, zipped = self._own_names(warn), []
         for file in _with_suffix(loose, (".zip",)):
-            with suppress(UserError):  # It may be a stray. `left_out` tells, if data is lacking.
+            with suppress(
+                UserError
+            ):  # It may be unrelated. `left_out` names it if data is missing.
                 members = _without_clutter(self._open_inner(file).members)
                 zipped += _without_copies(file, members, loose)
         return _with_suffix(loose + zipped, suffixes)
@@ -101,7 +103,7 @@ def read_file(path: Path, limit: int) -> bytes:
 
 
 def file_stamp(path: Path) -> str:
-    """Changes whenever the file does, even if it is replaced by one of an older date."""
+    """Returns text that changes with the file, even if one with an older date replaces it."""
     try:
         status = path.stat()
     except OSError:
@@ -110,7 +112,7 @@ def file_stamp(path: Path) -> str:
 
 
 def fingerprint(location: str | None, suffixes: tuple[str, ...]) -> str | None:
-    """Sums up the state of some of a source's files. The job that opens a bad one explains why."""
+    """Hashes the names and stamps of a source's files. Returns None if it cannot be opened."""
     try:
         source = Source(location, setting="")
     except UserError:
@@ -128,10 +130,10 @@ def _with_suffix(names: Iterable[str], suffixes: tuple[str, ...]) -> list[str]:
 
 
 def _without_copies(file: str, members: list[str], loose: list[str]) -> list[str]:
-    """A zip that has been unpacked, or a backup, would give its tables or its pictures twice."""
+    """Lists a zip's members, except those that also exist unzipped, as after unpacking it."""
     zipped, there = PurePosixPath(file), set(map(PurePosixPath, loose))
     names = [f"{file}/{member}" for member in members]
-    # One namesake tells of tables. A picture may share its number with a sprite by chance.
+    # One shared name is enough for tables. A picture may share its name with a sprite by chance.
     for kind, share in ((TABLE_SUFFIXES, 0), (PICTURE_SUFFIXES, 0.5)):
         inside, outside = (_bare_names(_with_suffix(one, kind)) for one in (names, loose))
         if len(inside & outside) > share * len(inside):
@@ -144,7 +146,7 @@ def _without_copies(file: str, members: list[str], loose: list[str]) -> list[str
 
 
 def _bare_names(names: Iterable[str]) -> set[tuple[str, bool]]:
-    """Without their folders, but train/0.png is not test/0.png."""
+    """Returns each file's base name, and whether its folder is for training."""
     return {(path.name, "train" in path.parent.name.lower()) for path in map(PurePosixPath, names)}
 
 

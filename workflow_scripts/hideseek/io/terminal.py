@@ -10,7 +10,7 @@ def is_terminal() -> bool:
 
 
 def line_width() -> int:
-    """Leaves the last column free, since filling it would start a new line."""
+    """Returns the width without the last column, since filling that would start a new line."""
     return (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1
 
 

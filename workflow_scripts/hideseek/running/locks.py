@@ -1,7 +1,7 @@
-"""Tells a dead run from a live one.
+"""Detects whether the run that left a lock is still alive.
 
 The system releases a file lock when its process ends, however it ends. So every run holds a shared
-one, and a run that can have it to itself is the only one alive in the working folder.
+lock, and a run that can take it exclusively is the only one alive in the working folder.
 """
 
 import fcntl
@@ -19,7 +19,7 @@ CLUSTER = "a cluster"
 
 
 class RunLock:
-    """Holds this run's place among a working folder's runs. Its file lists where they worked."""
+    """This run's share of the working folder's lock file, which lists the hosts of all runs."""
 
     def __init__(self, snakemakes_folder: Path) -> None:
         snakemakes_folder.mkdir(parents=True, exist_ok=True)
@@ -56,6 +56,7 @@ class RunLock:
         self._has_joined = True
 
     def note(self, place: str) -> None:
+        """Adds a host to the lock file."""
         os.write(self._descriptor, f"{place}\n".encode())
 
     def claim(self, folders: set[Path]) -> None:
@@ -84,7 +85,7 @@ def _lock(descriptor: int, kind: int) -> bool | None:
 
 
 def _wait_for_jobs(scripts: Path) -> None:
-    """Jobs outlive a run that is killed alone. What they finish is cached, so none is stopped."""
+    """Waits for the jobs of a killed run. They are not stopped, since their work is cached."""
     if jobs := _jobs_from(scripts):
         say(f"Waiting for the jobs of a killed run. To stop them: kill {' '.join(jobs)}")
     while jobs:

@@ -110,7 +110,7 @@ class Run:
         return take_errors({log for job in self._workflow.dag.jobs for log in job.log})
 
     def _claim_folders(self, jobs: list[Any]) -> None:
-        """Snakemake's own lock is not enough: any run that ends removes the others' locks too."""
+        """Creates and locks the folders. Any Snakemake that ends removes all Snakemake's locks."""
         outputs = self._names(file for job in jobs for file in job.output)
         logs = self._names(file for job in jobs for file in job.log)
         for folder in (self._cache, self._results, self._results / WORK):
@@ -121,7 +121,7 @@ class Run:
         self._lock.claim({self._results / WORK / problem for problem in problems})
 
     def _keep_users_files(self, job: Any) -> None:
-        """Snakemake deletes a job's outputs when it starts, and the job overwrites its logs."""
+        """Keeps aside the user's files at those of a job's paths that `retire` does not handle."""
         record = Record.of_job(self._results, job.output[0])
         outputs = self._names(job.output)
         for name in self._names(self._download_outputs.intersection(job.output)):
@@ -135,7 +135,7 @@ class Run:
                 keep_aside(self._results / name, {})
 
     def _reset_future_dates(self, jobs: list[Any]) -> None:
-        """Snakemake fails a job whose input is dated in the future, as unzipped results can be."""
+        """Touches our inputs that are dated in the future, for which Snakemake would fail a job."""
         ours = {file for job in self._workflow.dag.jobs for file in job.output}
         for file in {file for job in jobs for file in job.input if file in ours}:
             if Path(file).exists() and Path(file).stat().st_mtime > time.time():

@@ -1,4 +1,4 @@
-"""Keeps every output off the files and folders that the user gave as input."""
+"""Refuses a run whose outputs would replace the user's input files or land among them."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +10,7 @@ from hideseek.io.sources import Source
 
 
 class UserFiles:
-    """Holds the inputs by their settings, and compares them as files, whatever their spelling."""
+    """The paths that the settings name. They are compared by inode, whatever their spelling."""
 
     def __init__(self, locations: Mapping[str, str | None]) -> None:
         paths = {setting: Path(location) for setting, location in locations.items() if location}
@@ -30,7 +30,7 @@ class UserFiles:
     def check_folder(self, folder: Path, setting: str) -> None:
         """Refuses an output folder that is an input, or a part of one.
 
-        A new folder inside the data is harmless, since it gets a marker that readers pass over.
+        A new folder inside the data is harmless, since it gets a marker and is not read as data.
         """
         for given in self.holding(folder):
             if given in self.held_by(folder) or _holds_data(folder):
@@ -67,7 +67,7 @@ def _holds_data(folder: Path) -> bool:
 
 
 def _ancestry(path: Path) -> list[tuple[int, int]]:
-    """Returns the identities of a path and of the folders around it, as far as they exist."""
+    """Returns the device and inode of a path and of each of its parents that exists."""
     resolved = path.resolve()
     return [identity for each in (resolved, *resolved.parents) if (identity := _identity(each))]
 

@@ -1,1 +1,1 @@
-"""Fetches data from Kaggle and Hugging Face into a folder that then reads like the user's own."""
+"""Fetches data from Kaggle and Hugging Face into a folder that is then read like any data."""

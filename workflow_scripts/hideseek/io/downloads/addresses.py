@@ -9,7 +9,7 @@ SPYC_BY_HAND = "You can also download the data yourself, and add: --config spyc_
 
 NAME = r"\w[\w-]*"
 HANDLE = re.compile(rf"competitions/{NAME}|{NAME}/{NAME}(/versions/\d+)?", re.ASCII)
-# Settings are tidied as paths, which leaves one slash after 'https:'.
+# Settings are normalised as paths, which leaves one slash after 'https:'.
 PAGE = re.compile(r"(?:https?:/+)?(?:www\.)?kaggle\.com/(?:datasets/)?(.*)")
 
 

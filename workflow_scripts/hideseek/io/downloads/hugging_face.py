@@ -38,7 +38,7 @@ class Repository:
         self.files: dict[str, tuple[int, str, str | None]] = pin["files"]
 
     def fetch(self, paths: Sequence[str]) -> None:
-        """Fetches those that are missing. An archive becomes a folder with its pictures."""
+        """Fetches the missing files. An archive becomes a folder with its pictures."""
         sizes = {path: self.files[path][0] for path in paths if not self.store.has(path)}
         if not sizes:
             return
@@ -78,7 +78,7 @@ class Repository:
         return {"revision": revision, "files": files}
 
     def _download(self, path: str, bar: tqdm) -> None:
-        """Continues the draft, where `hf_hub_download` would start all its gigabytes afresh."""
+        """Resumes a partial file and verifies it. `hf_hub_download` would start again from zero."""
         size, git_id, sha256 = self.files[path]
         url = hub.hf_hub_url(self.name, path, repo_type="dataset", revision=self.revision)
         with self.store.draft(path).open("a+b") as draft:

@@ -1,7 +1,7 @@
 """Downloads a Kaggle data set, or a competition's data.
 
 kagglehub finds the credentials, and receives, resumes and verifies the archive. The three requests
-are sent from here, since its own have no timeout and cannot go to a mirror.
+are sent from here, since its own have no timeout and ignore KAGGLE_API_ENDPOINT.
 """
 
 import logging
@@ -29,7 +29,7 @@ COMPETITION = "competitions/"
 
 
 def fetch_from_kaggle(handle: str, folder: str) -> dict[str, Any]:
-    """Fills the folder, unless it is whole already, and returns a record of what it holds."""
+    """Fills the folder, unless it is complete, and returns a summary of what it holds."""
     page = handle if handle.startswith(COMPETITION) else f"datasets/{handle}"
     access = (
         f"Check that you can open https://www.kaggle.com/{page}, and accept any rules there. "
@@ -47,7 +47,7 @@ def fetch_from_kaggle(handle: str, folder: str) -> dict[str, Any]:
             try:
                 store.put(handle, unpack(archive, f"{handle}.zip", store.scratch(), ANY_SUFFIX))
             finally:
-                # Even if it would not unpack: kagglehub takes a draft of full length on trust.
+                # Also after a failure: kagglehub does not verify a partial file of full length.
                 archive.unlink()
         checksums = store.checksums(handle)
     return host.record(version, len(checksums)) | {"content": digest(checksums)}

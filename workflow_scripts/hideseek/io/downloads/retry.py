@@ -1,4 +1,4 @@
-"""Asks a host again while that may help, and says what to do when it does not.
+"""Retries failed requests, and turns a lasting failure into a message with a remedy.
 
 A client's own error text is never shown: it can hold a token or a signed address.
 """
@@ -32,7 +32,7 @@ class Host(NamedTuple):
     name: str
     data: str  # What is asked for.
     access: str  # What to do when it is refused.
-    otherwise: str  # How to do without this host.
+    otherwise: str  # How to get the data without this host.
 
     def record(self, revision: object, files: int) -> dict[str, Any]:
         return {"host": self.name, "name": self.data, "revision": revision, "files": files}
@@ -48,7 +48,7 @@ class Failure(NamedTuple):
 def with_retries(
     host: Host, request: Callable[[], Result], arrived: Callable[[], int] = lambda: 0
 ) -> Result:
-    """Returns the request's result. Whenever more bytes have arrived, the tries start anew."""
+    """Returns the request's result. The count of tries restarts when more bytes arrive."""
     tries: Counter[tuple[str, int]] = Counter()
     most = 0
     while True:

@@ -119,7 +119,7 @@ def require_space(folder: Path, needed: int) -> None:
 
 
 def inner_path(name: str, origin: str) -> str:
-    """Tidies a name that a host or an archive gives, and refuses one that leaves its folder."""
+    """Normalises a name from a host or an archive, and refuses one that leaves its folder."""
     path = PurePosixPath(name.replace("\\", "/"))
     if path.is_absolute() or ".." in path.parts:
         raise UserError(

@@ -1,4 +1,4 @@
-"""Takes files out of a zip, a tar or a parquet file, within limits and into one folder only."""
+"""Extracts a zip, a tar or a parquet file, within size limits and into one folder only."""
 
 import io
 import shutil
@@ -79,7 +79,7 @@ def unpack(archive: Path, name: str, folder: Path, suffixes: tuple[str, ...]) ->
     entries = READERS[archive_kind(name) or ""]
     files = {}
     try:
-        if entries is _zip_entries:  # A zip lists its sizes, so nothing need be written to know.
+        if entries is _zip_entries:  # A zip lists its sizes, so they are checked before writing.
             sizes = [entry.size for entry in _within_limits(entries(archive), archive, name)]
             require_space(archive.parent, sum(sizes))
         for entry in _within_limits(entries(archive), archive, name):
