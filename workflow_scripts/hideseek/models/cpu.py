@@ -13,6 +13,7 @@ import numpy as np
 import onnxruntime
 
 _calls: list["CpuEngine"] = []  # Those in progress, from any thread.
+_loading = threading.Lock()
 
 
 class CpuEngine:
@@ -25,7 +26,6 @@ class CpuEngine:
     def __init__(self, graph: Path, threads: int) -> None:
         self._graph, self._threads = graph, threads
         self._sessions: dict[int, onnxruntime.InferenceSession] = {}
-        self._lock = threading.Lock()
 
     def __call__(self, inputs: Sequence[np.ndarray]) -> list[list[np.ndarray]]:
         """Returns the graph's outputs for each input, without the batch axis."""
@@ -40,7 +40,7 @@ class CpuEngine:
             _calls.remove(self)
 
     def _run(self, threads: int, values: np.ndarray) -> list[np.ndarray]:
-        with self._lock:
+        with _loading:
             if threads not in self._sessions:
                 self._sessions[threads] = _session(self._graph, threads)
         return [part[0] for part in self._sessions[threads].run(None, {"input": values[None]})]
@@ -60,7 +60,18 @@ def _session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
     options.log_severity_level = 3
     # Otherwise the threads would keep their cores busy after a pass.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    _share_memory()
+    options.add_session_config_entry("session.use_env_allocators", "1")
+    options.enable_mem_pattern = False  # It would take one large block for each shape of input.
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+@cache
+def _share_memory() -> None:
+    """Gives all sessions one arena, since each would otherwise keep its own peak allocated."""
+    kind = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR
+    memory = onnxruntime.OrtMemoryInfo("Cpu", kind, 0, onnxruntime.OrtMemType.DEFAULT)
+    onnxruntime.create_and_register_allocator(memory, None)
 
 
 @cache

@@ -15,8 +15,10 @@ log = logging.getLogger(__name__)
 # An engine returns a model's outputs for each picture.
 Engine = Callable[[Sequence[np.ndarray]], list[list[np.ndarray]]]
 
-SAMPLES = {"detector": 1, "classifier": 6}
-MAX_ERROR = 0.25  # Of `relative_error`.
+# A sample for each word. Without words, a classifier would see abstract drawings as all alike.
+SAMPLE_WORDS = {"detector": ["fox"], "classifier": ["fox", "bus", "cake", "shoe", "rain", "king"]}
+# Of `relative_error`. OWL-ViT and the SigLIPs have 0.06 to 0.13, plain quantisation 0.25 up.
+MAX_ERROR = 0.2
 
 
 def choose_precision(
@@ -27,7 +29,7 @@ def choose_precision(
         return fast  # Whatever reads its features is fitted on them, rounding included.
 
     def measure() -> Arrays:
-        pictures = [sample_picture(spec.side, seed) for seed in range(SAMPLES[spec.role])]
+        pictures = [_sample(spec.side, *one) for one in enumerate(SAMPLE_WORDS[spec.role])]
         rounded, exact = (
             np.vstack([outputs[0] for outputs in engine(one)(pictures)]) for one in (fast, "fp32")
         )
@@ -45,8 +47,8 @@ def relative_error(rounded: np.ndarray, exact: np.ndarray) -> float:
     return float(np.linalg.norm(rounded - exact) / max(spread, 1e-9))
 
 
-def sample_picture(side: int, seed: int) -> np.ndarray:
-    """Draws outlined ellipses on a noisy gradient. It is square, so that no model pads it."""
+def _sample(side: int, seed: int, word: str) -> np.ndarray:
+    """Draws ellipses and a word on a noisy gradient. It is square, so that no model pads it."""
     random = np.random.default_rng(seed)
     gradient = cv2.resize(random.uniform(0, 255, (3, 3, 3)), (side, side))
     pixels = random.normal(gradient, 8).clip(0, 255).astype(np.uint8)
@@ -55,4 +57,6 @@ def sample_picture(side: int, seed: int) -> np.ndarray:
         ellipse = random.uniform(0, side, 2).tolist(), axes.tolist(), random.uniform(0, 180)
         cv2.ellipse(pixels, ellipse, random.integers(256, size=3).tolist(), cv2.FILLED)
         cv2.ellipse(pixels, ellipse, (0, 0, 0), 1, cv2.LINE_AA)
+    font = cv2.FONT_HERSHEY_SIMPLEX, side / 128
+    cv2.putText(pixels, word, (side // 5, side // 2), *font, (255, 255, 255), 1 + side // 64)
     return pixels
