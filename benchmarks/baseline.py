@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import torch
 
-from hideseek.models.pretrained import load_pretrained
+from hideseek.models.pretrained import load_pretrained, load_tokenizer
 from hideseek.models.specs import find_model
 from hideseek.search.cast import AGENTS, read_cast
 from hideseek.search.prompts import detector_texts
@@ -39,12 +39,11 @@ def seconds(work: Callable[[], object], repeats: int) -> float:
 def time_plain_passes(detector_name: str, classifier_name: str, cores: int) -> Passes:
     """On noise: a transformer takes as long whatever the picture shows."""
     torch.set_num_threads(cores)
-    detector = load_pretrained(find_model(detector_name, "detector"))
+    spec = find_model(detector_name, "detector")
+    detector, (tokenizer, _) = load_pretrained(spec), load_tokenizer(spec)
     classifier = load_pretrained(find_model(classifier_name, "classifier"))
     texts = detector_texts(read_cast(AGENTS))
-    tokens = detector.tokenizer(
-        texts, padding=True, truncation=True, max_length=16, return_tensors="pt"
-    )
+    tokens = tokenizer(texts, padding=True, truncation=True, max_length=16, return_tensors="pt")
     tile = torch.randn(1, 3, detector.side, detector.side)
     crops = torch.randn(8, 3, classifier.side, classifier.side)
     return Passes(

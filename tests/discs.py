@@ -15,7 +15,7 @@ from PIL import Image
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, l1_loss
 
 from hideseek.generate.spyc import write_tables
-from hideseek.models.pretrained import load_pretrained
+from hideseek.models.pretrained import load_pretrained, load_tokenizer
 from hideseek.models.specs import find_model
 from hideseek.search.cast import AGENTS, read_cast
 from hideseek.search.prompts import classifier_texts, detector_texts
@@ -89,7 +89,9 @@ def save_teachers(folder):
 
 def train(role, loss, steps):
     with tempfile.TemporaryDirectory() as scratch:
-        model = load_pretrained(find_model(save_tiny_model(KINDS[role], Path(scratch, role)), role))
+        spec = find_model(save_tiny_model(KINDS[role], Path(scratch, role)), role)
+        model = load_pretrained(spec)
+        model.tokenizer = load_tokenizer(spec)[0]
         optimiser = torch.optim.Adam(model.requires_grad_(True).parameters())
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=steps)
         random = np.random.default_rng(0)

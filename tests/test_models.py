@@ -26,6 +26,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from hideseek.errors import UserError
 from hideseek.models import cpu, graphs, runtime, specs
+from hideseek.models.converting import convert
 from hideseek.models.gpu import GpuEngine
 from hideseek.models.precision import relative_error
 from hideseek.models.pretrained import load_pretrained
@@ -302,9 +303,9 @@ def test_an_incomplete_model_is_refused(tiny_model, tmp_path, damage):
     else:
         (folder / "tokenizer.json").unlink()
     # One case goes through the child process, which takes seconds to start.
-    use = converted_folder if damage == "cut weights" else load_pretrained
+    use = specs._convert_in_child if damage == "cut weights" else convert
     with pytest.raises(UserError, match=f"classifier '{folder}'"):
-        use(find_model(str(folder), "classifier"))
+        use(find_model(str(folder), "classifier"), tmp_path)
 
 
 def test_weights_with_code_in_them_are_refused(tiny_model, tmp_path):

@@ -16,7 +16,7 @@ from onnxruntime.quantization import QuantType, quantize_static
 from hideseek.errors import UserError
 from hideseek.io.files import write_json
 from hideseek.models import graphs
-from hideseek.models.pretrained import POOLINGS, DualEncoder, load_pretrained
+from hideseek.models.pretrained import POOLINGS, DualEncoder, load_pretrained, load_tokenizer
 from hideseek.models.specs import USER_ERROR, ModelSpec
 from hideseek.models.text import OPTIONS_FILE, SENTENCEPIECE_FILE, TOKENIZER_FILE, TextOptions
 
@@ -31,10 +31,10 @@ def convert(spec: ModelSpec, folder: Path) -> None:
             _convert_backbone(spec, stride, folder)
         return
     model = load_pretrained(spec)
+    _save_tokenizer(model, spec, folder)
     graphs.write_vision_graph(model, {}, folder / "fp32.onnx")
     graphs.write_vision_graph(model, _input_peaks(model), folder / "int8.onnx")
     graphs.write_text_graph(model, folder / "text.onnx")
-    _save_tokenizer(model, spec, folder)
 
 
 def _convert_backbone(spec: ModelSpec, stride: int, folder: Path) -> None:
@@ -88,9 +88,9 @@ def _patterns(side: int) -> list[np.ndarray]:
 
 
 def _save_tokenizer(model: DualEncoder, spec: ModelSpec, folder: Path) -> None:
-    tokenizer = model.tokenizer
-    if model.sentencepiece_file:
-        shutil.copyfile(model.sentencepiece_file, folder / SENTENCEPIECE_FILE)
+    tokenizer, sentencepiece_file = load_tokenizer(spec)
+    if sentencepiece_file:
+        shutil.copyfile(sentencepiece_file, folder / SENTENCEPIECE_FILE)
     else:
         tokenizer.backend_tokenizer.no_padding()
         tokenizer.backend_tokenizer.no_truncation()

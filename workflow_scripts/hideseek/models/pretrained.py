@@ -1,5 +1,6 @@
 """Loads the models with transformers, for conversion and for the GPU."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pickle import UnpicklingError
 from typing import Any
@@ -9,7 +10,6 @@ import transformers
 from safetensors import SafetensorError
 from torch.nn.functional import avg_pool2d, normalize
 
-from hideseek.errors import UserError
 from hideseek.models.specs import FAMILIES, ModelSpec, explaining_failures
 
 # ImageNet's, which ResNets are trained with. One for each colour would slow a scan by a tenth.
@@ -28,20 +28,6 @@ class DualEncoder(torch.nn.Module):
         processor = processor_class.from_pretrained(spec.name, **hub_options)
         self.mean = torch.nn.Buffer(255 * torch.tensor(processor.image_mean))
         self.std = torch.nn.Buffer(255 * torch.tensor(processor.image_std))
-        self.tokenizer = transformers.AutoTokenizer.from_pretrained(
-            spec.name, trust_remote_code=False, **hub_options
-        )
-        if len(self.tokenizer) <= len(self.tokenizer.all_special_tokens):
-            raise ValueError("its tokenizer is missing")  # transformers makes up an empty one.
-        self.sentencepiece_file = None
-        if not self.tokenizer.is_fast:
-            self.sentencepiece_file = self.tokenizer.vocab_file
-        elif spec.model_type == "siglip":
-            # SigLIP 2 has both forms. Its tokenizer.json takes a second and 400 MB to load.
-            with suppress(OSError):
-                self.sentencepiece_file = transformers.utils.cached_file(
-                    spec.name, "tokenizer.model", **hub_options
-                )
 
     @property
     def towers(self) -> Any:
@@ -94,15 +80,9 @@ class TorchBackbone(torch.nn.Module):
 
 def load_pretrained(spec: ModelSpec, stride: int = 16) -> Any:
     """Returns the torch module for the spec's role. `stride` is for the backbone."""
-    # Unless told not to, transformers asks the hub even for a cached revision.
-    with suppress(UserError):
-        return _load(spec, stride, revision=spec.revision, local_files_only=True)
-    return _load(spec, stride, revision=spec.revision)
 
-
-def _load(spec: ModelSpec, stride: int, **hub_options: object) -> torch.nn.Module:
-    model_class = getattr(transformers, FAMILIES[spec.model_type].model_class)
-    with explaining_failures(spec.name, spec.role, SafetensorError, UnpicklingError):
+    def load(**hub_options: object) -> torch.nn.Module:
+        model_class = getattr(transformers, FAMILIES[spec.model_type].model_class)
         model, report = model_class.from_pretrained(
             spec.name, dtype=torch.float32, output_loading_info=True, **hub_options
         )
@@ -110,8 +90,38 @@ def _load(spec: ModelSpec, stride: int, **hub_options: object) -> torch.nn.Modul
         if any(not key.endswith("num_batches_tracked") for key in report["missing_keys"]):
             raise ValueError("some of its weights are missing")
         if spec.role == "backbone":
-            module = TorchBackbone(model, stride)
-        else:
-            adapter = TorchDetector if spec.role == "detector" else TorchClassifier
-            module = adapter(model, spec, **hub_options)
-    return module.eval().requires_grad_(False)
+            return TorchBackbone(model, stride)
+        adapter = TorchDetector if spec.role == "detector" else TorchClassifier
+        return adapter(model, spec, **hub_options)
+
+    return _cached_or_fetched(spec, load).eval().requires_grad_(False)
+
+
+def load_tokenizer(spec: ModelSpec) -> tuple[Any, str | None]:
+    """Returns transformers' tokenizer, and the path of its SentencePiece model if it has one."""
+
+    def load(**hub_options: object) -> tuple[Any, str | None]:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            spec.name, trust_remote_code=False, **hub_options
+        )
+        if len(tokenizer) <= len(tokenizer.all_special_tokens):
+            raise ValueError("its tokenizer is missing")  # transformers makes up an empty one.
+        if not tokenizer.is_fast:
+            return tokenizer, tokenizer.vocab_file
+        if spec.model_type == "siglip":
+            # SigLIP 2 has both forms. Its tokenizer.json takes a second and 400 MB to load.
+            with suppress(OSError):
+                file = transformers.utils.cached_file(spec.name, "tokenizer.model", **hub_options)
+                return tokenizer, file
+        return tokenizer, None
+
+    return _cached_or_fetched(spec, load)
+
+
+def _cached_or_fetched(spec: ModelSpec, load: Callable[..., Any]) -> Any:
+    """Unless told not to, transformers asks the hub even for a cached revision."""
+    damage = SafetensorError, UnpicklingError
+    with suppress(OSError, ValueError, *damage):
+        return load(revision=spec.revision, local_files_only=True)
+    with explaining_failures(spec.name, spec.role, *damage):
+        return load(revision=spec.revision)

@@ -46,7 +46,7 @@ class Model:
         self.passes = 0  # The number of pictures that the vision model has processed.
         self._device, self._precision = device, precision
         self._engines: dict[tuple[Precision, int], Engine] = {}
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()
 
     @classmethod
     def read(cls, file: Path | str, threads: int = 1) -> Self:
@@ -58,8 +58,7 @@ class Model:
 
     @cached_property
     def device(self) -> Device:
-        with self._lock:
-            return choose_device(self._device, self._precision)
+        return choose_device(self._device, self._precision)
 
     @cached_property
     def precision(self) -> Precision:
@@ -73,9 +72,10 @@ class Model:
         return digest(self.spec.key, self.precision, self.device, code_digest(__file__))
 
     def _run(self, pictures: Sequence[np.ndarray], stride: int = 16) -> list[list[np.ndarray]]:
+        precision = self.precision  # Outside the lock: in Python 3.11 it takes one of its own.
         with self._lock:
             self.passes += len(pictures)
-            engine = self._engine(self.precision, stride)
+            engine = self._engine(precision, stride)
         return engine(pictures)
 
     def _engine(self, precision: Precision, stride: int = 16) -> Engine:
