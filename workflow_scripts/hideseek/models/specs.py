@@ -135,9 +135,10 @@ def is_usable(file: Path) -> bool:
 @contextmanager
 def explaining_failures(name: str, role: str, *also: type[Exception]) -> Iterator[None]:
     """Turns a failure to fetch or read a model into a message for the user."""
+    failures = OSError, ValueError, *also
     try:
         yield
-    except (OSError, ValueError, *also) as error:
+    except failures as error:
         raise UserError(
             f"Cannot load the {role} '{name}': {(str(error).strip() or '?').splitlines()[0]}\n"
             "Check the name and your access to huggingface.co, or give a local copy with "
