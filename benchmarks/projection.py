@@ -76,7 +76,7 @@ def main() -> None:
         tuple(MODEL_PAIRS["owlvit-siglip"].values()), given.cores, given.device
     )
     logs = given.run / "first logs"
-    jobs = read_usages(logs)
+    jobs = read_usages(logs.glob("*.tsv"))
     total = max(job.started + job.seconds for job in jobs) - min(job.started for job in jobs)
     text = "".join(log.read_text(encoding="utf-8") for log in logs.glob("*.log"))
     counts = re.findall(r"Model passes: (\d+) tiles, (\d+) crops, in (\w+) and (\w+)", text)

@@ -65,7 +65,9 @@ class Run:
         return seconds
 
     def stages(self) -> pd.DataFrame:
-        jobs = pd.DataFrame(read_usages(self.folder / "results/logs")).sort_values("started")
+        jobs = pd.DataFrame(read_usages(self.folder.glob("results/logs/*.tsv"))).sort_values(
+            "started"
+        )
         stages = jobs.assign(ended=jobs["started"] + jobs["seconds"]).groupby("stage", sort=False)
         span = stages["ended"].max() - stages["started"].min()
         cpu, peak = stages["cpu_seconds"].sum(), stages["peak_mb"].max()

@@ -8,6 +8,7 @@ import yaml
 
 from hideseek.config import as_typed, validate_config
 from hideseek.console.display import Console
+from hideseek.console.stages import title_of
 from hideseek.console.summary import Summary
 from hideseek.console.targets import suggest_target
 from hideseek.io.downloads.fingerprints import (
@@ -20,6 +21,7 @@ from hideseek.io.parallel import MAX_THREADS, threads_per_shard
 from hideseek.io.sources import fingerprint
 from hideseek.models.specs import is_usable
 from hideseek.models.devices import expects_gpu
+from hideseek.pages.review.exports import describe_verdicts_file
 from hideseek.running.error_reporting import (
     clear_messages_at_exit,
     errors_in,
@@ -28,6 +30,7 @@ from hideseek.running.error_reporting import (
     hide_traceback_of_ctrl_c,
     say_at_exit,
 )
+from hideseek.running.jobs import usage_file
 from hideseek.running.run import Run, quote_pythons_path, verbatim
 from hideseek.search.cast import AGENTS, cast_from_setting, read_cast
 
@@ -122,6 +125,8 @@ SCOUT_FILES = MODEL_FILES | {
 
 VERDICTS = settings.spyc_verdicts or f"{RESULTS}/spyc/verdicts.csv"
 HAS_VERDICTS = Path(VERDICTS).is_file()
+SPYC_FINAL_ANSWERS = f"{RESULTS}/{SCOPE}/{'corrected_' * HAS_VERDICTS}{SUBMISSION}"
+SPYC_REPORT = f"{RESULTS}/{SCOPE}/report.html"
 
 # --- locate ---
 
@@ -142,6 +147,16 @@ if not IS_MODULE:
 
 def all_shards(outputs):
     return {name: expand(file, shard=range(settings.shards)) for name, file in outputs.items()}
+
+
+def stage_files(prefixes, without=(), **wildcards):
+    """Returns the usage files of the rules so far whose names start so, by the console's titles."""
+    files = {}
+    for rule in workflow.rules:
+        if rule.name.startswith(prefixes) and rule.name not in without:
+            logs = expand(list(rule.log), allow_missing=True, **wildcards)
+            files.setdefault(title_of(rule.name), []).extend(map(str, map(usage_file, logs)))
+    return files
 
 
 def start_run():

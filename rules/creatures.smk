@@ -212,12 +212,9 @@ rule creatures_score_models:
         "../workflow_scripts/creatures/creatures_score_models.py"
 
 
-# The stages whose times are shown, by their logs' names, and the most jobs that each has.
-CREATURES_JOBS = {
-    script.stem + suffix: settings.creatures_shards
-    for script in ROOT.glob("workflow_scripts/creatures/*.py")
-    for suffix in ("", f"_{CREATURES_RECIPE}")
-} | {"creatures_download": 1}
+CREATURES_STAGES = stage_files(
+    "creatures_", shard=range(settings.creatures_shards), recipe=CREATURES_RECIPE
+)
 
 
 rule creatures_report:
@@ -245,6 +242,6 @@ rule creatures_report:
             "answers": settings.creatures_truth,
             "recipe": CREATURES_RECIPE,
         },
-        jobs=CREATURES_JOBS,
+        stages=CREATURES_STAGES,
     script:
         "../workflow_scripts/creatures/creatures_report.py"

@@ -2,6 +2,9 @@
 
 LOCATE_VERDICTS = settings.locate_verdicts or f"{RESULTS}/locate/verdicts.csv"
 HAS_LOCATE_VERDICTS = Path(LOCATE_VERDICTS).is_file()
+ENDING_NOTES["locate_correct"] = describe_verdicts_file(
+    LOCATE_VERDICTS, "locate_verdicts", f"{RESULTS}/{LOCATE_SCOPE}"
+)
 
 
 rule locate_previews:
@@ -43,6 +46,7 @@ rule locate_correct:
         pictures=verbatim(settings.pictures),
         every=settings.every,
         cast=cast.model_dump(),
+        threshold=settings.threshold,
     script:
         "../workflow_scripts/locate/locate_correct.py"
 
@@ -63,6 +67,7 @@ rule locate_review_page:
         ENVIRONMENT
     params:
         cast=cast.model_dump(),
+        threshold=settings.threshold,
         every=settings.every,
         verdicts_file=verbatim(str(Path(LOCATE_VERDICTS).absolute())),
     script:

@@ -1,16 +1,21 @@
-"""Made-up missions and sightings, and verdict files for them."""
+"""Made-up missions and sightings, their review pages, and verdict files for them."""
 
 import pandas as pd
 
 from hideseek.io.digests import digest
 from hideseek.locate.outputs import sightings_table
-from hideseek.pages.review.rows import picture_mark
-from hideseek.pages.review.spyc.verdicts import COLUMNS, read_verdicts
+from hideseek.pages.review import locate, spyc
+from hideseek.pages.review.shared import picture_mark
 from hideseek.search.cast import AGENTS, Cast, read_cast
 from hideseek.search.geometry import BOX
 
 CAST = read_cast(AGENTS)
 CHARACTERS = {"Castor": "beaver", "Raton laveur": "raccoon", "Renard": "fox"}
+# As versions 0.3 and 0.4 exported them.
+SPYC_COLUMNS = [
+    *("id", "verdict", "agent", "x", "y", "sample"),
+    *("judged_agent", "judged_x", "judged_y", "picture"),
+]
 
 PARTY = Cast(characters={"Zoé": {"kind": "a woman", "wears": "a hat"}, "007": {"kind": "a spy"}})
 PAGES = [
@@ -26,6 +31,7 @@ FOUND = [
 SIGHTINGS = sightings_table(
     [pd.DataFrame(FOUND, columns=["picture", "character", *BOX, "confidence"])],
     ["beach.png", "fair, 2.png"],
+    0.5,
 )
 
 
@@ -33,7 +39,7 @@ def make_missions(count, data="a"):
     """The later a mission, the more doubtful."""
     probabilities = {"Castor": 0.1, "Raton laveur": 0.2, "Renard": 0.7}
     crops = [
-        {"agent": agent, "box": [x - 50, 350, x + 50, 450], "x": x, "y": 400, "note": "confirmed"}
+        {"agent": agent, "box": [x - 50, 350, x + 50, 450], "x": x, "y": 400, "note": "Likely"}
         for agent, x in [("Renard", 300), ("Castor", 1500), ("Raton laveur", 900)]
     ]
     return [
@@ -52,6 +58,9 @@ def make_missions(count, data="a"):
     ]
 
 
+MISSIONS = make_missions(12)
+
+
 def row(mission, verdict="", sample="", correction=("", "", "")):
     judged = mission["agent"], mission["x"], mission["y"]
     return [mission["id"], verdict, *correction, sample, *judged, picture_mark(mission["digest"])]
@@ -61,7 +70,7 @@ def sighting_row(page, character, verdict, box, judged=("",) * 4, sprite=""):
     return [page["file"], character, verdict, *box, sprite, *judged, picture_mark(page["digest"])]
 
 
-def write_rows(path, rows, header=COLUMNS, separator=",", encoding="utf-8"):
+def write_rows(path, rows, header=SPYC_COLUMNS, separator=",", encoding="utf-8"):
     lines = [separator.join(map(str, cells)) for cells in [header, *rows]]
     path.write_text("\n".join(lines), encoding=encoding)
     return path
@@ -69,4 +78,18 @@ def write_rows(path, rows, header=COLUMNS, separator=",", encoding="utf-8"):
 
 def read(path, missions, all_missions=None):
     ids = {mission["key"]: mission["id"] for mission in all_missions or missions}
-    return read_verdicts(str(path), missions, {"ids": ids, "characters": CHARACTERS}, CAST)
+    return spyc.read_verdicts(str(path), missions, {"ids": ids, "characters": CHARACTERS}, CAST)
+
+
+def spyc_page(folder, missions=MISSIONS, saved=None):
+    """Writes a review page without its pictures, and returns its address."""
+    verdicts, path = saved and read(saved, missions), folder / "review.html"
+    spyc.write_review(path, missions, folder / "pictures", CHARACTERS, CAST, 1, verdicts, "v.csv")
+    return path.as_uri()
+
+
+def locate_page(folder, sightings=SIGHTINGS, saved=None, pictures=PAGES):
+    verdicts = saved and locate.read_verdicts(str(saved), pictures, PARTY)
+    path, previews = folder / "review.html", folder / "pictures"
+    locate.write_review(path, pictures, sightings, previews, PARTY, 1, 0.5, verdicts, "v.csv")
+    return path.as_uri()

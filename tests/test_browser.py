@@ -3,7 +3,6 @@
 import io
 import json
 import re
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -16,12 +15,13 @@ from browsing import (
     FOLDER,
     MARKUP,
     NARROW,
-    PHONES,
     WIDE,
     download,
+    drag,
     on_a_phone,
     on_screen,
     press,
+    shown_width,
     stored,
     touch,
 )
@@ -29,30 +29,14 @@ from hideseek.generate import creatures, spyc
 from hideseek.generate.scenes import SceneSettings
 from hideseek.io.digests import digest_bytes
 from hideseek.io.sources import Source
-from hideseek.pages.review.previews import Previews
-from hideseek.pages.review.rows import picture_mark
-from hideseek.pages.review.spyc.estimate import describe, estimate_d
-from hideseek.pages.review.spyc.page import write_review
-from hideseek.pages.review.spyc.verdicts import COLUMNS
+from hideseek.pages.review.previews import write_previews
+from hideseek.pages.review.shared import picture_mark
+from hideseek.pages.review.spyc import describe, estimate_d
 from hideseek.search.cast import AGENTS
-from reviewing import CAST, CHARACTERS, make_missions, read, row, write_rows
+from reviewing import MISSIONS, SPYC_COLUMNS, make_missions, read, row, spyc_page, write_rows
 from running import read_csv, run
 
 pytestmark = pytest.mark.browser
-
-MISSIONS = make_missions(12)
-
-
-def review(folder, missions=MISSIONS, saved=None):
-    """Returns the address of a page for made-up missions."""
-    verdicts = saved and read(saved, missions)
-    path = folder / "review.html"
-    write_review(path, missions, folder / "pictures", CHARACTERS, CAST, 1, verdicts, "verdicts.csv")
-    return path.as_uri()
-
-
-def shown_width(page):
-    return page.locator("#layers").bounding_box()["width"]
 
 
 def move_point(page, across, down):
@@ -60,12 +44,16 @@ def move_point(page, across, down):
     page.mouse.click(*on_screen(page, across, down))
 
 
+def take_runner_up(page, text):
+    page.locator("#runners-up > div", has_text=text).get_by_text("Use this").press("Enter")
+
+
 def export(page, path):
     return download(page, path).set_index("id")
 
 
 def test_keys_judge_the_sample_and_the_workflow_agrees_with_the_page(page, tmp_path):
-    page.goto(review(tmp_path))
+    page.goto(spyc_page(tmp_path))
     page.fill("#step", "2")
     press(page, "Enter", "r", "w", "u", "ArrowRight", "Shift+R", "Alt+w")
     page.reload()
@@ -92,12 +80,12 @@ def test_keys_judge_the_sample_and_the_workflow_agrees_with_the_page(page, tmp_p
 @pytest.mark.parametrize("size", [WIDE, NARROW])
 def test_clicks_correct_an_answer_which_then_counts_as_wrong(page, tmp_path, size):
     page.set_viewport_size(size)
-    page.goto(review(tmp_path))
+    page.goto(spyc_page(tmp_path))
     move_point(page, 0.75, 0.25)
     page.click("#right")
     page.click("#probabilities >> text=Castor")
     page.click("#next")
-    page.locator("#runners-up > div", has_text="Raton laveur").get_by_text("Use this").click()
+    take_runner_up(page, "Raton laveur")
     page.click("#next")
     move_point(page, 0.16, 0.41)  # Within the square.
     press(page, "r")
@@ -111,8 +99,45 @@ def test_clicks_correct_an_answer_which_then_counts_as_wrong(page, tmp_path, siz
     assert points == pytest.approx([1500, 250, 300, 400, 900, 400, 320, 410], abs=8)
 
 
+def test_the_page_asks_about_the_correction_that_it_shows(page, tmp_path):
+    page.goto(spyc_page(tmp_path))
+    take_runner_up(page, "Castor")
+    assert page.inner_text("#agent") == "Castor"
+    assert "beaver" in page.inner_text("#looks")
+    assert page.get_attribute("#chosen svg", "viewBox") == "1375 275 250 250"
+    assert not page.locator("#verdicts [aria-pressed=true]").count()
+    press(page, "r", "ArrowLeft")
+    assert page.get_attribute("#verdicts [aria-pressed=true]", "id") == "right"
+
+    file = tmp_path / "verdicts.csv"
+    first = export(page, file).iloc[0]
+    assert first[["agent", "corrected_verdict", "verdict"]].tolist() == ["Castor", "right", "wrong"]
+    page.goto(spyc_page(tmp_path, saved=file))
+    assert page.inner_text("#waiting") == ""
+    assert "found in 0%" in page.inner_text("#estimate")
+
+
+@pytest.mark.parametrize("verdict", ["Escape", "r", "u"])
+def test_a_correction_that_is_changed_back_leaves_the_verdict_as_it_was(page, tmp_path, verdict):
+    page.goto(spyc_page(tmp_path))
+    press(page, verdict, "ArrowLeft")
+    before = export(page, tmp_path / "verdicts.csv")
+    page.press("#probabilities >> text=Castor", "Enter")
+    page.reload()
+    page.press("#probabilities >> text=Renard", "Enter")
+    assert export(page, tmp_path / "verdicts.csv").equals(before)
+
+    move_point(page, 0.9, 0.9)
+    press(page, "m")
+    drag(page, on_screen(page, 0.92, 0.9), on_screen(page, 0.18, 0.4))
+    assert "Corrected to Renard at 3" in page.inner_text("#status")
+    assert export(page, tmp_path / "verdicts.csv")["verdict"].equals(before["verdict"])
+    take_runner_up(page, "The automatic answer")
+    assert export(page, tmp_path / "verdicts.csv").equals(before)
+
+
 def test_looking_by_mouse_and_keys_records_nothing(page, tmp_path):
-    page.goto(review(tmp_path))
+    page.goto(spyc_page(tmp_path))
     before, whole, spot = stored(page), shown_width(page), on_screen(page, 0.7, 0.4)
     page.mouse.click(*spot)
     page.mouse.wheel(0, -300)
@@ -121,7 +146,7 @@ def test_looking_by_mouse_and_keys_records_nothing(page, tmp_path):
     )
     assert on_screen(page, 0.7, 0.4) == pytest.approx(spot, abs=3)
 
-    press(page, "m")  # Even while a point is asked for, a drag only pans.
+    press(page, "m")  # Even while a point is asked for, a drag outside the square only pans.
     page.mouse.down()
     page.mouse.move(spot[0] - 90, spot[1] + 40, steps=3)
     page.mouse.up()
@@ -130,8 +155,6 @@ def test_looking_by_mouse_and_keys_records_nothing(page, tmp_path):
     assert on_screen(page, 0.7, 0.4)[0] < spot[0] - 150
     press(page, "+", "0")
     assert shown_width(page) == pytest.approx(whole)
-    page.mouse.dblclick(*spot)
-    assert shown_width(page) > 2 * whole
 
     page.locator("#runners-up .crop").first.click()
     frame = page.locator("#scene").bounding_box()
@@ -145,24 +168,25 @@ def test_looking_by_mouse_and_keys_records_nothing(page, tmp_path):
 
 
 def test_zooming_shows_the_pictures_own_pixels(page, tmp_path):
-    stripes = np.zeros((4096, 4096), np.uint8)
+    stripes = np.zeros((2048, 2048), np.uint8)
     stripes[:, ::2] = 255  # Any smaller copy is grey.
     Image.fromarray(stripes).save(tmp_path / "0000.png")
     digest = digest_bytes((tmp_path / "0000.png").read_bytes())
-    missions = [MISSIONS[0] | {"width": 4096, "height": 4096, "digest": digest}]
-    previews = Previews(Source(str(tmp_path), "spyc_data"), tmp_path / "cache")
-    previews.write_all(missions, tmp_path / "pictures", 1)
-    page.goto(review(tmp_path, missions))
+    missions = [MISSIONS[0] | {"width": 2048, "height": 2048, "digest": digest}]
+    source = Source(str(tmp_path), "spyc_data")
+    write_previews(missions, source, tmp_path / "cache", tmp_path / "pictures", 1)
+    page.goto(spyc_page(tmp_path, missions))
     assert not page.locator("#detail").count()
     press(page, *"+" * 7)
     page.locator("#detail").evaluate("image => image.decode()")
+    assert page.is_hidden("#missing")
     shown = Image.open(io.BytesIO(page.locator("#scene").screenshot())).convert("L")
     assert np.asarray(shown).std() > 50
 
 
 @on_a_phone
 def test_every_action_works_by_touch(page, tmp_path):
-    page.goto(review(tmp_path))
+    page.goto(spyc_page(tmp_path))
     assert page.evaluate("visualViewport.scale") == 1
     for part in ("scene", "chosen", "pick", "right", "unsure", "previous", "undo", "clear"):
         expect(page.locator(f"#{part}")).to_be_in_viewport(ratio=0.99)
@@ -187,28 +211,9 @@ def test_every_action_works_by_touch(page, tmp_path):
     assert rows.loc["0000", ["x", "y"]].astype(int).tolist() == pytest.approx([1100, 500], abs=3)
 
 
-@pytest.mark.parametrize("page", PHONES[:1], indirect=True)
-def test_a_double_tap_judges_one_mission(page, tmp_path):
-    page.goto(review(tmp_path))
-    page.dblclick("#right")
-    assert page.inner_text("#judged") == "1 of 12 judged"
-    page.wait_for_timeout(600)
-    box = page.locator("#wrong").bounding_box()
-    for seconds in time.time() + np.array([0, 0.2]):
-        touch(page, [(box["x"] + 9, box["y"] + 9)], timestamp=float(seconds))
-    expect(page.locator("#judged")).to_have_text("2 of 12 judged")
-    assert page.inner_text("#title") == "0002"
-
-
-def test_a_quick_verdict_counts_after_a_tap_elsewhere(page, tmp_path):
-    page.goto(review(tmp_path))
-    page.evaluate("['right', 'next', 'right'].forEach(id => document.getElementById(id).click())")
-    assert page.inner_text("#judged") == "2 of 12 judged"
-
-
 def test_undo_and_redo_go_through_every_earlier_state(page, tmp_path):
     file = write_rows(tmp_path / "verdicts.csv", [row(MISSIONS[0], "right", 1)])
-    page.goto(review(tmp_path, saved=file) + "#0000")
+    page.goto(spyc_page(tmp_path, saved=file) + "#0000")
     changes = [
         lambda: move_point(page, 0.9, 0.9),
         lambda: press(page, "Backspace"),
@@ -227,14 +232,13 @@ def test_undo_and_redo_go_through_every_earlier_state(page, tmp_path):
 
     press(page, *["Control+z"] * 9)
     assert (page.inner_text("#title"), page.is_checked("#sample")) == ("0000", True)
-    page.goto(review(tmp_path, saved=file) + "#0000")  # The file has what was undone.
+    page.goto(spyc_page(tmp_path, saved=file) + "#0000")  # The file has what was undone.
     page.reload()
     assert export(page, file).to_csv() == states[0]
 
 
 def test_the_page_says_why_the_interval_widened(page, tmp_path):
-    page.goto(review(tmp_path))
-    assert "confirmed" not in page.inner_text("aside")
+    page.goto(spyc_page(tmp_path))
     press(page, "r", "r")
     assert page.is_hidden("#widened")
     press(page, "ArrowRight", "ArrowRight", "u", "r")
@@ -242,12 +246,14 @@ def test_the_page_says_why_the_interval_widened(page, tmp_path):
     assert "open: 2 skipped, 1 marked unsure." in page.inner_text("#why")
     assert "interval 19% to 100%" in page.inner_text("#estimate")
     page.click("#settle")
-    press(page, "r", "r", "r")
+    press(page, "r", "r")
+    page.click("#settle")
+    press(page, "r")
     assert page.is_hidden("#widened")
 
 
-def test_what_version_0_3_stored_in_the_browser_is_whole(page, tmp_path):
-    page.goto(review(tmp_path))
+def test_what_versions_0_3_and_0_4_stored_in_the_browser_is_whole(page, tmp_path):
+    page.goto(spyc_page(tmp_path))
     name = f'["hideseek","{tmp_path}/review.html",["Castor","Raton laveur","Renard"]]'
     judged = {"judged_agent": "Renard", "judged_x": 300, "judged_y": 400}
     exported = {"verdict": "right", "agent": None, "x": None, "y": None, "sample": 2} | judged
@@ -270,19 +276,26 @@ def test_what_version_0_3_stored_in_the_browser_is_whole(page, tmp_path):
     assert rows["verdict"]["0000"] == "right"
     assert rows.loc["0002"].tolist()[:5] == ["wrong", "Castor", "7", "8", "2"]
 
+    # With the file that was exported then, and a change since.
+    changed = json.dumps({"cells": waiting, "known": [version]})
+    page.evaluate("([key, value]) => localStorage.setItem(key, value)", [[*items][1], changed])
+    file = write_rows(tmp_path / "verdicts.csv", [row(MISSIONS[0], "right", 2)])
+    page.goto(spyc_page(tmp_path, saved=file))
+    assert export(page, file)["agent"]["0000"] == "Castor"
+
 
 def test_kept_verdicts_belong_to_one_run_picture_and_answer(page, tmp_path):
-    page.goto(review(tmp_path))
+    page.goto(spyc_page(tmp_path))
     move_point(page, 0.5, 0.5)
     press(page, "w", "r")
     for folder, missions in [
         (tmp_path / "other run", MISSIONS),
         (tmp_path, make_missions(12, "b")),
     ]:
-        page.goto(review(folder, missions))
+        page.goto(spyc_page(folder, missions))
         assert page.inner_text("#judged") == "0 of 12 judged"
 
-    page.goto(review(tmp_path, [MISSIONS[0] | {"x": 10}, *MISSIONS[1:]]))
+    page.goto(spyc_page(tmp_path, [MISSIONS[0] | {"x": 10}, *MISSIONS[1:]]))
     assert page.inner_text("#judged") == "1 of 12 judged"
     assert "open: 1 changed by a rerun." in page.inner_text("#why")
     assert "Corrected to Renard" in page.inner_text("#status")
@@ -297,18 +310,18 @@ def test_kept_verdicts_belong_to_one_run_picture_and_answer(page, tmp_path):
 
 def test_the_later_of_the_file_and_the_browser_wins_and_nothing_is_dropped(page, tmp_path):
     file = tmp_path / "verdicts.csv"
-    page.goto(review(tmp_path))
+    page.goto(spyc_page(tmp_path))
     press(page, "r", "r", "r")
     export(page, file)
     press(page, "ArrowLeft", "u")
-    page.goto(review(tmp_path, saved=file))
+    page.goto(spyc_page(tmp_path, saved=file))
 
     rows = [
         [*row(MISSIONS[0], "wrong", 1), '"a note, kept"'],  # Edited, and the next row lost.
         [*row(MISSIONS[2], "right", 1), ""],
         [*row(make_missions(99, "b")[98], "right", 1), ""],
     ]
-    page.goto(review(tmp_path, saved=write_rows(file, rows, [*COLUMNS, "note"])))
+    page.goto(spyc_page(tmp_path, saved=write_rows(file, rows, [*SPYC_COLUMNS, "note"])))
     assert page.inner_text("#waiting") == "2 not exported"
     rows = export(page, file)
     assert rows["verdict"].iloc[[0, 1, 2, -1]].tolist() == ["wrong", "right", "unsure", "right"]
@@ -318,7 +331,7 @@ def test_the_later_of_the_file_and_the_browser_wins_and_nothing_is_dropped(page,
 def test_a_thousand_missions_open_without_fetching_their_pictures(page, tmp_path):
     missions = make_missions(1000)
     saved = write_rows(tmp_path / "verdicts.csv", [row(own, "right", 16) for own in missions])
-    address = review(tmp_path, missions, saved) + "#0999"
+    address = spyc_page(tmp_path, missions, saved) + "#0999"
     fetched = set()
     page.on("request", lambda request: fetched.add(request.url))
     page.goto(address)
@@ -379,7 +392,20 @@ def test_a_report_opens_with_its_result_and_the_next_step(page, solved, name, fa
     summary = page.locator("section").first.inner_text()
     assert f"{factor * float(read_csv(results / 'score.csv')['value'][0]):.1f}" in summary
     assert "submission.csv" in summary
+    stages = page.locator("#time tbody th").all_inner_texts()
+    assert "Checking the data" in stages
+    assert not re.search("_", "".join(stages))
     assert not re.search(r"(?m)^\s*[ad](,|\s*$)", page.locator("#score").text_content())
+
+
+def test_the_report_works_through_a_mission(page, solved):
+    results = solved[0] / "results/spyc"
+    page.goto((results / "report.html").as_uri())
+    mission = page.inner_text("#cells h3").split()[-1]
+    agent, x, y = read_csv(results / "submission.csv").set_index("id").loc[mission]
+    steps = page.locator("#cells li").all_inner_texts()
+    assert page.inner_text("#cells .example th") in steps[0]
+    assert f"{agent} at {x}, {y}" in steps[-1]
 
 
 def test_an_export_corrects_a_copy_of_the_submission(page, solved):
@@ -392,12 +418,17 @@ def test_an_export_corrects_a_copy_of_the_submission(page, solved):
     move_point(page, 0.5, 0.25)
     export(page, results / "verdicts.csv")
 
-    run(folder, "spyc_review", **config)
+    assert "/submission.csv" not in run(folder, "spyc_review", **config)
 
+    assert "<code>corrected_submission.csv<" in (results / "report.html").read_text()
     corrected = read_csv(results / "corrected_submission.csv")
     assert corrected.iloc[0, 1:].tolist() == [MARKUP, "128", "64"]
     assert corrected[1:].equals(automatic[1:])
     assert read_csv(results / "submission.csv").equals(automatic)
+
+    export(page, results / "verdicts (1).csv")
+    said = run(folder, "spyc_review", **config)
+    assert "those in results/spyc/verdicts.csv.\nresults/spyc/verdicts (1).csv is newer" in said
 
 
 def test_snakemakes_report_gathers_both_pages(page, solved):

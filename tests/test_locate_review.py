@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
@@ -10,8 +11,8 @@ from hideseek.errors import UserError
 from hideseek.io.digests import digest_bytes
 from hideseek.io.sources import Source
 from hideseek.locate.index import index_pictures
-from hideseek.pages.review.locate.corrections import correct, summary, write_sprites
-from hideseek.pages.review.locate.verdicts import COLUMNS, read_verdicts
+from hideseek.pages.review.locate import COLUMNS, correct, read_verdicts, summary, write_sprites
+from hideseek.search.cast import Cast
 from hideseek.search.geometry import BOX
 from reviewing import PAGES, PARTY, SIGHTINGS, sighting_row, write_rows
 
@@ -34,9 +35,9 @@ EXPECTED = [
 
 def corrected(file, sightings=SIGHTINGS, pictures=PAGES):
     verdicts = read_verdicts(str(file), pictures, PARTY)
-    table, coco = correct(sightings, verdicts["by_picture"], pictures, PARTY)
+    table, coco = correct(sightings, verdicts["by_picture"], pictures, PARTY, 0.5)
     rows = table.drop(columns=["x", "y"]).fillna("").to_numpy().tolist()
-    return rows, json.loads(json.dumps(coco)), summary(verdicts, PARTY)
+    return rows, json.loads(json.dumps(coco)), summary(verdicts, table, PARTY, 0.5)
 
 
 @pytest.fixture
@@ -53,11 +54,12 @@ def test_each_kind_of_correction_reaches_the_table_and_the_coco_file(file):
         (1, 2, [1500, 100, 100, 200]),
         (2, 2, [100, 100, 100, 200]),
     ]
-    assert said == "Sightings: 1 accepted, 1 moved, 1 added, 1 rejected."
+    assert "Sightings: 1 accepted, 1 moved, 1 added, 1 rejected." in said
+    assert "found them: 1, of which 0 are confident" in said
 
 
 def test_without_verdicts_nothing_changes():
-    table, _ = correct(SIGHTINGS, {}, PAGES, PARTY)
+    table, _ = correct(SIGHTINGS, {}, PAGES, PARTY, 0.5)
     assert table.drop(columns="verdict").to_csv() == SIGHTINGS.to_csv()
 
 
@@ -69,7 +71,7 @@ def test_with_everything_rejected_the_pictures_and_the_cast_keep_their_ids(tmp_p
     ]
     table, coco, _ = corrected(write_rows(tmp_path / "v.csv", rows, COLUMNS, separator=";"))
     assert table == []
-    assert coco == correct(SIGHTINGS, {}, PAGES, PARTY)[1] | {"annotations": []}
+    assert coco == correct(SIGHTINGS, {}, PAGES, PARTY, 0.5)[1] | {"annotations": []}
 
 
 def test_no_rerun_loses_a_correction(file):
@@ -82,6 +84,20 @@ def test_no_rerun_loses_a_correction(file):
     # A sighting at a new place has not been judged.
     far = SIGHTINGS.assign(top=SIGHTINGS["top"] + 150, bottom=SIGHTINGS["bottom"] + 150)
     assert len(corrected(file, far)[0]) == len(far) + len(judged)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "kept"), [("accepted", [100, 190]), ("rejected", [120, 50, 190])]
+)
+def test_an_accepted_figure_keeps_one_box_after_a_rerun(tmp_path, verdict, kept):
+    head, loose, neighbour = [120, 100, 180, 160], [50, 50, 280, 350], [190, 100, 290, 300]
+    boxes = [[102, 100, 202, 300], [98, 96, 198, 296], head, loose, neighbour]
+    rerun = pd.DataFrame(boxes, columns=BOX).assign(
+        picture="beach.png", character="Zoé", confidence=0.9
+    )
+    rows = [sighting_row(BEACH, "Zoé", verdict, FIRST, FIRST)]
+    table, coco, _ = corrected(write_rows(tmp_path / "v.csv", rows, COLUMNS), rerun)
+    assert [row[2] for row in table] == [one["bbox"][0] for one in coco["annotations"]] == kept
 
 
 def test_verdicts_follow_a_renamed_picture_but_not_a_replaced_one(file):
@@ -127,22 +143,23 @@ def test_a_bad_row_is_named(tmp_path, row, message):
         corrected(file)
 
 
-def test_the_next_run_takes_an_accepted_sighting_for_a_sprite(tmp_path):
+def test_the_next_run_uses_the_sprites_of_any_character(tmp_path):
+    names = ["Groot", "Baby Groot", "007", "🐸", "../a/b", "Rex {old}", "Sprite", "é" * 300]
+    cast = Cast(characters={name: {"kind": "a tree"} for name in names})
     pixels = np.random.default_rng(0).integers(0, 256, (600, 700, 3), np.uint8)
     (folder := tmp_path / "pages").mkdir()
-    Image.fromarray(pixels).save(folder / "a.png")
-    digest = digest_bytes((folder / "a.png").read_bytes())
-    page = {"file": "a.png", "digest": digest, "width": 700, "height": 600}
-    rows = [
-        sighting_row(page, "Zoé", "accepted", FIRST, sprite="yes"),
-        sighting_row(page, "Zoé", "accepted", [0, 0, 9, 9]),
-        sighting_row(page, "007", "rejected", FIRST, sprite="yes"),
-    ]
-    verdicts = read_verdicts(str(write_rows(tmp_path / "v.csv", rows, COLUMNS)), [page], PARTY)
+    file = "{a}" + "a" * 247 + ".png"
+    Image.fromarray(pixels).save(folder / file)
+    digest = digest_bytes((folder / file).read_bytes())
+    page = {"file": file, "digest": digest, "width": 700, "height": 600}
+    rows = [sighting_row(page, name, "accepted", FIRST, sprite="yes") for name in names]
+    rows.append(sighting_row(page, "Groot", "accepted", [0, 0, 9, 9]))
+    rows.append(sighting_row(page, "007", "rejected", [0, 0, 9, 9], sprite="yes"))
+    verdicts = read_verdicts(str(write_rows(tmp_path / "v.csv", rows, COLUMNS)), [page], cast)
     source = Source(str(folder), "pictures")
-    write_sprites(verdicts["by_picture"], [page], PARTY, source, folder / "sprites")
+    write_sprites(verdicts["by_picture"], [page], cast, source, folder / "sprites")
 
-    index = index_pictures(source, PARTY, tmp_path / "cache")
-    [(sprite, character)] = index["sprites"].items()
-    assert (index["scenes"], character) == (["a.png"], "Zoé")
-    assert np.array_equal(Image.open(folder / sprite), pixels[100:300, 100:200])
+    index = index_pictures(source, cast, tmp_path / "cache")
+    assert (index["scenes"], sorted(index["sprites"].values())) == ([file], sorted(names))
+    for sprite in index["sprites"]:
+        assert np.array_equal(Image.open(folder / sprite), pixels[100:300, 100:200])

@@ -1,5 +1,7 @@
 """Tests what the pages are made from. test_browser.py opens them."""
 
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,16 +11,11 @@ from hideseek.generate.missions import draw_missions
 from hideseek.io.digests import digest_bytes
 from hideseek.io.names import pairs_by_name
 from hideseek.io.sources import Source
-from hideseek.pages.report.spyc_table import held_out_errors
-from hideseek.pages.report.stages import Usage, time_by_stage
-from hideseek.pages.review.previews import (
-    CROP_SIDE,
-    Previews,
-    crops_name,
-    detail_name,
-    preview_name,
-)
-from hideseek.pages.review.spyc.missions import gather_missions
+from hideseek.pages.report.spyc import held_out_errors, with_labels
+from hideseek.pages.report.stages import time_by_stage
+from hideseek.pages.review.exports import describe_verdicts_file
+from hideseek.pages.review.missions import gather_missions
+from hideseek.pages.review.previews import file_names, write_previews
 from hideseek.pages.writing import write_page
 from hideseek.spyc.scenes import Scene
 from hideseek.spyc.table.editorial import PHASE, add_polar_features, editorial_geometry, find_spiral
@@ -26,17 +23,18 @@ from hideseek.spyc.table.geometry import find_geometry, read_geometry, write_geo
 from reviewing import make_missions
 
 
-def test_the_pictures_own_vote_and_one_crop_for_each_place():
+def test_the_pictures_own_vote_and_one_crop_for_each_figure():
     sightings = pd.DataFrame(
         [
             ("beaver", 0, 0, 100, 100, 3.0),
             ("fox", 500, 0, 600, 100, 2.0),
             ("fox", 200, 0, 300, 100, 0.5),  # The answer, though not the surest.
-            ("rabbit", 205, 0, 305, 100, -1.0),
+            ("rabbit", 230, 0, 270, 40, -1.0),  # Its head.
+            ("fox", 200, 95, 300, 190, 0.0),  # Its legs.
             ("rabbit", 0, 200, 100, 300, np.nan),  # Only the scout has seen it.
         ],
         columns=["character", "left", "top", "right", "bottom", "normalised_score"],
-    ).assign(mission="7", width=800, height=600, probability=[0.9, 0.8, 0.4, 0.1, 0.05])
+    ).assign(mission="7", width=800, height=600, probability=[0.9, 0.8, 0.4, 0.1, 0.1, 0.05])
     characters = {"B": "beaver", "F": "fox", "R": "rabbit"}
     [mission] = gather_missions(
         answers=pd.DataFrame({"agent": "F", "x": 250, "y": 50, "probability": 0.4}, ["7"]),
@@ -48,34 +46,26 @@ def test_the_pictures_own_vote_and_one_crop_for_each_place():
     )
     assert mission["position"] == 1
     assert mission["picture"] == {"B": 0.1667, "F": 0.6667, "R": 0.1667}
-    shown = [(crop["agent"], crop["x"], crop["note"]) for crop in mission["crops"]]
+    shown = [(crop["agent"], crop["x"], crop["note"].split()[0]) for crop in mission["crops"]]
     assert shown == [
-        ("F", 250, "uncertain"),
-        ("B", 50, "confirmed"),
-        ("F", 550, "confirmed"),
-        ("R", 50, "unchecked"),
+        ("F", 250, "Uncertain,"),
+        ("B", 50, "Likely,"),
+        ("F", 550, "Likely,"),
+        ("R", 50, "Not"),
     ]
 
 
-def test_previews_show_their_boxes_and_are_cached_by_content(tmp_path):
-    scene = Image.new("RGB", (2000, 1000), "blue")
-    scene.paste("red", (1450, 350, 1550, 450))  # The second crop.
-    scene.paste("lime", (1470, 280, 1530, 350))  # Its hat, which the box leaves out.
-    scene.save(tmp_path / "0000.png")
+def test_previews_are_cached_by_content(tmp_path):
+    Image.new("RGB", (2000, 1000), "blue").save(tmp_path / "0000.png")
     mission = make_missions(1)[0] | {"digest": digest_bytes((tmp_path / "0000.png").read_bytes())}
-    previews = Previews(Source(str(tmp_path), "spyc_data"), tmp_path / "cache")
-
-    previews.write_all([mission], tmp_path / "made", 1)
-    names = [preview_name(mission), detail_name(mission), crops_name(mission)]
-    preview, detail, crops = (Image.open(tmp_path / "made" / name) for name in names)
-    assert (preview.size, detail.size) == ((1280, 640), scene.size)
-    middle = CROP_SIDE // 2
-    assert np.asarray(crops)[middle, middle::CROP_SIDE].argmax(axis=1).tolist() == [2, 0, 2]
-    assert np.asarray(crops)[CROP_SIDE // 10, CROP_SIDE + middle].argmax() == 1
-
-    previews.write_all([mission | {"file": "renamed, and never read.png"}], tmp_path / "again", 1)
-    assert sorted(file.name for file in (tmp_path / "again").iterdir()) == sorted(names)
-    assert previews.crops(mission | {"crops": mission["crops"][1:]}) != previews.crops(mission)
+    source, names = Source(str(tmp_path), "spyc_data"), file_names(mission)
+    for file, folder in [("0000.png", "made"), ("renamed, and never read.png", "again")]:
+        write_previews([mission | {"file": file}], source, tmp_path / "cache", tmp_path / folder, 1)
+        preview, detail = (
+            Image.open(tmp_path / folder / names[key]) for key in ("preview", "detail")
+        )
+        assert (preview.size, detail.size) == ((1280, 640), (2000, 1000))
+        assert np.argmax(preview.getpixel((0, 0))) == 2
 
 
 def test_the_plotted_spiral_is_the_editorials():
@@ -110,26 +100,54 @@ SHARE = {"measure": "score", "value": 0.5, "low": 0.4, "high": 0.6, "count": 9, 
 @pytest.mark.parametrize(
     ("known", "said"),
     [
-        ({}, ["About 80% of these answers should name", "judge its sample", ">submission.csv"]),
-        ({"by_eye": [SHARE]}, ["roughly 60 of 100", "corrected_submission.csv", "2 are still"]),
-        ({"estimate": [SHARE | {"value": 91.2}], "every": 4}, ["about 91 of", "Run again without"]),
+        ({}, ["80.0% of such answers name", "judge its sample"]),
+        ({"by_eye": [SHARE]}, ["roughly 60 of 100", "2 are still"]),
+        ({"by_eye": [SHARE | {"value": 0.996, "high": 1}]}, ["<b>&gt;99%</b>", "to 100%"]),
+        (
+            {"estimate": [SHARE | {"value": 91.2}], "every": 4},
+            ["about 91.2 of", "Run again without"],
+        ),
     ],
 )
 def test_the_result_is_told_from_what_the_run_knows(tmp_path, known, said):
     values = {"score": [], "estimate": [], "by_eye": [], "every": 1, "answered": 9, "caveat": ""}
+    values["answers_file"] = "submission.csv"
     values["errors"] = {"accuracy": SHARE | {"value": 0.8}, "is_guessing": False}
     page = tmp_path / "page.html"
     write_page("report/spyc_result.html", page, settings={"recipe": "best"}, **values | known)
     assert [piece for piece in said if piece not in page.read_text()] == []
 
 
-def test_shards_side_by_side_count_once_and_leftover_logs_not_at_all():
-    usages = [
-        Usage("search", 0, 50, 50, 900),  # From a run with more shards.
-        Usage("teach", 50, 10, 10, 900),  # From the other recipe.
-        Usage("search", 110, 10, 9, 200),
-        Usage("search", 112, 4, 3, 300),
-        Usage("fit", 105, 7, 7, 100),
+def test_the_scouts_table_has_the_datas_own_labels():
+    rows = [{"measure": "fox, scout alone"}, {"measure": "512 px, scout alone"}]
+    measures = [row["measure"] for row in with_labels(rows, {"renard": "fox"})]
+    assert measures == ["renard, scout alone", "512 px, scout alone"]
+
+
+def test_stages_go_by_their_recorded_times_and_shards_side_by_side_count_once(tmp_path):
+    jobs = {"search_0": (110, 10, 9, 200), "search_1": (112, 4, 3, 300), "fit": (105, 7, 7, 100)}
+    for name, usage in jobs.items():
+        table = pd.DataFrame([usage], columns=["start", "s", "cpu_time", "max_rss"])
+        table.to_csv(tmp_path / name, sep="\t", index=False)
+    table.drop(columns="start").to_csv(tmp_path / "from 0.4", sep="\t", index=False)
+    names = {"Search": ["search_0", "search_1"], "Fit": ["fit", "missing"], "Old": ["from 0.4"]}
+    assert time_by_stage({stage: map(tmp_path.joinpath, own) for stage, own in names.items()}) == [
+        ("Fit", 1, 7, 7, 100),
+        ("Search", 2, 10, 12, 300),
+        ("All stages", 3, 15, 19, 300),
     ]
-    stages = time_by_stage(usages, {"fit": 1, "search": 2})
-    assert stages == [("fit", 1, 7, 7, 100), ("search", 2, 10, 12, 300), ("all", 3, 15, 19, 300)]
+
+
+@pytest.mark.parametrize("name", ["verdicts (1).csv", "Copy of verdicts.csv", "trial/verdicts.csv"])
+def test_a_later_export_under_another_name_is_named(tmp_path, name):
+    file, other = tmp_path / "verdicts.csv", tmp_path / name
+    (tmp_path / "trial").mkdir()
+    other.touch()
+    os.utime(other, (1000, 1000))
+    said = describe_verdicts_file(str(file), "spyc_verdicts", str(tmp_path / "trial"))
+    assert f"there is no {file}.\n{other} is newer" in said
+    for date, is_named in [(999, True), (1001, False)]:
+        file.touch()
+        os.utime(file, (date, date))
+        said = describe_verdicts_file(str(file), "spyc_verdicts", str(tmp_path / "trial"))
+        assert (f"those in {file}" in said, str(other) in said) == (True, is_named)

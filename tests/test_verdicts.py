@@ -5,9 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hideseek.errors import UserError
-from hideseek.pages.review.spyc.estimate import describe, estimate_d
-from hideseek.pages.review.spyc.verdicts import COLUMNS, corrected_answers
-from reviewing import make_missions, read, row, write_rows
+from hideseek.pages.review.spyc import corrected_answers, describe, estimate_d
+from reviewing import SPYC_COLUMNS, make_missions, read, row, write_rows
 
 MISSIONS = make_missions(20)
 
@@ -63,11 +62,11 @@ def test_rows_for_other_pictures_or_outside_a_trial_are_left_aside(file):
     separator=st.sampled_from(";\t"),
     encoding=st.sampled_from(["utf-8-sig", "utf-16", "cp1252"]),
     decimals=st.sampled_from(["", ".0", ",00"]),
-    order=st.permutations(range(len(COLUMNS) + 1)),
+    order=st.permutations(range(len(SPYC_COLUMNS) + 1)),
 )
 def test_a_spreadsheet_changes_nothing(tmp_path_factory, separator, encoding, decimals, order):
     file = tmp_path_factory.mktemp("spreadsheet") / "verdicts.csv"
-    header = [*COLUMNS, "Note"]
+    header = [*SPYC_COLUMNS, "Note"]
     rows = [
         [*row(MISSIONS[16], "wrong", 16, ("Raton laveur", 1500, 7)), "caché derrière"],
         [*row(MISSIONS[0], "right", 16), ""],

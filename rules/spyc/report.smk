@@ -1,18 +1,19 @@
 # The page of Spy-C's results, which `snakemake --report` gathers too.
 
-# The stages whose times are shown, by their logs' names, and the most jobs that each has.
-SPYC_JOBS = {
-    **{script.stem: 1 for script in ROOT.glob("workflow_scripts/spyc/*.py")},
-    **{f"prepare_{role}": 1 for role in MODELS},
-    "spyc_download_tables": 1,
-    **({"spyc_teach": 1} if IS_BEST else {}),
-    "spyc_scan": settings.shards if IS_BEST else 0,
-    "spyc_search": settings.shards,
-}
+SPYC_STAGES = stage_files(
+    ("spyc_", "prepare_"),
+    without=() if IS_BEST else ("spyc_fit", "spyc_teach"),  # Logs outlive a change of recipe.
+    shard=range(settings.shards),
+    role=list(MODELS),
+)
 
 
 rule spyc_report:
     input:
+        answers=SPYC_FINAL_ANSWERS,
+        mission_index=rules.spyc_index.output[0],
+        model=rules.spyc_fit.output[0] if IS_BEST else [],
+        features=rules.spyc_features.output.test,
         missions=rules.spyc_gather.output[0],
         train=rules.spyc_tables.output.train,
         geometry=rules.spyc_features.output.geometry,
@@ -24,7 +25,7 @@ rule spyc_report:
         scout=rules.spyc_choose.output.scout if IS_BEST else [],
         rerun=run.if_stale(),
     output:
-        report(f"{RESULTS}/{SCOPE}/report.html", category="Where Is Spy-C?"),
+        report(SPYC_REPORT, category="Where Is Spy-C?"),
     log:
         f"{SCOPE_LOGS}/spyc_report.log",
     conda:
@@ -39,8 +40,6 @@ rule spyc_report:
         },
         every=settings.every,
         data=verbatim(SPYC_DATA),
-        cache=verbatim(settings.cache),
-        logs=[LOGS, SCOPE_LOGS],
-        jobs=SPYC_JOBS,
+        stages=SPYC_STAGES,
     script:
         "../../workflow_scripts/spyc/spyc_report.py"

@@ -1,5 +1,13 @@
 # Checking the Spy-C answers by eye. The verdicts are the user's file: no rule may write to it.
 
+ENDING_NOTES["spyc_gather"] = describe_verdicts_file(
+    VERDICTS, "spyc_verdicts", f"{RESULTS}/{SCOPE}"
+)
+if HAS_VERDICTS:
+    ENDING_NOTES["spyc_submission"] = (
+        f"That is without your verdicts. spyc_review applies them, in {SPYC_FINAL_ANSWERS}."
+    )
+
 
 rule spyc_gather:
     input:
@@ -86,6 +94,9 @@ rule spyc_review_page:
 
 rule spyc_review:
     input:
+        SPYC_FINAL_ANSWERS,
         rules.spyc_review_page.output,
         rules.spyc_previews.output,
         rules.spyc_correct.output if HAS_VERDICTS else [],
+        # A report from before the verdicts would name the uncorrected file.
+        SPYC_REPORT if HAS_VERDICTS and Path(SPYC_REPORT).exists() else [],

@@ -5,8 +5,8 @@ from snakemake.iocontainers import Snakemake
 
 from hideseek.creatures.predictions import gather_probabilities
 from hideseek.io.files import read_json
-from hideseek.pages.report.creatures_doubts import least_certain
-from hideseek.pages.report.stages import read_usages, time_by_stage
+from hideseek.pages.report.creatures import least_certain
+from hideseek.pages.report.stages import time_by_stage
 from hideseek.pages.writing import embedded, read_rows, write_page
 from hideseek.running.jobs import job
 
@@ -23,6 +23,6 @@ with job(snakemake) as log:
         certainty=probabilities.max(axis=1),
         doubts=least_certain(probabilities, index),
         sheet=embedded(Image.open(files.sheet)),
-        stages=time_by_stage(read_usages(Path(snakemake.log[0]).parent), snakemake.params.jobs),
+        stages=time_by_stage(snakemake.params.stages),
     )
     log.info("Wrote the page %s", snakemake.output[0])

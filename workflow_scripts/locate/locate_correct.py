@@ -5,9 +5,14 @@ from snakemake.iocontainers import Snakemake
 from hideseek.io.files import read_json, write_json
 from hideseek.io.sources import Source
 from hideseek.io.tables import write_table
-from hideseek.pages.review.locate.corrections import correct, summary, write_sprites
-from hideseek.pages.review.locate.results import read_sightings, searched_pictures
-from hideseek.pages.review.locate.verdicts import read_verdicts
+from hideseek.pages.review.locate import (
+    correct,
+    read_sightings,
+    read_verdicts,
+    searched_pictures,
+    summary,
+    write_sprites,
+)
 from hideseek.running.jobs import job
 from hideseek.search.cast import Cast
 
@@ -20,11 +25,13 @@ with job(snakemake) as log:
     verdicts = read_verdicts(files.verdicts, pictures, cast) if files.verdicts else None
     write_json(verdicts, outputs.verdicts)
     by_picture = verdicts["by_picture"] if verdicts else {}
-    table, coco = correct(read_sightings(files.sightings), by_picture, pictures, cast)
+    sightings = read_sightings(files.sightings)
+    table, coco = correct(sightings, by_picture, pictures, cast, params.threshold)
     write_table(table, outputs.sightings)
     write_json(coco, outputs.coco)
     sprites = write_sprites(by_picture, pictures, cast, source, Path(outputs.sprites))
     if verdicts:
-        log.info("%s\nSee %s and %s", summary(verdicts, cast), outputs.sightings, outputs.coco)
+        log.info("%s", summary(verdicts, table, cast, params.threshold))
+        log.info("See %s and %s", outputs.sightings, outputs.coco)
     if sprites:
         log.info("To search with your sprites, copy %s into %s", outputs.sprites, params.pictures)

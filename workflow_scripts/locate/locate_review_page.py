@@ -3,8 +3,7 @@ from pathlib import Path
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.files import read_json
-from hideseek.pages.review.locate.page import write_review
-from hideseek.pages.review.locate.results import read_sightings, searched_pictures
+from hideseek.pages.review.locate import read_sightings, searched_pictures, write_review
 from hideseek.running.jobs import job
 from hideseek.search.cast import Cast
 
@@ -19,6 +18,7 @@ with job(snakemake) as log:
         previews=Path(files.previews),
         cast=Cast(**params.cast),
         every=params.every,
+        threshold=params.threshold,
         verdicts=read_json(files.verdicts),
         verdicts_file=params.verdicts_file,
     )

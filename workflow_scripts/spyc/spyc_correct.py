@@ -3,8 +3,13 @@ from snakemake.iocontainers import Snakemake
 from hideseek.datasets.form import fill_form
 from hideseek.io.files import read_json, write_json
 from hideseek.io.tables import write_table
-from hideseek.pages.review.spyc.estimate import describe, estimate_d
-from hideseek.pages.review.spyc.verdicts import corrected_answers, read_verdicts, summary
+from hideseek.pages.review.spyc import (
+    corrected_answers,
+    describe,
+    estimate_d,
+    read_verdicts,
+    summary,
+)
 from hideseek.running.jobs import job
 from hideseek.search.cast import Cast
 

@@ -3,7 +3,7 @@ from pathlib import Path
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.files import read_json
-from hideseek.pages.review.spyc.page import write_review
+from hideseek.pages.review.spyc import write_review
 from hideseek.running.jobs import job
 from hideseek.search.cast import Cast
 

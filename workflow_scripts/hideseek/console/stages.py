@@ -8,6 +8,10 @@ from hideseek.io.progress import share_done
 
 # Keyed by a rule's name, or by the part after its first word. Other rules show their names.
 TITLES = {
+    "download": "Downloading",
+    "download_tables": "Downloading",
+    "download_pictures": "Downloading",
+    "model": "Preparing the models",
     "tables": "Reading the tables",
     "index": "Checking the data",
     "scenes": "Listing the scenes",
@@ -52,7 +56,7 @@ class Stage:
 
     @property
     def title(self) -> str:
-        return TITLES.get(self.rule) or TITLES.get(self.rule.partition("_")[2], self.rule)
+        return title_of(self.rule)
 
     @property
     def shows_its_own_progress(self) -> bool:
@@ -85,6 +89,10 @@ class Stage:
         bar = f"|{{bar:{min(room, 30)}}}|" if room > 4 else ""
         layout = f"{self.title:<28} {{percentage:3.0f}}%{bar} {timing}"
         return tqdm.format_meter(share, 1, 0, ncols=width, ascii=" #", bar_format=layout)
+
+
+def title_of(rule: str) -> str:
+    return TITLES.get(rule) or TITLES.get(rule.partition("_")[2], rule)
 
 
 def clock(seconds: float) -> str:

@@ -20,7 +20,8 @@ def write_page(template: str, path: Path, **values: object) -> None:
         lstrip_blocks=True,
     )
     with replacing(path) as draft:
-        draft.write_text(templates.get_template(template).render(values), encoding="utf-8")
+        # A path may hold bytes that are not UTF-8.
+        draft.write_text(templates.get_template(template).render(values), "utf-8", "replace")
 
 
 def embedded(image: Image.Image, kind: str = "png") -> str:

@@ -1,6 +1,6 @@
-"""Works out each stage's time from the files that Snakemake's `benchmark:` writes."""
+"""Sums up each stage's time from the usage files that jobs write beside their logs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import pandas as pd
 
 
 class Usage(NamedTuple):
-    """Holds what one job took. Snakemake samples CPU time and memory, and misses the end."""
+    """What a job's latest successful run took."""
 
     stage: str  # The file's name, without a shard's number.
     started: float  # Seconds since 1970.
@@ -25,34 +25,27 @@ class Stage(NamedTuple):
     peak_mb: float
 
 
-def read_usages(*log_folders: Path | str) -> list[Usage]:
-    """Returns each job's latest successful run, from the last folder that has the job."""
-    files = {file.name: file for folder in log_folders for file in Path(folder).glob("*.tsv")}
-    # A kill can leave an empty file.
-    return [_usage(file) for _, file in sorted(files.items()) if file.stat().st_size]
+def read_usages(files: Iterable[Path | str]) -> list[Usage]:
+    """Skips files that are missing, and those of version 0.4, which have no start time."""
+    usages = []
+    for file in filter(Path.exists, map(Path, files)):
+        job = pd.read_table(file).iloc[0]
+        if "start" in job:
+            stage = file.stem.rstrip("0123456789").rstrip("_")
+            usages.append(Usage(stage, *job[["start", "s", "cpu_time", "max_rss"]]))
+    return usages
 
 
-def time_by_stage(usages: Sequence[Usage], jobs: Mapping[str, int]) -> list[Stage]:
-    """Returns the stages in the order in which they started, and then their total.
-
-    `jobs` has the most jobs that each stage can have: logs outlive a change of recipe or shards.
-    """
-    stages: dict[str, list[Usage]] = {}
-    for usage in sorted(usages, key=lambda usage: usage.started):
-        if usage.stage in jobs:
-            stages[usage.stage] = [*stages.get(usage.stage, []), usage][-jobs[usage.stage] :]
-    in_order = sorted(stages.items(), key=lambda stage: stage[1][0].started)
+def time_by_stage(files: Mapping[str, Iterable[Path | str]]) -> list[Stage]:
+    """Takes usage files by stage. Returns the stages in the order that they began, and a total."""
+    stages = {name: usages for name, own in files.items() if (usages := read_usages(own))}
+    in_order = sorted(stages.items(), key=lambda stage: min(job.started for job in stage[1]))
     everything = [usage for own in stages.values() for usage in own]
-    return [_stage(name, own) for name, own in [*in_order, ("all", everything)] if own]
-
-
-def _usage(file: Path) -> Usage:
-    job = pd.read_table(file).fillna(0).iloc[0]
-    stage = file.stem.rstrip("0123456789").rstrip("_")
-    return Usage(stage, file.stat().st_mtime - job["s"], job["s"], job["cpu_time"], job["max_rss"])
+    return [_stage(name, own) for name, own in [*in_order, ("All stages", everything)] if own]
 
 
 def _stage(name: str, usages: Sequence[Usage]) -> Stage:
+    """Jobs that overlap in time count once in `seconds`."""
     seconds = counted_until = 0.0
     for usage in sorted(usages, key=lambda usage: usage.started):
         end = max(counted_until, usage.started + usage.seconds)

@@ -1,4 +1,5 @@
 """Makes the pages on which results are checked by eye, and reads the verdicts that come back.
 
-`spyc/` and `locate/` each have one page. They share everything else, `parts/` included.
+Spy-C and `locate` each have a module, a template and a script of their name. The other files
+serve both pages.
 """

@@ -19,9 +19,9 @@ def least_certain(probabilities: np.ndarray, index: Index) -> list[dict[str, obj
         {
             "id": index["form"]["ids"][number],
             "picture": embedded(Image.fromarray(pixels)),
-            "guesses": [
-                (index["classes"][guess], probabilities[number, guess])
-                for guess in np.argsort(-probabilities[number], kind="stable")[:2]
+            "likeliest": [
+                (index["classes"][label], probabilities[number, label])
+                for label in np.argsort(-probabilities[number], kind="stable")[:2]
             ],
         }
         for number, pixels in zip(shown, images, strict=True)

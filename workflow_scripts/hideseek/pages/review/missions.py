@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from hideseek.scout.calibration import CONFIRMED, REJECTED
-from hideseek.search.geometry import BOX, centres, iou, nms
+from hideseek.search.geometry import BOX, centres, ios, nms
 from hideseek.spyc.fusion.inputs import TABLE_FLOOR
 from hideseek.spyc.index import Index
 from hideseek.spyc.scenes import Scene
+from hideseek.spyc.tolerance import TOLERANCE
 
 MAX_CROPS = 7
-CROPS_OF_THE_AGENT = 3  # Every other character gets one.
-DUPLICATE_IOU = 0.4
+MAX_CROPS_OF_THE_AGENT = 2  # Among the runners-up. Every other character gets one.
+MAX_IOS = 0.4  # Boxes that overlap more, as a head and its body do, are of one figure.
 
 
 class Crop(TypedDict):
@@ -57,16 +58,17 @@ def gather_missions(
     candidates = candidates.assign(agent=candidates["character"].map(labels)).dropna(subset="agent")
     table = probabilities.loc[answers.index]
     if votes is None:
-        candidates["note"] = candidates["probability"].map("{:.0%}".format)
+        candidates["note"] = candidates["probability"].map("The model gives it {:.0%}".format)
         likeliest = candidates.groupby(["mission", "agent"])["probability"].max().unstack()
         picture, together = likeliest.reindex_like(table).fillna(0), None
         confidence = answers["probability"] * table.max(axis="columns")
     else:
         scores = candidates["normalised_score"]
+        # Worded so that nobody takes them for verdicts.
         candidates["note"] = np.select(
             [scores >= CONFIRMED, scores > REJECTED, scores <= REJECTED],
-            ["confirmed", "uncertain", "rejected"],
-            "unchecked",
+            ["Likely, by the model", "Uncertain, by the model", "Unlikely, by the model"],
+            "Not checked by the classifier",
         )
         together = _after_the_vote(votes, table, index)
         weights = together / table.clip(lower=TABLE_FLOOR)
@@ -112,15 +114,17 @@ def _row(probabilities: pd.DataFrame, key: str) -> dict[str, float]:
 
 
 def _crops(candidates: pd.DataFrame, answer: pd.Series) -> list[Crop]:
-    """`candidates` has the strongest first. Each place in the scene is shown once."""
+    """`candidates` has the strongest first. Each figure is shown once."""
     boxes, agents = candidates[BOX].to_numpy(float), candidates["agent"].to_numpy()
     points = centres(candidates[BOX].to_numpy()).astype(int)
     is_named = agents == answer["agent"]
     distances = np.abs(points - [answer["x"], answer["y"]]).max(axis=1)
     chosen = np.lexsort([~is_named, distances])[0]
-    elsewhere = np.flatnonzero(iou(boxes[chosen], boxes) <= DUPLICATE_IOU)
+    # The same agent within the tolerance would be the same answer.
+    is_repeat = (ios(boxes[chosen], boxes) > MAX_IOS) | (is_named & (distances <= TOLERANCE))
+    elsewhere = np.flatnonzero(~is_repeat)
     best_of_each = elsewhere[np.unique(agents[elsewhere], return_index=True)[1]]
-    others = np.union1d(best_of_each, np.flatnonzero(is_named)[:CROPS_OF_THE_AGENT])
+    others = np.union1d(best_of_each, elsewhere[is_named[elsewhere]][:MAX_CROPS_OF_THE_AGENT])
     rows = np.append(chosen, others)
     return [
         Crop(
@@ -130,5 +134,5 @@ def _crops(candidates: pd.DataFrame, answer: pd.Series) -> list[Crop]:
             y=int(points[row, 1]),
             note=candidates["note"].iloc[row],
         )
-        for row in rows[nms(boxes[rows], -np.arange(len(rows)), DUPLICATE_IOU, MAX_CROPS)]
+        for row in rows[nms(boxes[rows], -np.arange(len(rows)), MAX_IOS, MAX_CROPS, ios)]
     ]

@@ -1,21 +1,31 @@
-"""Reads the verdicts on Spy-C's answers, and applies their corrections."""
+"""Spy-C's review: reads the verdicts, applies their corrections, and writes the page."""
 
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
 from typing import TypedDict
 
 import pandas as pd
 
+from hideseek.datasets.scoring import share
 from hideseek.errors import UserError, listing
 from hideseek.io.names import fold, id_keys
-from hideseek.pages.review.rows import Row, picture_mark, read_rows
-from hideseek.pages.review.spyc.missions import Mission
+from hideseek.pages.review.missions import Mission
+from hideseek.pages.review.shared import Row, picture_mark, read_rows, write_review_page
 from hideseek.search.cast import Cast
 from hideseek.spyc.index import Index
+from hideseek.spyc.tolerance import TOLERANCE
 
 CORRECTION = ["agent", "x", "y"]
 JUDGED = ["judged_agent", "judged_x", "judged_y"]
-COLUMNS = ["id", "verdict", *CORRECTION, "sample", *JUDGED, "picture"]
+COLUMNS = ["id", "verdict", *CORRECTION, "sample", *JUDGED, "picture", "corrected_verdict"]
 NUMBERS = ["x", "y", "sample", "judged_x", "judged_y"]
 VERDICTS = ["right", "wrong", "unsure"]
+SAMPLE_SIZE = 60  # About this many, until the user chooses another N.
+CAVEAT = "The eye cannot see a wrong name: a dressed decoy looks just like the agent."
+
+
+# --- Verdicts and corrections ---
 
 
 class Verdicts(TypedDict):
@@ -27,7 +37,8 @@ class Verdicts(TypedDict):
 def read_verdicts(path: str, missions: list[Mission], index: Index, cast: Cast) -> Verdicts:
     columns, rows = read_rows(path, COLUMNS, ["id", "verdict"], NUMBERS, ["id", *JUDGED, "picture"])
     for row in rows:
-        row |= {column: row[column] and fold(row[column]) for column in ("verdict", "picture")}
+        for column in ("verdict", "corrected_verdict", "picture"):
+            row[column] = row[column] and fold(row[column])
     known = index["ids"]
     spellings = id_keys([*known.values(), *(row["id"] or "" for row in rows)])
     keys = dict(zip(spellings[: len(known)], known, strict=True))
@@ -90,8 +101,9 @@ def summary(missions: list[Mission], verdicts: Verdicts) -> str:
 
 
 def _check_cells(row: Row, mission: Mission, place: str) -> None:
-    if row["verdict"] not in (None, *VERDICTS):
-        raise UserError(f"{place}: '{row['verdict']}' is no verdict. Use {listing(VERDICTS)}.")
+    for word in (row["verdict"], row["corrected_verdict"]):
+        if word not in (None, *VERDICTS):
+            raise UserError(f"{place}: '{word}' is no verdict. Use {listing(VERDICTS)}.")
     if row["sample"] is not None and row["sample"] < 1:
         raise UserError(f"{place}: sample must be 1 or more. Correct it or leave it empty.")
     if (row["x"] is None) != (row["y"] is None):
@@ -99,3 +111,83 @@ def _check_cells(row: Row, mission: Mission, place: str) -> None:
     width, height = mission["width"], mission["height"]
     if row["x"] is not None and not (0 <= row["x"] <= width and 0 <= row["y"] <= height):
         raise UserError(f"{place}: the point is outside the {width}×{height} picture. Correct it.")
+
+
+# --- The estimate by eye ---
+
+
+def estimate_d(missions: list[Mission], verdicts: Verdicts) -> pd.DataFrame:
+    """Estimates d, the chance of finding a named agent, from the sample's verdicts.
+
+    Missions are not left unsettled at random, so the interval allows for either outcome of each.
+    `estimateByEye` in spyc.js does the same on the page.
+    """
+    counts = _sample_counts(missions, verdicts)
+    right, wrong = counts["right"], counts["wrong"]
+    unsettled = counts.total() - right - wrong
+    estimate = _share(right, wrong)
+    if right + wrong:
+        estimate["low"] = _share(right, wrong + unsettled)["low"]
+        estimate["high"] = _share(right + unsettled, wrong)["high"]
+    columns = ["measure", "value", "low", "high", "count", "unsettled"]
+    return pd.DataFrame([estimate | {"unsettled": unsettled}], columns=columns)
+
+
+def describe(estimate: pd.DataFrame) -> str:
+    d = estimate.iloc[0]
+    if not d["count"]:
+        return "No estimate by eye: no answer of the unbiased sample is marked right or wrong."
+    widened = f" Missions that are still open, and widen the interval: {d['unsettled']}."
+    return (
+        f"By eye, the agent is found in {d['value']:.0%} of missions (95% interval "
+        f"{d['low']:.0%} to {d['high']:.0%}), going by {d['count']} of the unbiased sample. "
+        f"{CAVEAT}{widened if d['unsettled'] else ''}"
+    )
+
+
+def _sample_counts(missions: list[Mission], verdicts: Verdicts) -> Counter[str | None]:
+    """Counts the sample's verdicts as far as the user went, with None for skipped or lapsed."""
+    reached, given = {}, {}
+    for mission in missions:
+        row = verdicts["rows"].get(mission["key"])
+        if row and row["sample"] and mission["position"] % row["sample"] == 0:
+            reached[row["sample"]] = mission["position"]
+            given[mission["key"]] = current_verdict(row, mission)
+    return Counter(
+        given.get(mission["key"])
+        for mission in missions
+        if any(mission["position"] in range(0, last + 1, step) for step, last in reached.items())
+    )
+
+
+def _share(right: int, wrong: int) -> dict[str, object]:
+    return share("d, by eye", pd.Series([True] * right + [False] * wrong))
+
+
+# --- The page ---
+
+
+def write_review(
+    path: Path,
+    missions: list[Mission],
+    previews: Path,
+    characters: Mapping[str, str],
+    cast: Cast,
+    every: int,
+    verdicts: Verdicts | None,
+    verdicts_file: str,
+) -> None:
+    """Writes the page to `path`. The folder `previews` must lie beside it."""
+    run = {
+        "agents": [
+            {"label": label, "looks": cast.characters[character].dressed}
+            for label, character in characters.items()
+        ],
+        "tolerance": TOLERANCE,
+        "every": every,
+        "step": every * max(1, len(missions) // SAMPLE_SIZE),
+        "columns": verdicts["columns"] if verdicts else COLUMNS,
+        "saved": verdicts,
+        "caveat": CAVEAT,
+    }
+    write_review_page("review/spyc.html", path, missions, previews, run, verdicts_file)

@@ -1,1 +1,0 @@
-"""Makes the review page for the sightings of `locate`."""

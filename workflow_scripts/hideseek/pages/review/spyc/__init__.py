@@ -1,1 +1,0 @@
-"""Makes the review page for Spy-C's answers."""
