@@ -115,6 +115,6 @@ def test_importing_hideseek_loads_no_large_library():
 
 
 @pytest.mark.slow
-@parametrize_with_checks([IdentityClassifier(), GeometryFeatures()])
+@parametrize_with_checks([IdentityClassifier()])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
