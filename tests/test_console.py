@@ -150,7 +150,7 @@ def test_the_forecast_comes_once_and_grows_with_the_work(tmp_path):
 def test_the_detector_does_not_change_the_forecast_of_the_scouts_scan():
     def duration(rule, models):
         settings = validate_config(default_config() | {"models": models})
-        return forecast([rule], 1000, settings, cores=1).splitlines()[0]
+        return forecast("spyc", [rule], 1000, settings, cores=1).splitlines()[0]
 
     assert duration("spyc_scan", "owlv2-clip") == duration("spyc_scan", "owlvit-siglip")
     assert duration("spyc_teach", "owlv2-clip") != duration("spyc_teach", "owlvit-siglip")

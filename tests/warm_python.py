@@ -25,7 +25,7 @@ LIBRARIES = """
     snakemake.report.html_reporter snakemake_executor_plugin_slurm chardet tqdm matplotlib.figure
     nbformat pydantic jinja2 PIL.Image pandas pyarrow.parquet
     pyarrow.dataset scipy.ndimage scipy.stats sklearn.ensemble sklearn.linear_model
-    sklearn.neighbors lightgbm cv2 onnxruntime onnxscript torch torch.export sympy
+    sklearn.neighbors lightgbm cv2 onnx onnxruntime torch
 """
 CLIENT = """#!{interpreter} -IS
 import json, os, socket, sys

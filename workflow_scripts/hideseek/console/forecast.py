@@ -24,13 +24,16 @@ EDITORIAL_COSTS = COSTS | {"spyc_search": Cost(0, 15)}
 OWLV2_FACTOR = 4  # Projected from random weights, since we have never run the real ones.
 
 
-def forecast(rules: Collection[str], pictures: int, settings: Settings, cores: int) -> str:
+def forecast(
+    problem: str, rules: Collection[str], pictures: int, settings: Settings, cores: int
+) -> str:
+    """Returns the forecast for those of the planned `rules` that belong to "spyc" or "locate"."""
     costs = EDITORIAL_COSTS if settings.recipe == "editorial" else COSTS
-    is_owlv2 = "owlv2" in settings.model_for("detector").lower()
+    is_owlv2 = "owlv2" in settings.model_for("detector", problem).lower()
     seconds = sum(
         (once + pictures * per_picture) * (OWLV2_FACTOR if is_owlv2 and runs_detector else 1)
         for rule, (once, per_picture, runs_detector) in costs.items()
-        if rule in rules
+        if rule in rules and rule.startswith(problem)
     )
     return (
         f"Searching {_counted(pictures, 'picture')} takes roughly {_rounded(seconds / cores / 60)} "

@@ -44,8 +44,7 @@ class Summary:
         index = self.folder / self.settings.results / "work" / problem / "index.json"
         listed = json.loads(index.read_bytes())["pictures" if problem == "spyc" else "scenes"]
         pictures = len(range(0, len(listed), self.settings.every))
-        rules = [name for name in planned if name.startswith(problem)]
-        return forecast(rules, pictures, self.settings, self.cpu_cores)
+        return forecast(problem, planned, pictures, self.settings, self.cpu_cores)
 
     def ending(self, home: Path) -> str:
         """Lists the results among the targets' inputs and outputs, as seen from `home`."""
