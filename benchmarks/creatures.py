@@ -19,6 +19,7 @@ from workflow import DEFAULTS
 from hideseek.creatures.features import read_sample, write_shard
 from hideseek.creatures.images import read_all
 from hideseek.creatures.index import build_index
+from hideseek.creatures.learning.descriptors import hog
 from hideseek.creatures.predictions import gather_probabilities, predict_shard
 from hideseek.creatures.recipes import load_recipe
 from hideseek.creatures.score import true_classes
@@ -31,14 +32,16 @@ from hideseek.generate.creatures import (
     write_labelled,
 )
 
-# Real handwritten digits: how they are painted and damaged, and whether they are turned.
+# Real handwritten digits: how they are painted and damaged, and the options of `digit_images`.
 DIGITS = {
-    "digits": (UNDAMAGED, False),
-    "digits-dark-96": (replace(UNDAMAGED, dark=True, side=96), False),
-    "digits-damaged": (USUAL, False),
-    "digits-turned": (UNDAMAGED, True),
-    "digits-turned-damaged": (USUAL, True),
+    "digits": (UNDAMAGED, {"turned": False}),
+    "digits-printed": (UNDAMAGED, {"turned": False, "printed": 0.7}),
+    "digits-dark-96": (replace(UNDAMAGED, dark=True, side=96), {"turned": False}),
+    "digits-damaged": (USUAL, {"turned": False}),
+    "digits-turned": (UNDAMAGED, {"turned": True}),
+    "digits-turned-damaged": (USUAL, {"turned": True}),
 }
+PLAIN = ("pixels", "hog-svm")
 BINS = 10
 
 
@@ -67,10 +70,29 @@ def solve(data: Path, truth: Path, name: str) -> str:
     return f"{len(right)} | {name} | {right.mean():.4f} | {error:.3f} | {seconds:.1f} | {megabytes}"
 
 
+def plain(data: Path, truth: Path, name: str) -> str:
+    """Scores a logistic regression on raw pixels, or an SVM on HOG features."""
+    # Imported here, or they would count towards the memory of every measured process.
+    from sklearn.svm import SVC
+
+    from hideseek.creatures.comparison import fit_baseline, raw_pixels
+
+    with tempfile.TemporaryDirectory() as folder:
+        index = build_index(DEFAULTS | {"creatures_data": str(data)}, Path(folder))
+    train, test = (read_all(index["data"], **index[split]) for split in ("train", "test"))
+    labels, true = np.array(index["labels"]), true_classes(str(truth), index)
+    if name == "pixels":
+        accuracy = fit_baseline(train, labels).score(raw_pixels(test), true)
+    else:
+        accuracy = SVC(C=10).fit(list(map(hog, train)), labels).score(list(map(hog, test)), true)
+    return f"{len(true)} | {name} | {accuracy:.4f} | | |"
+
+
 def measure(title: str, data: Path, truth: Path, recipes: list[str]) -> None:
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         for recipe in recipes:
-            print(f"| {title} | {pool.submit(solve, data, truth, recipe).result()} |", flush=True)
+            method = plain if recipe in PLAIN else solve
+            print(f"| {title} | {pool.submit(method, data, truth, recipe).result()} |", flush=True)
 
 
 def measure_generated(variation: str, images: int, seed: int, recipes: list[str]) -> None:
@@ -80,15 +102,9 @@ def measure_generated(variation: str, images: int, seed: int, recipes: list[str]
 
 
 def measure_digits(name: str, images: int, seed: int, recipes: list[str]) -> None:
-    settings, turned = DIGITS[name]
-    train, test = digit_images(settings, turned=turned, seed=seed)
+    settings, options = DIGITS[name]
+    train, test = digit_images(settings, **options, seed=seed)
     test = test[:images]
-    (examples, labels), (asked, truth) = zip(*train, strict=True), zip(*test, strict=True)
-    # Imported here, or it would count towards the memory of every measured process.
-    from hideseek.creatures.comparison import BASELINE, fit_baseline, raw_pixels
-
-    accuracy = fit_baseline(examples, np.array(labels)).score(raw_pixels(asked), truth)
-    print(f"| {name} | {len(test)} | {BASELINE} | {accuracy:.4f} | | | |", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         write_labelled(Path(folder), train, test)
         measure(name, Path(folder, "data"), Path(folder, "truth.csv"), recipes)
@@ -101,7 +117,7 @@ def main() -> None:
     parser.add_argument("--digits", nargs="*", choices=DIGITS, default=list(DIGITS))
     parser.add_argument("--images", type=int, default=2000, help="for each variation")
     parser.add_argument("--growth", nargs="*", type=int, default=[5000, 50_000])
-    parser.add_argument("--recipes", nargs="+", default=["editorial", "best"])
+    parser.add_argument("--recipes", nargs="+", default=[*PLAIN, "editorial", "best"])
     parser.add_argument("--seed", type=int, default=7)
     given = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"

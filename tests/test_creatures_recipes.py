@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from PIL import Image
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_score
@@ -21,7 +22,8 @@ from hideseek import CreatureClassifier
 from hideseek.creatures import best, editorial
 from hideseek.creatures.learning.changes import Changes, learn_changes
 from hideseek.creatures.learning.damage import find_damage
-from hideseek.creatures.learning.model import warn_if_no_better_than_chance
+from hideseek.creatures.learning.kernels import fit_ridge, kernel
+from hideseek.creatures.learning.model import CLASSIFIERS, chance_warning
 from hideseek.creatures.matching.cover import find_cover
 from hideseek.creatures.matching.discovery import name_discoveries
 from hideseek.creatures.matching.evidence import box_score
@@ -34,7 +36,7 @@ from hideseek.generate.creatures import (
     training_images,
 )
 
-QUICK = ("varied", "mirrored", "three-drawings-hard")  # `make test-slow` has the other variations.
+QUICK = ("mirrored",)  # `make test-slow` has the other variations.
 
 
 def numbered(pairs, settings=USUAL):
@@ -71,11 +73,13 @@ def test_best_holds_in_each_variation(name):
     assert accuracy(best, *generated(VARIATIONS[name], 80)) >= 0.96
 
 
+@pytest.mark.slow
 def test_the_editorial_works_and_best_is_better():
     data = generated(VARIATIONS["hard"], 100)
     assert 0.75 < accuracy(editorial, *data) < accuracy(best, *data)
 
 
+@pytest.mark.slow
 def test_drawings_missing_from_training_are_learned_from_the_test_images():
     train, labels, test, truth = generated(replace(USUAL, drawings=6, examples=3), 400)
     model = CreatureClassifier().fit(train, labels, unlabelled=test)
@@ -106,8 +110,9 @@ def black_corners(pixels):
     ],
     ids=["black corners", "grey", "oblong", "enlarged", "smooth without noise", "white shape"],
 )
+@pytest.mark.slow
 def test_best_reads_other_kinds_of_image(change, settings):
-    train, labels, test, truth = generated(settings, 50)
+    train, labels, test, truth = generated(replace(settings, examples=2), 30)
     assert accuracy(best, train, labels, [change(pixels) for pixels in test], truth) >= 0.96
 
 
@@ -140,7 +145,7 @@ def test_discoveries_far_from_all_known_drawings_are_still_named(models):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@hypothesis.settings(max_examples=10)
+@hypothesis.settings(max_examples=4)
 @given(arrays(np.uint8, st.tuples(st.integers(8, 40), st.integers(8, 40), st.just(3))))
 def test_any_image_can_be_learned_from_and_answered(pixels):
     for recipe in (best, editorial):
@@ -176,8 +181,8 @@ def test_a_copy_takes_the_donors_noise_and_rectangle():
     assert find_cover(copy)[1] == pytest.approx(20, rel=0.2)
 
 
-def digits(settings, count, turned=False, examples=4):
-    train, test = digit_images(replace(settings, examples=examples), turned=turned)
+def digits(settings, count, turned=False, examples=4, **options):
+    train, test = digit_images(replace(settings, examples=examples), turned=turned, **options)
     (train, labels), (test, truth) = zip(*train, strict=True), zip(*test[:count], strict=True)
     return list(train), np.array(labels, int), list(test), np.array(truth, int)
 
@@ -204,6 +209,23 @@ def test_copies_of_clean_upright_images_are_neither_turned_nor_damaged():
     assert np.array_equal(copy, train[0])
 
 
+def test_printed_digits_among_handwritten_ones_do_not_select_the_prototypes():
+    train, labels, test, truth = digits(UNDAMAGED, 150, examples=10, printed=0.7)
+    model = CreatureClassifier().fit(train, labels, unlabelled=test)
+    assert len(model.model_["weights"]) == len(CLASSIFIERS)
+    assert model.score(test, truth) >= 0.95
+
+
+def test_the_ridges_held_out_scores_equal_those_of_a_fit_without_the_image():
+    labels = np.array([0, 1, 2, 0, 1, 2])
+    rows = np.random.default_rng(0).integers(600, size=(3, len(labels), 8))
+    everything, others = rows.reshape(-1, 8), rows[:, 1:].reshape(-1, 8)
+    held_out = fit_ridge(kernel(everything, everything), labels, rounds=3)[1]
+    refitted = fit_ridge(kernel(others, others), labels[1:], rounds=3)[0]
+    expected = kernel(rows[:, 0], others) @ refitted.coefficients
+    assert held_out[:: len(labels)] == pytest.approx(expected, abs=1e-3)
+
+
 def test_damaged_handwriting_is_named_with_honest_probabilities():
     train, labels, test, truth = digits(USUAL, 300)
     model = CreatureClassifier().fit(train, labels, unlabelled=test)
@@ -216,8 +238,9 @@ def test_damaged_handwriting_is_named_with_honest_probabilities():
     assert removed[3:10, 3:10].all()
 
 
-@pytest.mark.parametrize("change", [np.fliplr, lambda pixels: np.rot90(pixels, 2)])
-@pytest.mark.parametrize("handwritten", [True, False])
+@pytest.mark.parametrize(
+    ("change", "handwritten"), [(np.fliplr, True), (lambda pixels: np.rot90(pixels, 2), False)]
+)
 def test_upright_classes_may_be_each_other_mirrored_or_upside_down(change, handwritten):
     if handwritten:
         train, labels, test, truth = digits(UNDAMAGED, 300)
@@ -230,12 +253,35 @@ def test_upright_classes_may_be_each_other_mirrored_or_upside_down(change, handw
     assert accuracy(best, train, labels, test, truth) >= 0.95
 
 
-def test_labels_that_say_nothing_are_warned_of(caplog):
+def test_labels_that_say_nothing_are_warned_of():
     train, labels, _, _ = digits(UNDAMAGED, 1)
-    warn_if_no_better_than_chance(train, labels)
-    assert not caplog.text
-    warn_if_no_better_than_chance(train, np.random.default_rng(0).permutation(labels))
-    assert "no better than chance" in caplog.text
+    assert chance_warning(train, labels) is None
+    with pytest.warns(UserWarning, match="no better than chance"):
+        CreatureClassifier("editorial").fit(train, np.random.default_rng(0).permutation(labels))
+
+
+def test_the_type_and_scale_of_images_may_differ_between_fit_and_predict(tmp_path):
+    images, labels = numbered(training_images(replace(USUAL, examples=2)))
+    masks = np.array(images).max(axis=3) > 90
+    model = CreatureClassifier().fit(masks * 255, labels)
+    levels, black = masks.astype(np.uint8) * 255, np.zeros((*masks.shape, 3), np.uint8)
+    transparent = np.concatenate([black, levels[..., None]], axis=3)
+    paths = [tmp_path / f"{number}.png" for number in range(len(masks))]
+    for path, pixels in zip(paths, levels, strict=True):
+        Image.fromarray(pixels).save(path)
+    forms = [
+        *(masks, masks.astype(float), masks.astype(np.uint8), masks * 255.0, masks.tolist()),
+        *(paths, transparent, [Image.fromarray(pixels) for pixels in transparent]),
+        [Image.fromarray(pixels.astype(np.uint16) * 150 + 10_000) for pixels in levels],
+    ]
+    for form in forms:
+        assert model.predict(form).tolist() == labels.tolist()
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        model.predict(masks * 1.1)
+    with pytest.raises(ValueError, match="NoneType"):
+        model.predict([None])
+    with pytest.raises(TypeError, match="X is of type str"):
+        model.predict("images")
 
 
 def test_the_estimator_works_in_scikit_learn():

@@ -1,7 +1,6 @@
-"""Our recipe: learn how the test images are changed, then use the model that fits the drawings.
+"""Our recipe: prototype matching or a pool of kernel classifiers, chosen by cross-validation.
 
-Where the same few drawings recur, matching them as prototypes sees through the heaviest damage.
-Where no two are the same, as in handwriting, a classifier learns from changed copies.
+Both are validated on copies of the training images, augmented to look like the test images.
 """
 
 import logging
@@ -11,8 +10,9 @@ import cv2
 import numpy as np
 
 from hideseek.creatures.learning import model as learning
-from hideseek.creatures.learning.changes import learn_changes
-from hideseek.creatures.learning.damage import HEAVY_NOISE, find_damage, mended
+from hideseek.creatures.learning.changes import Changes, learn_changes
+from hideseek.creatures.learning.damage import HEAVY_NOISE, find_damage, inpainted
+from hideseek.creatures.learning.kernels import assign_folds
 from hideseek.creatures.matching import model as matching
 from hideseek.creatures.matching.evidence import SIDE, Evidence, read_evidence, unenlarged
 from hideseek.io.cache import Arrays
@@ -21,10 +21,14 @@ from hideseek.io.digests import digest_bytes
 log = logging.getLogger(__name__)
 
 MAX_KEPT_SIDE = 64  # Larger images are shrunk, which bounds the size of the features.
+VALIDATION_COPIES = 300
+# Prototypes must beat the pool by this, because its held-out accuracy lacks self-training's gain.
+MIN_LEAD = 0.02
+SUFFICIENT_ACCURACY = 0.97  # From here, the slower pool is not tried on turned or damaged images.
 
 
 def describe(pixels: np.ndarray) -> np.ndarray:
-    """Returns what either model needs: the image's shape and pixels, then its evidence."""
+    """Returns one flat row: the shrunk image's shape and pixels, then its evidence maps."""
     small = shrunk(pixels)
     parts = (small.shape, small, read_evidence(pixels))
     return np.concatenate([np.ravel(part) for part in parts], dtype=np.float16)
@@ -35,14 +39,24 @@ def fit(
 ) -> Arrays:
     # Sorted by content, so that the order of the rows does not decide which copies are made.
     order = np.argsort([_digest(pixels) for pixels in images], kind="stable")
-    small = [shrunk(images[i]) for i in order]
+    images, labels = [images[i] for i in order], labels[order]
+    small = [shrunk(pixels) for pixels in images]
     tested = sorted(map(_pixels, unlabelled), key=_digest)
-    changes = learn_changes(small, labels[order], tested)
+    changes = learn_changes(small, labels, tested)
     if tested:
         log.debug("The test images are %s.", changes)
+    validation = _validation_copies(small, changes)
+
     readings = [_readings(row) for row in unlabelled]
     prototypes = matching.fit(images, labels, readings, changes.upright)
-    return prototypes or learning.fit(small, labels[order], tested, changes)
+    accuracy = matching.cross_validate(
+        prototypes, validation, labels, assign_folds(labels), readings
+    )
+    log.debug("Prototypes: held-out accuracy %.3f.", accuracy)
+    if accuracy >= SUFFICIENT_ACCURACY and not changes.are_slight:
+        return prototypes
+    pool = learning.fit(small, labels, tested, changes, validation)
+    return prototypes if accuracy > pool["accuracy"] + MIN_LEAD else pool
 
 
 def predict(model: Arrays, features: Sequence[np.ndarray]) -> np.ndarray:
@@ -64,9 +78,18 @@ def shrunk(pixels: np.ndarray) -> np.ndarray:
     if (zoom := MAX_KEPT_SIDE / max(height, width)) >= 1:
         return pixels
     if find_damage(pixels).noise > HEAVY_NOISE:  # Shrinking would blur the damage into the drawing.
-        pixels = mended(pixels)
+        pixels = inpainted(pixels)
     size = round(width * zoom), round(height * zoom)
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+
+
+def _validation_copies(images: Sequence[np.ndarray], changes: Changes) -> list[np.ndarray]:
+    """Returns whole rounds of copies, each round with one copy of every image."""
+    rounds = min(max(1, VALIDATION_COPIES // len(images)), learning.MAX_ROUNDS // 2)
+    if changes.are_slight:  # More copies would all be much the same.
+        rounds = 1
+    random = np.random.default_rng(0)
+    return [changes.copy_of(pixels, random) for _ in range(rounds) for pixels in images]
 
 
 def _digest(pixels: np.ndarray) -> str:

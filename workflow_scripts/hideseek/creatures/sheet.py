@@ -42,7 +42,7 @@ def draw_sheet(
             sheet.paste(tile, (left + step * (TILE + GAP), top))
             if row == 0:
                 pen.text((left + step * (TILE + GAP), 4), stage, "black")
-        caption = f"{certainty[number]:.0%}  {labels[number][:18]}  {ids[number][-24:]}"
+        caption = f"{ids[number][-24:]}: {labels[number][:18]} ({int(100 * certainty[number])}%)"
         pen.text((left, top + TILE + 2), caption, "black")
     return sheet
 

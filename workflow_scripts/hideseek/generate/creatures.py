@@ -8,23 +8,45 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pandas as pd
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
-from hideseek.generate.art import CREDITS
+from hideseek.generate.art import CREDITS, STYLES, emoji_picture
 from hideseek.generate.folders import refuse_occupied
-from hideseek.generate.silhouettes import CREATURES, FAMILIES, SIDE, SPAN, drawing
 
 Range = tuple[float, float]
 Labelled = tuple[np.ndarray, str]  # An image and its class.
 OVERSAMPLING = 4
 
+CREATURES = {
+    "camel": "🐫",
+    "crab": "🦀",
+    "dolphin": "🐬",
+    "duck": "🦆",
+    "turtle": "🐢",
+    "elephant": "🐘",
+    "rooster": "🐓",
+    "snail": "🐌",
+    "kangaroo": "🦘",
+    "octopus": "🐙",
+    "squirrel": "🐿",
+    "sauropod": "🦕",
+}
+# Classes of several species, each drawn in both styles and never bent.
+FAMILIES = {"bird": "🐦🦆🐓🦢🦃", "hoofed": "🐪🐫🦙🐎🦌", "swimmer": "🐟🐠🦈🐬🐋"}
+FAMILIES |= {"crawler": "🦀🦂🕷🦞🐜", "rodent": "🐁🐀🐿🐇🦫"}
+SIDE = 128
+SPAN = 96  # Of the drawing's longer side. The margin leaves room for bending.
+BEND = 6.0  # The usual displacement, in pixels.
+
 
 @dataclass(frozen=True)
 class Settings:
-    """Lengths are shares of the image's side. Size, shift and mirroring skip training."""
+    """Lengths are shares of the side. Size, shift and mirroring apply to test images only."""
 
     side: int = 32
     classes: tuple[str, ...] = tuple(CREATURES)[:5]
+    labels: tuple[str, ...] = ()  # The classes' names in the files, if not the animals'.
+    bent: bool = False  # Skips the drawings that are not bent, so that each seed has its own.
     examples: int = 10  # Training images of each class.
     drawings: int = 1  # Of each class. Those beyond `examples` are never seen in training.
     size: float = 1.0  # Compared with the training images.
@@ -65,34 +87,53 @@ VARIATIONS = {
 }
 
 
+def drawing(creature: str, number: int, seed: int) -> np.ndarray:
+    """Returns a silhouette (SIDE, SIDE), 0 to 1. Styles alternate; each one's first is not bent."""
+    turn, style = divmod(number, len(STYLES))
+    emoji = FAMILIES[creature][(turn + seed) % 5] if creature in FAMILIES else CREATURES[creature]
+    picture = emoji_picture(emoji, STYLES[style])
+    alpha = np.asarray(picture.getchannel("A"), np.float32) / 255
+    zoom = SPAN / max(alpha.shape)
+    alpha = cv2.resize(alpha, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    rows, columns = np.indices((SIDE, SIDE), np.float32)
+    rows -= (SIDE - alpha.shape[0]) // 2
+    columns -= (SIDE - alpha.shape[1]) // 2
+    if turn and creature in CREATURES:
+        random = np.random.default_rng([seed, list(CREATURES).index(creature), number])
+        knots = random.normal(0, BEND, (4, 4, 2)).astype(np.float32)
+        bend = cv2.resize(knots, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
+        rows, columns = rows + bend[..., 0], columns + bend[..., 1]
+    return cv2.remap(alpha, columns, rows, cv2.INTER_LINEAR)
+
+
 def training_images(settings: Settings, seed: int = 0) -> Iterator[Labelled]:
     random = np.random.default_rng([seed, 0])
     upright = replace(settings, size=1.0, shift=USUAL.shift)
+    shapes = _drawings(settings, seed)
     for example in range(settings.examples):
-        for creature in settings.classes:
-            shape = drawing(creature, example % settings.drawings, seed)
-            yield _as_bytes(_paint(shape, 0, upright, random)), creature
+        for by_number, label in shapes:
+            shape = by_number[example % settings.drawings]
+            yield _as_bytes(_paint(shape, 0, upright, random)), label
 
 
 def damaged_images(settings: Settings, count: int, seed: int = 0) -> Iterator[Labelled]:
     random = np.random.default_rng([seed, 1])
-    shapes = [
-        (drawing(creature, number, seed), creature)
-        for creature in settings.classes
-        for number in range(settings.drawings)
-    ]
+    shapes = [(shape, label) for own, label in _drawings(settings, seed) for shape in own]
     for _ in range(count):
-        shape, creature = shapes[random.integers(len(shapes))]
+        shape, label = shapes[random.integers(len(shapes))]
         if settings.mirrored and random.random() < 0.5:
             shape = np.fliplr(shape)
         clean = _paint(shape, random.uniform(0, 360), settings, random)
-        yield _as_bytes(_damage(clean, settings, random)), creature
+        yield _as_bytes(_damage(clean, settings, random)), label
 
 
 def digit_images(
-    settings: Settings, *, turned: bool, seed: int = 0
+    settings: Settings, *, turned: bool, printed: float = 0.0, seed: int = 0
 ) -> tuple[list[Labelled], list[Labelled]]:
-    """Returns scikit-learn's real handwritten digits, coloured: clean ones, then damaged ones."""
+    """Returns scikit-learn's real handwritten digits, coloured: clean ones, then damaged ones.
+
+    The share `printed` of them is replaced by the same digit in one font.
+    """
     from sklearn.datasets import load_digits  # Importing it takes a second.
 
     digits, random = load_digits(), np.random.default_rng([seed, 2])
@@ -104,6 +145,10 @@ def digit_images(
         is_example = sum(label == name for _, label in train) < settings.examples
         padded = np.pad(digits.images[number] / digits.images.max(), 1)
         coverage = cv2.resize(padded, (side, side), interpolation=cv2.INTER_CUBIC).clip(0, 1)
+        if printed and random.random() < printed:
+            page, font = Image.new("L", (side, side)), ImageFont.load_default(0.9 * side)
+            ImageDraw.Draw(page).text(tuple(random.normal(side / 2, 1, 2)), name, 255, font, "mm")
+            coverage = np.asarray(page) / 255
         if turned and not is_example:
             turn = cv2.getRotationMatrix2D(((side - 1) / 2,) * 2, random.uniform(0, 360), 1)
             coverage = cv2.warpAffine(coverage, turn, (side, side))
@@ -124,13 +169,24 @@ def write_dataset(folder: Path, *, images: int, seed: int = 0, settings: Setting
 
 def write_labelled(folder: Path, examples: Iterable[Labelled], asked: Iterable[Labelled]) -> None:
     """Writes any training and test images in the official layout."""
-    refuse_occupied(folder, "data")
+    refuse_occupied(folder)
     data = folder / "data"
     train, test = _write_images(data, "train", examples), _write_images(data, "test", asked)
     train.to_csv(data / "train.csv", index=False)
     test[["id"]].to_csv(data / "test.csv", index=False)
     test.assign(label=train["label"][0]).to_csv(data / "sample_submission.csv", index=False)
     test.to_csv(folder / "truth.csv", index=False)
+
+
+def _drawings(settings: Settings, seed: int) -> list[tuple[list[np.ndarray], str]]:
+    """Returns each class's drawings and its label."""
+    first = len(STYLES) if settings.bent else 0
+    return [
+        ([drawing(creature, first + number, seed) for number in range(settings.drawings)], label)
+        for creature, label in zip(
+            settings.classes, settings.labels or settings.classes, strict=True
+        )
+    ]
 
 
 def _write_images(data: Path, split: str, images: Iterable[Labelled]) -> pd.DataFrame:

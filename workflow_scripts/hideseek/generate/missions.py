@@ -32,12 +32,15 @@ ARM_WIDTH = 0.1  # standard deviation, in gaps between arms
 FIRST_SUSPECT_SHARE = 0.75  # of a cell's missions
 CLUE_SOFTNESS = 0.02  # how gradually a numeric clue changes suspect, as a share of its range
 RANDOM_AGENT_SHARE = 0.115
-RULES_SEED = 0  # the rules are the same for every seed, so any two draws can be train and test
 
 
 @dataclass(frozen=True)
 class Geometry:
-    """Where the points lie. Arm k follows ln r = spiral_rate · (θ + 2π (phase + k / arms))."""
+    """Where the points lie, and which rules hold in the cells that they form.
+
+    Arm k follows ln r = spiral_rate · (θ + 2π (phase + k / arms)). Any two tables that are drawn
+    with one geometry can be train and test.
+    """
 
     spiral_rate: float = 0.19  # negative turns the other way
     arms: int = 3
@@ -48,6 +51,7 @@ class Geometry:
     ring_radii: tuple[float, float] = (1.2, 2.0)  # square radii: max(|x|, |y|)
     frame_radii: tuple[float, float] = (2.2, 2.9)  # clipped at the outer one
     structured: bool = True  # if not, the points are noise and two categories make the cells
+    rules_seed: int = 0  # chooses each cell's suspects and clue
 
     def __post_init__(self) -> None:
         if self.spiral_rate == 0 or self.arms < 1 or self.blob_radius <= 0:
@@ -60,6 +64,25 @@ class Geometry:
 
 
 PUBLISHED_GEOMETRY = Geometry()
+
+
+def random_geometry(seed: int) -> Geometry:
+    """Returns a geometry of about the published difficulty, with rules of its own."""
+    rng = np.random.default_rng([seed, 1])  # Apart from the numbers of a table with this seed.
+    # The disc, a gap, the ring, a gap and the frame.
+    widths = rng.uniform([0.6, 0.15, 0.5, 0.15, 0.5], [1.4, 0.3, 1.1, 0.3, 1.1])
+    disc, ring_start, ring_end, frame_start, frame_end = widths.cumsum().round(2).tolist()
+    return Geometry(
+        spiral_rate=rng.choice([-1, 1]) * rng.uniform(0.15, 0.35),
+        arms=int(rng.integers(2, 5)),
+        phase=rng.random(),
+        blob_radius=rng.uniform(1.2, 2.4),
+        blob_share=rng.uniform(0.25, 0.4),
+        disc_radius=disc,
+        ring_radii=(ring_start, ring_end),
+        frame_radii=(frame_start, frame_end),
+        rules_seed=int(rng.integers(2**32)),
+    )
 
 
 def draw_missions(
@@ -125,7 +148,7 @@ def _posterior(table: pd.DataFrame, geometry: Geometry) -> np.ndarray:
         cells, cell_shares = _categorical_cells(table)
         clues = [clue for clue in CLUES if clue not in ("mission_type", "status")]
 
-    rng = np.random.default_rng(RULES_SEED)
+    rng = np.random.default_rng(geometry.rules_seed)
     rng.shuffle(clues)
     probabilities = np.zeros((len(table), len(AGENTS)))
     workload = np.zeros(len(AGENTS))

@@ -10,7 +10,7 @@ import pandas as pd
 from hideseek.generate.art import CREDITS, STYLES, Style
 from hideseek.generate.figures import POSES, figure_picture
 from hideseek.generate.folders import refuse_occupied
-from hideseek.generate.missions import AGENTS, draw_missions
+from hideseek.generate.missions import AGENTS, PUBLISHED_GEOMETRY, Geometry, draw_missions
 from hideseek.generate.scenes import OFFICIAL_SIDES, SceneSettings, draw_scene
 
 # Encoding is much of a scene's cost, so these favour speed over file size.
@@ -44,10 +44,13 @@ def write_dataset(
     scenes: int,
     seed: int = 0,
     training_rows: int = 2000,
+    geometry: Geometry = PUBLISHED_GEOMETRY,
     settings: Settings = DEFAULT_SETTINGS,
 ) -> None:
     """Write what a solver may read under `folder/data`, and the answers beside it."""
-    missions = write_tables(folder, test_rows=scenes, seed=seed, training_rows=training_rows)
+    missions = write_tables(
+        folder, test_rows=scenes, seed=seed, training_rows=training_rows, geometry=geometry
+    )
     figures = _write_scenes(folder / "data" / "images", missions, seed, settings)
     figures.to_csv(folder / "figures.csv", index=False)
     agents = figures[figures["is_agent"]].rename(columns={"species": "agent"})
@@ -63,16 +66,17 @@ def write_tables(
     test_rows: int,
     seed: int = 0,
     training_rows: int = 2000,
+    geometry: Geometry = PUBLISHED_GEOMETRY,
 ) -> pd.DataFrame:
     """Write the tables and `truth.csv`. Return each test row's id, agent and exact posterior."""
     if test_rows < 1 or training_rows < 1:
         raise ValueError("a data set needs at least one training row and one test row")
     data = folder / "data"
-    refuse_occupied(folder, "data", "figures.csv")
+    refuse_occupied(folder)
     data.mkdir(parents=True, exist_ok=True)
 
-    train, _ = draw_missions(training_rows, 2 * seed)
-    test, probabilities = draw_missions(test_rows, 2 * seed + 1)
+    train, _ = draw_missions(training_rows, 2 * seed, geometry)
+    test, probabilities = draw_missions(test_rows, 2 * seed + 1, geometry)
     for name, table in (("train", train), ("test", test)):
         table.insert(0, "id", [f"{name}_{row:04d}" for row in range(len(table))])
     train.to_csv(data / "train.csv", index=False)

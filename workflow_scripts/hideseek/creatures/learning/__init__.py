@@ -1,1 +1,1 @@
-"""A classifier that learns from changed copies, for drawings that are never twice the same."""
+"""Kernel classifiers trained on augmented copies, for drawings that do not recur."""

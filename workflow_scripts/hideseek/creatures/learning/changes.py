@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
-from hideseek.creatures.learning.damage import Damage, find_damage, mended, painted_over
-from hideseek.creatures.learning.views import (
+from hideseek.creatures.learning.damage import Damage, find_damage, inpainted, painted_over
+from hideseek.creatures.learning.descriptors import (
     MIDDLE,
     SIDE,
     centre_and_covariance,
@@ -52,6 +52,11 @@ class Changes:
     def upright(self) -> bool:
         """Tells whether no image is turned by more than 45°."""
         return not self.turns[STEPS // 8 + 1 : -STEPS // 8].any()
+
+    @property
+    def are_slight(self) -> bool:
+        """Tells whether the test images are upright, and no more damaged than in training."""
+        return self.upright and not self.donors
 
     def __str__(self) -> str:
         turned = f"turned over {np.count_nonzero(self.turns) * STEP:.0f}°"
@@ -121,7 +126,7 @@ def learn_changes(
     paired = np.bincount(labels)[labels] > 1
     copies = [changes.copy_of(images[i], random, bend=not paired[i]) for i in originals]
     controls, seen = (
-        [ink(mended(pixels) if changes.donors else pixels) for pixels in group]
+        [ink(inpainted(pixels) if changes.donors else pixels) for pixels in group]
         for group in (copies, tested)
     )
     poses = np.array([_in_every_pose(ink(pixels)) for pixels in images])

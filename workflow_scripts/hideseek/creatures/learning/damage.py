@@ -39,7 +39,7 @@ def find_damage(pixels: np.ndarray) -> Damage:
     return Damage(boxes | marks, noise)
 
 
-def mended(pixels: np.ndarray) -> np.ndarray:
+def inpainted(pixels: np.ndarray) -> np.ndarray:
     """Returns the image with its rectangles and white marks painted over."""
     return painted_over(pixels, find_damage(pixels).covered)
 

@@ -1,210 +1,201 @@
-"""Trains on augmented copies, chooses the view that suits them, and calibrates the answers."""
+"""Fits kernel classifiers on augmented training images, and pools them by cross-validation."""
 
 import logging
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import scipy
 
 from hideseek.creatures.learning.changes import Changes
-from hideseek.creatures.learning.damage import find_damage, mended
-from hideseek.creatures.learning.ridge import (
-    KERNEL_WIDTH,
-    assign_folds,
-    calibrate,
-    fit_ridge,
-    held_out_scores,
-    kernel,
-)
-from hideseek.creatures.learning.views import PARTS, VIEWS, are_drawings, ink, parts
+from hideseek.creatures.learning.damage import find_damage, inpainted
+from hideseek.creatures.learning.descriptors import compute_descriptors, ink
+from hideseek.creatures.learning.kernels import KERNEL_WIDTH, fit_ridge, fit_svm, kernel
 from hideseek.io.cache import Arrays
 
 log = logging.getLogger(__name__)
 
-UPRIGHT_COPIES = 15  # Of each training image.
-TURNED_COPIES = 36
-MAX_ROUNDS = 72  # More copies of one image add nothing.
+SVM = "HOG SVM"
+# Each classifier's descriptors. All but the SVM are ridge regressions.
+CLASSIFIERS = {
+    "strokes": ("strokes", "centred strokes"),
+    "centred strokes": ("centred strokes",),
+    "shading": ("shading",),
+    "colours": ("colours",),
+    SVM: ("hog",),
+}
+UPRIGHT_ROUNDS = 15  # A round has one copy of each training image.
+TURNED_ROUNDS = 36
+MAX_ROUNDS = 72
+MIN_COPIES = 800
 MAX_COPIES = 4000  # Time grows with the cube of this.
-FAITHFUL_COPIES = 400  # This many are not bent, and stand in for test images when held out.
-TRIAL_COPIES = 800  # Views are compared on this many.
-USUAL_DISTANCE = 0.7 * KERNEL_WIDTH  # The mean squared distance of two images' features.
-CLEAR_GAIN = 1.5  # In standard errors. A later view must beat an earlier one by this much.
-MIN_GAIN = 0.02  # And by this much log loss.
+# The mean squared distance between two images' features. The SVM's is scikit-learn's gamma="scale".
+RIDGE_DISTANCE, SVM_DISTANCE = 0.7 * KERNEL_WIDTH, 2 * KERNEL_WIDTH
+MIN_ERROR_RATIO = 1.1  # A smaller difference in leave-one-out error is taken for noise.
 CHANCE_LEVEL = 0.01
-
-
-class Copies(NamedTuple):
-    """Changed copies of the training images, in rounds that have one copy of each."""
-
-    parts: dict[str, np.ndarray]
-    originals: np.ndarray
-    targets: np.ndarray  # One-hot labels.
-    folds: np.ndarray
-    checked: np.ndarray  # The rows that stand in for test images.
-
-    def cross_validate(self, similarities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Returns held-out scores and the targets for the checked rows."""
-        scores = held_out_scores(similarities, self.targets, self.folds)
-        return scores[self.checked], self.targets[self.checked]
-
-    @property
-    def images_checked(self) -> int:
-        return len(np.unique(self.originals[self.checked]))
+# The Gaussian prior on the pooling weights: the sum of its means, and its deviation.
+PRIOR_TOTAL = 12.0
+PRIOR_DEVIATION = 5.0
 
 
 def fit(
-    images: Sequence[np.ndarray], labels: np.ndarray, tested: Sequence[np.ndarray], changes: Changes
+    images: Sequence[np.ndarray],
+    labels: np.ndarray,
+    tested: Sequence[np.ndarray],
+    changes: Changes,
+    validation: Sequence[np.ndarray],
 ) -> Arrays:
-    """Learns from training images, their classes' numbers, and unlabelled test images."""
-    mend, view = _choose_view(images, labels, changes, unknown=not tested)
-    wanted = (UPRIGHT_COPIES if changes.upright else TURNED_COPIES) * len(images)
-    count = min(MAX_COPIES, max(TRIAL_COPIES, wanted))
-    copies = _copies(images, labels, changes, mend, count, VIEWS[view])
-    model = {"mend": np.array(mend), "view": np.array(view), "scales": _scales(copies.parts)}
-    examples = _joined(copies.parts, model["scales"])
-    unlabelled = np.unique(_features(model, tested), axis=0) if tested else examples[:0]
-    rows = np.vstack([examples, unlabelled])
-    similarities = kernel(rows, rows)
-    scores, targets = copies.cross_validate(similarities)
-    sharpness, _ = calibrate(scores, targets, copies.images_checked)
-    if len(scores):
-        log.debug(
-            "The classifier looks at %s, and names %.1f%% of the held-out copies.",
-            *(" and ".join(VIEWS[view]), 100 * _accuracy(scores, targets)),
-        )
-    drawings = np.array([ink(pixels) for pixels in images])
-    return model | {
-        **fit_ridge(similarities, copies.targets)._asdict(),
-        "rows": rows,
-        "sharpness": np.array(sharpness),
-        "drawings": drawings,
-        "labels": labels,
-        "originals": copies.originals,
-    }
+    """Returns the classifiers, their pooling `weights`, and the pool's held-out `accuracy`.
+
+    `tested` are unlabelled test images. `validation` are whole rounds of copies of `images`.
+    """
+    count = len(images)
+    inpaint = bool(changes.donors) or _inpainting_helps(images, labels, default=not tested)
+    wanted = max(MIN_COPIES, (UPRIGHT_ROUNDS if changes.upright else TURNED_ROUNDS) * count)
+    rounds = min(MAX_ROUNDS, min(MAX_COPIES, wanted) // count)
+    # Damage in the training images is harder to find after bending, so it is removed first.
+    sources = [inpainted(one) for one in images] if inpaint and not changes.donors else images
+    random = np.random.default_rng(1)
+    bent = [
+        changes.copy_of(sources[row % count], random, bend=True)
+        for row in range(len(validation), rounds * count)
+    ]
+    known = len(validation) + len(bent)
+    prepared = [
+        *_prepared(validation, inpaint),
+        *_prepared(bent, bool(changes.donors)),
+        *_prepared(tested, inpaint),
+    ]
+    descriptors = compute_descriptors(prepared, _descriptor_names(CLASSIFIERS))
+
+    model = {"inpaint": np.array(inpaint), "labels": labels}
+    model["drawings"] = np.array([ink(pixels) for pixels in images])
+    held_out = []
+    for name, used in CLASSIFIERS.items():
+        is_svm = name == SVM
+        labelled = len(validation) if is_svm else known
+        parts = [descriptors[part] for part in used]
+        scales = _scales([p[:labelled] for p in parts], SVM_DISTANCE if is_svm else RIDGE_DISTANCE)
+        rows = _joined(parts, scales)
+        unlabelled = rows[:0] if is_svm else np.unique(rows[known:], axis=0)
+        rows = np.vstack([rows[:labelled], unlabelled])
+        method = fit_svm if is_svm else fit_ridge
+        values = rows.astype(float)  # One array on both sides halves the product's work.
+        fitted, scores = method(kernel(values, values), labels, labelled // count)
+        arrays = {"rows": rows, "scales": scales, **fitted._asdict()}
+        model |= {f"{name}.{key}": values for key, values in arrays.items()}
+        held_out.append(scores[: len(validation)])
+    return model | _pool(np.array(held_out), labels)
 
 
 def predict(model: Arrays, images: Sequence[np.ndarray]) -> np.ndarray:
-    """Returns a row of class probabilities for each image."""
-    similarities = kernel(_features(model, images), model["rows"])
-    # One row at a time, since a matrix product's rounding depends on the batch.
-    scores = np.array([row @ model["weights"] for row in similarities], float)
-    # An image that was learned from would be too sure of its own pseudo-label.
-    asked, learned = np.nonzero(similarities[:, len(model["originals"]) :] == 1)
-    scores[asked] = model["unlabelled_scores"][learned]
-    return scipy.special.softmax(model["sharpness"] * scores, axis=1)
+    """Returns class probabilities, of shape (images, classes)."""
+    weights = {name: w for name, w in zip(CLASSIFIERS, model["weights"], strict=True) if w}
+    prepared = _prepared(images, bool(model["inpaint"]))
+    descriptors = compute_descriptors(prepared, _descriptor_names(weights))
+    logits = np.zeros((len(images), model["labels"].max() + 1))
+    for name, weight in weights.items():
+        similarities = _similarities(model, name, descriptors)
+        coefficients, learned = model[f"{name}.coefficients"], model[f"{name}.unlabelled_scores"]
+        # One row at a time, since a matrix product's rounding depends on the batch.
+        rows = np.array([row @ coefficients for row in similarities]) + model[f"{name}.intercepts"]
+        # An image that was self-trained on gets its leave-one-out score, which is not inflated.
+        asked, same = np.nonzero(similarities[:, len(coefficients) - len(learned) :] == 1)
+        rows[asked] = learned[same]
+        logits += weight * rows
+    return scipy.special.softmax(logits, axis=1)
 
 
 def stages(model: Arrays, pixels: np.ndarray) -> list[np.ndarray]:
-    """Returns what was removed, the ink that was left, and the answer's most alike example."""
-    originals = model["originals"]
-    similarities = kernel(_features(model, [pixels]), model["rows"][: len(originals)])[0]
-    of_the_answer = model["labels"][originals] == predict(model, [pixels]).argmax()
-    match = model["drawings"][originals[(similarities + of_the_answer).argmax()]]
-    if model["mend"]:
-        return [find_damage(pixels).covered, ink(mended(pixels)), match]
-    return [np.zeros(pixels.shape[:2], bool), ink(pixels), match]
+    """Returns the inpainted mask, the ink, and the most similar training image of the answer."""
+    removed = find_damage(pixels).covered & model["inpaint"]
+    prepared = _prepared([pixels], bool(model["inpaint"]))
+    descriptors = compute_descriptors(prepared, CLASSIFIERS["strokes"])
+    copies = len(model["strokes.rows"]) - len(model["strokes.unlabelled_scores"])
+    similarities = _similarities(model, "strokes", descriptors)[0, :copies]
+    by_image = similarities.reshape(-1, len(model["labels"])).max(axis=0)
+    match = (by_image + (model["labels"] == predict(model, [pixels]).argmax())).argmax()
+    return [removed, ink(prepared[0]), model["drawings"][match]]
 
 
-def warn_if_no_better_than_chance(images: Sequence[np.ndarray], labels: np.ndarray) -> None:
-    """Warns when no view of the training images predicts their labels."""
-    originals = _as_copies(parts(images, PARTS), labels, rounds=1, faithful=1)
-    if not (count := originals.images_checked):
-        return
-    accuracy = max(_accuracy(*_try_view(originals, view)) for view in VIEWS)
-    chance = np.bincount(labels[originals.checked]).max() / count
-    # A handful of images cannot beat chance for certain, however well they are named.
+def chance_warning(images: Sequence[np.ndarray], labels: np.ndarray) -> str | None:
+    """Returns a warning if no descriptor predicts the labels in leave-one-out validation."""
+    paired = np.bincount(labels)[labels] > 1
+    if not (count := paired.sum()):
+        return None
+    descriptors = compute_descriptors(images, _descriptor_names(CLASSIFIERS))
+    answers = [_leave_one_out(rows, labels).argmax(axis=1) for rows in descriptors.values()]
+    accuracy = (answers == labels)[:, paired].mean(axis=1).max()
+    chance = np.bincount(labels[paired]).max() / count
+    # With a handful of images, even a perfect accuracy is not significant.
     could_be_luck = scipy.special.bdtrc(round(accuracy * count) - 1, count, chance) > CHANCE_LEVEL
-    if could_be_luck and accuracy < (1 + chance) / 2:
-        log.warning(
-            "WARNING: cross-validation names %.0f%% of the training images, which is no better "
-            "than chance (%.0f%%), so the answers are guesses. Check that the labels belong to "
-            "these images, and see creatures_id_column and creatures_label_column.",
-            *(100 * accuracy, 100 * chance),
-        )
+    if not could_be_luck or accuracy >= (1 + chance) / 2:
+        return None
+    return (
+        f"The cross-validated accuracy on the training images is {accuracy:.0%}, no better than "
+        f"chance ({chance:.0%}), so the answers are guesses. Check that the labels belong to "
+        "these images."
+    )
 
 
-def _choose_view(
-    images: Sequence[np.ndarray], labels: np.ndarray, changes: Changes, unknown: bool
-) -> tuple[bool, int]:
-    """Returns whether to mend images, and the number of the view that cross-validates best."""
-    # Test images that are no worse than the training images may be damaged all the same.
-    options = [True, False] if changes.donors or unknown else [False, True]
-    numbers = np.roll(range(len(VIEWS)), 0 if are_drawings(images) else len(VIEWS) // 2)
-    chosen, lowest = (options[0], numbers[0]), None
-    for mend in options:
-        copies = _copies(images, labels, changes, mend, TRIAL_COPIES, PARTS)
-        if not (count := copies.images_checked):
-            break
-        for number in numbers:
-            by_copy = calibrate(*_try_view(copies, VIEWS[number]), count)[1]
-            losses = by_copy.reshape(-1, count).mean(axis=0)
-            if lowest is None or _is_clear(lowest - losses):
-                chosen, lowest = (mend, number), losses
-    return chosen
+def _pool(held_out: np.ndarray, labels: np.ndarray) -> Arrays:
+    """Fits non-negative weights to scores of shape (classifiers, copies, classes), by log loss."""
+    truth = np.resize(labels, held_out.shape[1])
+    paired = np.bincount(labels)[truth] > 1  # A class's only image cannot be held out.
+    scores, targets = held_out[:, paired], np.eye(labels.max() + 1)[truth[paired]]
+    rounds = len(truth) / len(labels)  # All copies of an image count as one observation.
+    prior = np.full(len(scores), PRIOR_TOTAL / len(scores))
+
+    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        logs = scipy.special.log_softmax(np.tensordot(weights, scores, axes=1), axis=1)
+        offsets = (weights - prior) / PRIOR_DEVIATION
+        loss = offsets @ offsets / 2 - (logs * targets).sum() / rounds
+        gradient = offsets / PRIOR_DEVIATION + np.tensordot(scores, np.exp(logs) - targets) / rounds
+        return loss, gradient
+
+    bounds = [(0, None)] * len(prior)
+    weights = scipy.optimize.minimize(loss_and_gradient, prior, jac=True, bounds=bounds).x
+    for name, weight, rows in zip(CLASSIFIERS, weights, held_out, strict=True):
+        own = np.mean(rows.argmax(axis=1) == truth)
+        log.debug("Classifier '%s': held-out accuracy %.3f, weight %.1f.", name, own, weight)
+    accuracy = np.mean(np.tensordot(weights, held_out, axes=1).argmax(axis=1) == truth)
+    log.debug("Pool: held-out accuracy %.3f.", accuracy)
+    return {"weights": weights, "accuracy": np.array(accuracy)}
 
 
-def _is_clear(gains: np.ndarray) -> bool:
-    return bool(gains.mean() > MIN_GAIN + CLEAR_GAIN * gains.std() / np.sqrt(len(gains)))
+def _inpainting_helps(images: Sequence[np.ndarray], labels: np.ndarray, default: bool) -> bool:
+    """Compares leave-one-out errors: the training images may be damaged too, or be rectangles."""
+    errors = {}
+    for inpaint in (False, True):
+        (rows,) = compute_descriptors(_prepared(images, inpaint), ["centred strokes"]).values()
+        residuals = _leave_one_out(rows, labels) - np.eye(labels.max() + 1)[labels]
+        errors[inpaint] = np.mean(residuals**2)
+    return default != (errors[default] > MIN_ERROR_RATIO * errors[not default])
 
 
-def _try_view(copies: Copies, view: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    used = {name: copies.parts[name] for name in view}
-    rows = _joined(used, _scales(used))
-    return copies.cross_validate(kernel(rows, rows))
+def _leave_one_out(descriptor: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    rows = _joined([descriptor], _scales([descriptor], RIDGE_DISTANCE))
+    return fit_ridge(kernel(rows, rows), labels, rounds=1)[1]
 
 
-def _copies(
-    images: Sequence[np.ndarray],
-    labels: np.ndarray,
-    changes: Changes,
-    mend: bool,
-    count: int,
-    names: Sequence[str],
-) -> Copies:
-    rounds = min(MAX_ROUNDS, max(1, count // len(images)))
-    faithful = max(1, min(rounds // 2, FAITHFUL_COPIES // len(images)))
-    if changes.upright and not changes.donors:  # They would all be much the same.
-        faithful = 1
-    if mend and not changes.donors:  # Damage is harder to find once an image has been bent.
-        images = [mended(pixels) for pixels in images]
-    random = np.random.default_rng(0)
-    copies = [
-        changes.copy_of(pixels, random, bend=number >= faithful)
-        for number in range(rounds)
-        for pixels in images
-    ]
-    if mend and changes.donors:
-        copies = [mended(pixels) for pixels in copies]
-    return _as_copies(parts(copies, names), labels, rounds, faithful)
+def _prepared(images: Sequence[np.ndarray], inpaint: bool) -> Sequence[np.ndarray]:
+    return [inpainted(pixels) for pixels in images] if inpaint else images
 
 
-def _as_copies(
-    described: dict[str, np.ndarray], labels: np.ndarray, rounds: int, faithful: int
-) -> Copies:
-    originals = np.tile(np.arange(len(labels)), rounds)
-    targets = np.eye(labels.max() + 1, dtype=np.float32)[labels[originals]]
-    folds = assign_folds(labels)[originals]
-    checked = np.flatnonzero(folds[: faithful * len(labels)] >= 0)
-    return Copies(described, originals, targets, folds, checked)
+def _descriptor_names(classifiers: Iterable[str]) -> list[str]:
+    return sorted({part for name in classifiers for part in CLASSIFIERS[name]})
 
 
-def _scales(described: dict[str, np.ndarray]) -> np.ndarray:
-    """Returns the factors that give each part an equal say in the distance between images."""
-    distances = np.array([2 * rows.var(axis=0).sum() + 1e-2 for rows in described.values()])
-    return np.sqrt(USUAL_DISTANCE / len(described) / distances)
+def _scales(parts: Sequence[np.ndarray], distance: float) -> np.ndarray:
+    """Returns factors with which each part adds an equal share of the mean squared `distance`."""
+    distances = np.array([2 * rows.var(axis=0).sum() + 1e-2 for rows in parts])
+    return np.sqrt(distance / len(parts) / distances)
 
 
-def _joined(described: dict[str, np.ndarray], scales: np.ndarray) -> np.ndarray:
-    scaled = [rows * scale for rows, scale in zip(described.values(), scales, strict=True)]
+def _joined(parts: Sequence[np.ndarray], scales: np.ndarray) -> np.ndarray:
+    scaled = [rows * scale for rows, scale in zip(parts, scales, strict=True)]
     return np.hstack(scaled).round().astype(np.int16)
 
 
-def _features(model: Arrays, images: Sequence[np.ndarray]) -> np.ndarray:
-    if model["mend"]:
-        images = [mended(pixels) for pixels in images]
-    return _joined(parts(images, VIEWS[model["view"]]), model["scales"])
-
-
-def _accuracy(scores: np.ndarray, targets: np.ndarray) -> float:
-    return float(np.mean(scores.argmax(axis=1) == targets.argmax(axis=1)))
+def _similarities(model: Arrays, name: str, descriptors: Arrays) -> np.ndarray:
+    parts = [descriptors[part] for part in CLASSIFIERS[name]]
+    return kernel(_joined(parts, model[f"{name}.scales"]), model[f"{name}.rows"])

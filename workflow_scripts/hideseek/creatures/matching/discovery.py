@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hideseek.creatures.matching.evidence import Evidence, box_score
+from hideseek.creatures.matching.evidence import box_score
 from hideseek.creatures.matching.matcher import CLEAR_LEAD, GOOD_FIT, QUICK, Match, Matcher
 from hideseek.creatures.matching.outlines import outline_distances
 from hideseek.creatures.matching.placement import Placement
@@ -21,10 +21,10 @@ MIN_IMAGES = 3
 DISTANCE_SCALE = 0.08  # A prototype that is this much further counts e times less.
 
 
-def discover(known: Matcher, sample: Sequence[Evidence], placement: Placement) -> list[np.ndarray]:
-    matches = [known.search(evidence, QUICK) for evidence in sample]
+def discover(known: Matcher, matches: Sequence[Match], placement: Placement) -> list[np.ndarray]:
+    """Returns new prototypes, given test images' matches with the known ones."""
     strangers = [match for match in matches if known.misfit(match) > GOOD_FIT]
-    if len(strangers) < UNEXPLAINED_SHARE * len(sample):
+    if len(strangers) < UNEXPLAINED_SHARE * len(matches):
         return []
     seeds = _seeds(known, strangers, placement)
     for _ in range(2):

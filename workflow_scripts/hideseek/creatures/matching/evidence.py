@@ -1,5 +1,6 @@
 """Weighs each pixel as evidence of the shape. Covered pixels say nothing, and are not filled in."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -32,6 +33,9 @@ class Evidence(NamedTuple):
     @property
     def visible(self) -> np.ndarray:
         return self.weight / max(self.weight.max(), 1e-6)
+
+
+Readings = Sequence[Evidence]  # One image's, the likeliest first.
 
 
 def read_evidence(pixels: np.ndarray) -> list[Evidence]:

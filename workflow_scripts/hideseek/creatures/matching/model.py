@@ -1,4 +1,4 @@
-"""Weighs each visible pixel of an image as evidence, and finds the image's prototype."""
+"""Fits and cross-validates prototypes, and classifies an image by its best match among them."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from hideseek.creatures.matching.discovery import discover, name_discoveries
-from hideseek.creatures.matching.evidence import Evidence, box_score, read_evidence
+from hideseek.creatures.matching.evidence import Evidence, Readings, box_score, read_evidence
 from hideseek.creatures.matching.matcher import GOOD_FIT, QUICK, Match, Matcher
 from hideseek.creatures.matching.placement import Placement
 from hideseek.creatures.matching.poses import places_of
@@ -16,15 +16,13 @@ from hideseek.io.cache import Arrays
 log = logging.getLogger(__name__)
 
 SURVEYED = 200  # Test images from which the usual place and mirroring are learned.
-CHECKED = 60  # Test images that tell whether the prototypes fit.
-COMPARED = 10  # Training images of each class that tell whether drawings are repeated.
+CHECKED = 200  # Test images from which the share that the prototypes fit is estimated.
+MAX_EXAMPLES = 300  # Training images that become prototypes. Time grows with the square of this.
 MIRRORED_SHARE = 0.03
 MIRRORED_LEAD = 20.0  # In log likelihood. Symmetric shapes stay below it.
 TEMPERATURE = 3.0  # Neighbouring pixels err together, so log likelihoods overstate certainty.
 MIN_DOUBT = 1e-4
 MIN_TRUST = 0.01  # Keeps the classes in order where no shape is seen.
-
-Readings = Sequence[Evidence]  # One image's.
 
 
 def fit(
@@ -32,33 +30,36 @@ def fit(
     labels: np.ndarray,
     unlabelled: Sequence[Readings],
     upright: bool,
-) -> Arrays | None:
-    """Returns prototypes with their classes, or None if the drawings vary too much for them."""
-    examples = [read_evidence(pixels)[0] for pixels in images]
-    by_class = [[examples[i] for i in np.flatnonzero(labels == k)] for k in range(labels.max() + 1)]
-    repeated = _are_repeated(by_class)
-    # Only images that leave no doubt about the shape's colour are learned from.
-    sample = [readings[0] for readings in unlabelled if len(readings) == 1]
-    if not repeated and (upright or not sample):
-        return None
+) -> Arrays:
+    """Returns a prototype for each distinct training drawing, and for each discovered one.
 
-    drawings = [
-        (prototype, label)
-        for label, members in enumerate(by_class)
-        for prototype in distinct_drawings(members)
-    ]
-    prototypes, groups = map(np.array, zip(*drawings, strict=True))
+    `sources` (training prototypes, images) marks the images that each was made from. `recurs`
+    marks the training prototypes of which a turned test image is a duplicate.
+    """
+    per_class = max(1, MAX_EXAMPLES // (labels.max() + 1))
+    drawings = []
+    for label in range(labels.max() + 1):
+        chosen = np.flatnonzero(labels == label)[:per_class].tolist()
+        drawings += distinct_drawings({i: read_evidence(images[i])[0] for i in chosen})
+    prototypes = np.array([prototype for prototype, _ in drawings])
+    sources = np.array([np.isin(np.arange(len(labels)), members) for _, members in drawings])
+    groups = labels[sources.argmax(axis=1)]
+
+    # Only images with one possible colour for the shape are learned from.
+    sample = [readings[0] for readings in unlabelled if len(readings) == 1]
     placement, mirrored = _survey(prototypes, groups, sample[:SURVEYED])
     if mirrored:
-        prototypes, groups = np.concatenate([prototypes, prototypes[..., ::-1]]), np.tile(groups, 2)
-    classes = np.eye(labels.max() + 1)[groups]
-    found = discover(Matcher(prototypes, groups, placement), sample, placement)
-    prototypes = np.array([*prototypes, *found])
-    # The classifier is at its weakest on turned drawings, so there a looser fit will do.
-    allowed = GOOD_FIT if repeated and not upright else MAX_DUPLICATE_MISFIT
-    if sample and _usual_misfit(prototypes, placement, sample[-CHECKED:]) > allowed:
-        return None
-
+        prototypes = np.concatenate([prototypes, prototypes[..., ::-1]])
+        groups, sources = np.tile(groups, 2), np.tile(sources, (2, 1))
+    found, recurs = [], np.zeros(len(prototypes), bool)
+    # Discoveries are labelled regardless of rotation, which would confuse an upright 6 and 9.
+    if not upright:
+        known = Matcher(prototypes, groups, placement)
+        matches = [known.search(evidence, QUICK) for evidence in sample]
+        found = discover(known, matches, placement)
+        twins = [m.prototypes[0] for m in matches if known.misfit(m) < MAX_DUPLICATE_MISFIT]
+        recurs = np.isin(np.arange(len(prototypes)) % len(drawings), np.mod(twins, len(drawings)))
+    prototypes, classes = np.array([*prototypes, *found]), np.eye(labels.max() + 1)[groups]
     log.debug(
         "Drawings in training: %d. Mirror images: %s. New drawings among the test images: %d.",
         *(len(drawings), "seen" if mirrored else "not seen", len(found)),
@@ -68,13 +69,51 @@ def fit(
         "classes": name_discoveries(prototypes, classes) if found else classes,
         "placement": np.array(placement),
         "upright": np.array(upright),
+        "sources": sources,
+        "recurs": recurs,
     }
 
 
 def predict(model: Arrays, images: Iterable[Readings]) -> np.ndarray:
-    """Returns a row of class probabilities for each image."""
+    """Returns class probabilities, of shape (images, classes)."""
     matcher = _matcher(model)
     return np.array([_probabilities(model, matcher.match(readings)) for readings in images])
+
+
+def cross_validate(
+    model: Arrays,
+    copies: Sequence[np.ndarray],
+    labels: np.ndarray,
+    folds: np.ndarray,
+    unlabelled: Sequence[Readings],
+) -> float:
+    """Estimates the test accuracy from whole rounds of copies of the training images.
+
+    Each fold is classified without the prototypes that were made from it alone, except those that
+    recur, since the test images will match them too. The accuracies with and without a fitting
+    prototype are then weighted by how often one fits a test image.
+    """
+    is_right, fits = np.zeros((2, len(copies)), bool)
+    for fold in np.unique(folds):
+        kept = np.flatnonzero(model["recurs"] | model["sources"][:, folds != fold].any(axis=1))
+        if not len(kept):
+            continue
+        reduced = model | {key: model[key][kept] for key in ("prototypes", "classes")}
+        matcher = _matcher(reduced)
+        for row in np.flatnonzero(np.resize(folds, len(copies)) == fold):
+            match = matcher.match(read_evidence(copies[row]))
+            is_right[row] = _probabilities(reduced, match).argmax() == labels[row % len(labels)]
+            fits[row] = matcher.misfit(match) < GOOD_FIT
+    if not unlabelled or not fits.any():
+        return float(is_right.mean())
+
+    matcher = _matcher(model)
+    share = np.mean(
+        [matcher.misfit(matcher.match(one)) < GOOD_FIT for one in unlabelled[-CHECKED:]]
+    )
+    without_fit = (is_right[~fits].sum() + 1) / (np.sum(~fits) + 2)  # Such copies may be few.
+    estimate = share * is_right[fits].mean() + (1 - share) * without_fit
+    return float(min(estimate, is_right.mean()))
 
 
 def stages(model: Arrays, readings: Readings) -> list[np.ndarray]:
@@ -83,19 +122,6 @@ def stages(model: Arrays, readings: Readings) -> list[np.ndarray]:
     match = matcher.match(readings)
     shade, visible = match.evidence.shade.clip(0, 1), match.evidence.visible
     return [visible < 0.5, visible * shade + (1 - visible) / 2, matcher.overlay(match)]
-
-
-def _are_repeated(by_class: Sequence[Sequence[Evidence]]) -> bool:
-    """Tells whether the training images show each drawing twice or more, on average."""
-    firsts = [members[:COMPARED] for members in by_class]
-    return 2 * sum(len(distinct_drawings(members)) for members in firsts) <= sum(map(len, firsts))
-
-
-def _usual_misfit(
-    prototypes: np.ndarray, placement: Placement, sample: Sequence[Evidence]
-) -> float:
-    matcher = Matcher(prototypes, np.arange(len(prototypes)), placement)
-    return float(np.median([matcher.misfit(matcher.search(seen, QUICK)) for seen in sample]))
 
 
 def _survey(

@@ -1,6 +1,6 @@
 """Prototypes: one for each distinct drawing, averaged over the images that show it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
@@ -32,14 +32,18 @@ def averaged(prototype: np.ndarray, matches: Sequence[Match], own_weight: float)
     return (weighted / total).clip(0, 1)
 
 
-def distinct_drawings(examples: Sequence[Evidence]) -> list[np.ndarray]:
-    drawings: list[tuple[Matcher, list[Match]]] = []
-    for example in examples:
-        for matcher, matches in drawings:
+def distinct_drawings(examples: Mapping[int, Evidence]) -> list[tuple[np.ndarray, list[int]]]:
+    """Groups duplicates, and returns each group's prototype with the keys of its examples."""
+    groups: list[tuple[Matcher, int, dict[int, Match]]] = []
+    for key, example in examples.items():
+        for matcher, _, matches in groups:
             match = matcher.search(example, QUICK)
             if matcher.misfit(match) < MAX_DUPLICATE_MISFIT:
-                matches.append(match)
+                matches[key] = match
                 break
         else:
-            drawings.append((Matcher(first_prototype(example)[None], np.zeros(1, int)), []))
-    return [averaged(matcher.prototypes[0], matches, own_weight=1) for matcher, matches in drawings]
+            groups.append((Matcher(first_prototype(example)[None], np.zeros(1, int)), key, {}))
+    return [
+        (averaged(matcher.prototypes[0], list(matches.values()), own_weight=1), [first, *matches])
+        for matcher, first, matches in groups
+    ]

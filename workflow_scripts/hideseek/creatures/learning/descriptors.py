@@ -1,16 +1,15 @@
-"""The ways in which the classifier may see an image. Each turns images into rows of features."""
+"""Image descriptors: gradient histograms of the ink and of the brightness, and raw colours."""
 
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 SIDE = 32
 MIDDLE = (SIDE - 1) / 2
 FULL_INK = 0.03  # At least this share of an image has the strokes' own colour.
 FAINT_INK = 0.15  # Less ink than this is mostly noise.
-PLAIN = 10  # A plain ground varies by less than this many levels,
-PLAIN_SHARE = 0.6  # over this share of the rim.
 SPREAD = 8.0  # A centred drawing's root mean square distance from its centre.
 # How much of a drawing's slant, and of its tallness or flatness, straightening takes away.
 SLANT_REMOVED = 0.75
@@ -18,6 +17,9 @@ ASPECT_REMOVED = 0.5
 DIRECTIONS = 8
 CELLS = 8
 COLOUR_SIDE = 16
+HOG_BINS = 9
+HOG_CELL = 8  # In pixels.
+HOG_CLIP = 0.2
 
 # Row i weighs the pixels around the i-th cell. The cells overlap, so a stroke may move a little.
 _POOLING = np.exp(
@@ -26,29 +28,15 @@ _POOLING = np.exp(
 
 
 def ink(colours: np.ndarray) -> np.ndarray:
-    """Returns a map that is 0 on the ground and 1 on the strokes, whatever their colours."""
-    offsets = _from_the_ground(colours)
+    """Returns a (SIDE, SIDE) map: 0 on the background and 1 on the strokes, in any colours."""
+    rim = np.concatenate([colours[0], colours[-1], colours[:, 0], colours[:, -1]])
+    offsets = colours.astype(np.float32) - np.sort(rim, axis=0)[len(rim) // 2]
     soft = cv2.GaussianBlur(offsets, (0, 0), max(colours.shape[:2]) / 50).reshape(-1, 3)
     strongest = np.argsort(np.einsum("ij,ij->i", soft, soft))[-int(FULL_INK * len(soft) + 1) :]
     colour = soft[strongest].mean(axis=0)
     amount = squared(offsets @ colour / max(colour @ colour, 1))
     near_a_stroke = cv2.GaussianBlur(amount, (0, 0), 0.8) / FAINT_INK - 1
     return amount.clip(0, 1) * near_a_stroke.clip(0, 1)
-
-
-def are_drawings(images: Sequence[np.ndarray]) -> bool:
-    """Tells whether the images lie on a plain ground, as photographs do not."""
-    plain = [np.mean(np.abs(_rim(_from_the_ground(colours))) < PLAIN) for colours in images]
-    return bool(np.mean(plain) > PLAIN_SHARE)
-
-
-def _from_the_ground(colours: np.ndarray) -> np.ndarray:
-    rim = _rim(colours)
-    return colours.astype(np.float32) - np.sort(rim, axis=0)[len(rim) // 2]
-
-
-def _rim(colours: np.ndarray) -> np.ndarray:
-    return np.concatenate([colours[0], colours[-1], colours[:, 0], colours[:, -1]])
 
 
 def squared(values: np.ndarray, side: int = SIDE) -> np.ndarray:
@@ -62,7 +50,7 @@ def squared(values: np.ndarray, side: int = SIDE) -> np.ndarray:
 
 
 def centre_and_covariance(drawing: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Returns the moments of a map of ink, as x and y. Those of a blank one are harmless."""
+    """Returns the ink's centroid (2,) and covariance (2, 2), in x and y. Both are always finite."""
     moments = cv2.moments(drawing + np.float32(1e-6))
     x, y, xx, xy, yy = (
         moments[name] / moments["m00"] for name in ("m10", "m01", "mu20", "mu11", "mu02")
@@ -85,11 +73,8 @@ def centred(drawing: np.ndarray, straighten: bool = False) -> np.ndarray:
 
 
 def gradient_histogram(values: np.ndarray) -> np.ndarray:
-    """Returns how much edge of each direction lies in each cell of a map, as a unit vector."""
-    soft = cv2.GaussianBlur(values, (0, 0), 0.6)
-    strength, angle = cv2.cartToPolar(
-        *(cv2.Sobel(soft, -1, across, 1 - across, ksize=1) for across in (1, 0))
-    )
+    """Returns smooth histograms of signed gradient directions, by cell, as one unit vector."""
+    strength, angle = _gradients(cv2.GaussianBlur(values, (0, 0), 0.6))
     # Each pixel is shared between the two nearest directions.
     steps = angle * np.float32(DIRECTIONS / (2 * np.pi))
     gaps = np.abs(steps - np.arange(DIRECTIONS, dtype=np.float32)[:, None, None])
@@ -98,18 +83,45 @@ def gradient_histogram(values: np.ndarray) -> np.ndarray:
     return np.sqrt(cells / (cells.sum() + 1e-3))
 
 
-def parts(images: Sequence[np.ndarray], names: Sequence[str]) -> dict[str, np.ndarray]:
-    """Returns the named parts of the images' features, each with a row for each image."""
+def hog(colours: np.ndarray) -> np.ndarray:
+    """Returns the standard histogram of oriented gradients: unsigned, in 2×2 L2-Hys blocks."""
+    grey = cv2.resize(_grey(colours), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    strength, angle = _gradients(grey)
+    bins = (angle * (HOG_BINS / np.pi) + 0.5).astype(int) % HOG_BINS
+    count = SIDE // HOG_CELL
+    cell = np.arange(SIDE) // HOG_CELL
+    places = (cell[:, None] * count + cell) * HOG_BINS + bins
+    cells = np.bincount(places.ravel(), strength.ravel(), count**2 * HOG_BINS)
+    windows = sliding_window_view(cells.reshape(count, count, -1), (2, 2), axis=(0, 1))
+    blocks = windows.reshape(-1, 4 * HOG_BINS)
+    return _unit_rows(np.minimum(_unit_rows(blocks), HOG_CLIP)).ravel()
+
+
+def compute_descriptors(
+    images: Sequence[np.ndarray], names: Sequence[str]
+) -> dict[str, np.ndarray]:
+    """Returns the named descriptors, each of shape (images, values)."""
     drawings = [ink(colours) for colours in images]
     describe = {
         "strokes": lambda i: gradient_histogram(drawings[i]),
         "centred strokes": lambda i: gradient_histogram(centred(drawings[i], straighten=True)),
-        "shading": lambda i: gradient_histogram(squared(images[i].mean(axis=2))),
+        "shading": lambda i: gradient_histogram(squared(_grey(images[i]))),
         "colours": lambda i: squared(images[i], COLOUR_SIDE).ravel() / 255,
+        "hog": lambda i: hog(images[i]),
     }
     return {name: np.array([describe[name](i) for i in range(len(images))]) for name in names}
 
 
-PARTS = ("strokes", "centred strokes", "shading", "colours")
-# A view is the parts that are used together. Two suit drawings, and two suit photographs.
-VIEWS = (("strokes", "centred strokes"), ("centred strokes",), ("shading", "colours"), ("colours",))
+def _grey(colours: np.ndarray) -> np.ndarray:
+    return colours @ np.full(3, 1 / 3, np.float32)
+
+
+def _gradients(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Returns each pixel's gradient magnitude, and its direction from 0 to 2π."""
+    return cv2.cartToPolar(
+        cv2.Sobel(values, -1, 1, 0, ksize=1), cv2.Sobel(values, -1, 0, 1, ksize=1)
+    )
+
+
+def _unit_rows(rows: np.ndarray) -> np.ndarray:
+    return rows / np.sqrt((rows**2).sum(axis=1, keepdims=True) + 1e-4)
