@@ -2,11 +2,12 @@
 
 import shutil
 
+import pandas as pd
 import pytest
 from PIL import Image
 
 from hideseek import cli
-from hideseek.generate import creatures, spyc
+from hideseek.generate import command, creatures, spyc
 from hideseek.generate.scenes import SceneSettings
 from running import read_csv
 
@@ -71,7 +72,7 @@ def test_a_coach_gets_a_ranking_and_no_new_files(truth, check, tmp_path):
     truth[::-1].to_csv("perfect.csv", index=False)
     other = "fox" if truth["agent"][1] != "fox" else "rabbit"
     changed(truth, "agent", other).to_csv("good.csv", index=False)
-    truth.to_csv("semicolons.csv", index=False, sep=";")
+    truth[1:].to_csv("semicolons.csv", index=False, sep=";")
     shutil.copy("data/images/test_0000.png", "picture.csv")
     before = set(tmp_path.rglob("*"))
 
@@ -81,10 +82,55 @@ def test_a_coach_gets_a_ranking_and_no_new_files(truth, check, tmp_path):
     assert [line.split()[:3] for line in output.splitlines()[-4:]] == [
         ["perfect.csv", "yes", "100.0"],
         ["good.csv", "yes", "87.5"],
-        ["semicolons.csv", "no"],
+        ["semicolons.csv", "no", "75.0"],
         ["picture.csv", "no"],
     ]
     assert set(tmp_path.rglob("*")) == before
+
+
+def with_every_name(table):
+    return pd.concat([table, table[1:2].assign(agent="fox"), table[1:2].assign(agent="rabbit")])
+
+
+@pytest.mark.parametrize(
+    ("change", "names", "points"),
+    [
+        (lambda table: table.reset_index(), 50, 50),
+        (lambda table: table[["y", "x", "agent", "id"]], 50, 50),
+        (lambda table: table.assign(id=range(4)), 50, 50),
+        (lambda table: table.iloc[[0, 1, 1, 2, 3]], 50, 50),
+        (lambda table: table[["id", "agent"]], 50, 0),
+        (lambda table: changed(table, "x", "-1"), 50, 37.5),
+        (lambda table: changed(table, "agent", "unicorn"), 37.5, 50),
+        (lambda table: changed(table, "id", "test_0099"), 37.5, 37.5),
+        (with_every_name, 37.5, 37.5),
+    ],
+)
+def test_an_invalid_file_is_marked(truth, check, change, names, points):
+    change(truth).to_csv("mine.csv", index=False)
+    status, output = check("mine.csv", "--out", "marks.csv", *SPYC)
+    assert status == 1
+    assert f"invalid, and would score {names + points:g}." in output
+    marks = pd.read_csv("marks.csv").iloc[0]
+    assert marks[["valid", "names", "points"]].tolist() == ["no", names, points]
+
+
+def test_the_marks_replace_no_file_of_the_users_and_hold_no_formula(truth, check, tmp_path):
+    truth.to_csv("=1+1.csv", index=False)
+    for out in ("=1+1.csv", "truth.csv", "data/train.csv", "."):
+        assert check("=1+1.csv", "--out", out, *SPYC)[0] == 2
+    (tmp_path / "marks.csv").write_text("last term")
+    for _ in range(2):
+        assert check("=1+1.csv", "--out", "marks.csv", *SPYC)[0] == 0
+    assert [kept.read_text() for kept in tmp_path.glob("marks.csv.*")] == ["last term"]
+    assert read_csv("marks.csv")["file"].tolist() == ["'=1+1.csv"]
+
+
+def test_a_table_without_pictures_is_marked_by_its_names(truth, check):
+    command.main(["spyc", "table", "--scenes", "0"])
+    read_csv("table/truth.csv")[100:].assign(x=0, y=0).to_csv("mine.csv", index=False)
+    output = check("mine.csv", "--config", "spyc_data=table/data", "spyc_truth=table/truth.csv")[1]
+    assert "would score 0.9." in output
 
 
 def test_without_a_sample_or_a_picture_it_checks_what_it_can(truth, check, tmp_path):
@@ -120,3 +166,5 @@ def test_creatures_are_told_from_spyc_and_scored(truth, check, tmp_path):
     status, output = check("mine.csv", *SPYC, *settings)
     assert status == 0
     assert output.splitlines()[3].split()[:2] == ["accuracy", "0.9"]
+    answers[2:].to_csv("mine.csv")
+    assert "invalid, and would score 0.8." in check("mine.csv", "--config", *settings)[1]

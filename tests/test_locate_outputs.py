@@ -11,7 +11,6 @@ from pycocotools.cocoeval import COCOeval
 
 from hideseek.config import validate_config
 from hideseek.errors import UserError
-from hideseek.generate.crowds import write_crowds
 from hideseek.io.files import write_json
 from hideseek.io.sources import Source
 from hideseek.locate.drawing import draw_sightings
@@ -149,13 +148,3 @@ def test_the_plan_follows_the_folder_and_scouts_only_many_pictures_of_distinct_k
     assert plan(animals, shards=12) == (12, True, True)
     assert not plan(twins).may_scout
     assert not plan(animals, sightings="all").may_scout
-
-
-def test_generated_crowds_repeat_and_lack_one_character(tmp_path):
-    for name in ("one", "two"):
-        write_crowds(tmp_path / name, pages=1, seed=4, width=400)
-    pages = [tmp_path / name / "pictures/page_0.jpg" for name in ("one", "two")]
-    assert pages[0].read_bytes() == pages[1].read_bytes()
-
-    cast, truth = read_cast(tmp_path / "one/cast.yaml"), pd.read_csv(tmp_path / "one/truth.csv")
-    assert len(truth) == len(cast.characters) - 1

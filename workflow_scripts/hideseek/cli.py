@@ -56,6 +56,10 @@ def dispatch(arguments: list[str]) -> None:
         from hideseek.checking import command as checking
 
         checking.main(arguments[1:])
+    elif arguments[:1] == ["generate"]:
+        from hideseek.generate import command as generating
+
+        generating.main(arguments[1:])
     elif arguments[:1] == ["find"]:
         from hideseek.locate import command as finding
 

@@ -1,80 +1,119 @@
-"""A submission is read as strictly as a grader would read it, unlike the data."""
+"""Validates a submission as strictly as a grader would, and recovers what answers it can."""
 
 import csv
 import io
 from collections import Counter
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from hideseek.checking.tasks import Spyc, Task
 from hideseek.datasets.form import field_columns
+from hideseek.datasets.labels import match_labels
 from hideseek.datasets.rows import find_items
 from hideseek.errors import UserError, listing
 from hideseek.io.names import id_keys
 from hideseek.io.sources import read_file
-from hideseek.io.tables import MAX_TABLE_BYTES, table_of
+from hideseek.io.tables import MAX_TABLE_BYTES, read_table, table_of
 
 MAX_EXAMPLES = 5
 
 
-class InvalidError(UserError):
-    """Its arguments are the submission's faults, each with its remedy."""
+class Submission(NamedTuple):
+    faults: list[str]  # Each with its remedy. A valid file has none.
+    # A row for each test item's key. An unusable label is "", and an unusable point is NaN.
+    # None if the file cannot be read as a table of answers.
+    answers: pd.DataFrame | None
 
 
-def read_submission(file: Path, task: Task) -> pd.DataFrame:
-    """Returns the answers by key, in the form's order, or raises with every fault."""
-    header, rows = _read_rows(file, task)
-    places = _places(header, rows, task)
-    cells = pd.DataFrame({name: [row[place] for row in rows] for name, place in places.items()})
-    cells = cells.set_index("id")
+def read_submission(file: Path, task: Task) -> Submission:
+    cells: pd.DataFrame | None
+    try:
+        cells, faults = _read_strictly(file, task)
+    except UserError as fault:
+        cells, faults = _read_leniently(file, task), [str(fault)]
+    if cells is None:
+        return Submission(faults, None)
+
+    ids, form = cells.pop("id"), task.form
+    faults += _id_faults(ids.tolist(), form["ids"])
+    keys = _keys(ids, task)
     label, *axes = task.fields
-    answers = cells.assign(**{axis: pd.to_numeric(cells[axis], errors="coerce") for axis in axes})
-    keys = dict(zip(task.form["ids"], task.form["keys"], strict=True))
-
-    faults = list(_id_faults(cells.index.tolist(), task.form["ids"]))
-    is_gap = cells.apply(lambda column: column.str.strip()) == ""
-    if len(gaps := cells.index[is_gap.any(axis="columns")]):
+    is_empty = cells.apply(lambda column: column.str.strip()) == ""
+    if len(gaps := ids[is_empty.any(axis="columns")]):
         faults.append(f"Empty cells for {_some(gaps)}. Fill them in, if only with a guess.")
-    if unknown := sorted(set(cells[label][~is_gap[label]]) - set(task.labels)):
+    if unknown := sorted(set(cells[label][~is_empty[label]]) - set(task.labels)):
         faults.append(f"Unknown labels: {_some(unknown)}. Use these: {listing(task.labels, 30)}.")
+    spellings = match_labels(unknown, task.labels) | {known: known for known in task.labels}
+    answers = pd.DataFrame({label: [spellings.get(one, "") for one in cells[label]]})
+
     if isinstance(task, Spyc):
-        is_number = np.isfinite(answers[axes])
-        if len(odd := cells.index[~(is_number | is_gap[axes]).all(axis="columns")]):
+        points = cells[axes].apply(pd.to_numeric, errors="coerce").astype(float)
+        is_number = np.isfinite(points)
+        if len(odd := ids[~(is_number | is_empty[axes]).all(axis="columns")]):
             faults.append(f"x or y is no number for {_some(odd)}. Write them like 512 or 512.5.")
-        points = answers[axes][is_number.all(axis="columns") & answers.index.isin(keys)]
-        if outside := [
-            one for one, x, y in points.itertuples() if not task.is_inside(keys[one], x, y)
-        ]:
+        checked = points[is_number.all(axis="columns") & keys.notna()]
+        outside = [row for row, x, y in checked.itertuples() if not task.is_inside(keys[row], x, y)]
+        if outside:
             faults.append(
-                f"The point lies outside the picture for {_some(outside)}. Count pixels from the "
-                "top left corner, in the picture's own size."
+                f"The point lies outside the picture for {_some(ids[outside])}. Count pixels from "
+                "the top left corner, in the picture's own size."
             )
-    if faults:
-        raise InvalidError(*faults)
-    return answers.loc[list(keys)].rename(keys)
+        answers[axes] = checked.drop(index=outside)
+
+    # An id with two different answers has none, or listing every answer would earn full marks.
+    answers = answers.assign(key=keys).dropna(subset="key").drop_duplicates()
+    answers = answers.drop_duplicates("key", keep=False).set_index("key").reindex(form["keys"])
+    return Submission(faults, answers.fillna({label: ""}))
 
 
-def _read_rows(file: Path, task: Task) -> tuple[list[str], list[list[str]]]:
+def _read_strictly(file: Path, task: Task) -> tuple[pd.DataFrame, list[str]]:
+    """Returns the id and the fields as text, and a fault if ragged lines had to be skipped."""
     try:
         text = read_file(file, MAX_TABLE_BYTES).decode("utf-8-sig")
         separator = max(_separators(task), key=text.partition("\n")[0].count)
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
         lines = [(reader.line_num, row) for row in reader if row]
-    except UserError as error:
-        raise InvalidError(str(error)) from error
     except (UnicodeError, csv.Error) as error:
-        raise InvalidError(f"It is not a CSV file in UTF-8 ({error}). Save it as one.") from error
+        raise UserError(f"It is not a CSV file in UTF-8 ({error}). Save it as one.") from error
     if len(lines) < 2:
-        raise InvalidError("It has no rows of answers. Write it again.")
-    header, *rows = (row for _, row in lines)
-    if len(header) > 1 and (ragged := [number for number, row in lines if len(row) != len(header)]):
-        raise InvalidError(
-            f"The header has {len(header)} cells, unlike line {_some(ragged)}. Mend those lines."
-        )
-    return header, rows
+        raise UserError("It has no rows of answers. Write it again.")
+    header, *rows = (row for _, row in lines if len(row) == len(lines[0][1]))
+    faults = []
+    if ragged := [number for number, row in lines if len(row) != len(header)]:
+        faults = [f"The header has {len(header)} cells, unlike line {_some(ragged)}. Mend those."]
+    if not rows:
+        raise UserError(*faults)
+    places = _places(header, rows, task)
+    cells = {name: [row[place] for row in rows] for name, place in places.items()}
+    return pd.DataFrame(cells), faults
+
+
+def _read_leniently(file: Path, task: Task) -> pd.DataFrame | None:
+    """Reads the file as data is read: any encoding, separator, column order or extra columns."""
+    with suppress(UserError):
+        table = read_table(read_file(file, MAX_TABLE_BYTES), str(file), needs_header=False)
+        ids, _, items = find_items(table, [task.form["ids"]])
+        for fields in (task.fields, task.fields[:1]):  # Names count even without points.
+            if set(items) - {None} and (columns := field_columns(table, ids, fields)):
+                cells = table.cells[[ids, *columns]].set_axis(["id", *fields], axis="columns")
+                return cells.reindex(columns=["id", *task.fields], fill_value="")
+    return None
+
+
+def _keys(ids: pd.Series, task: Task) -> pd.Series:
+    """Returns each row's key in the form, also for a misspelled id, or None for a foreign one."""
+    form = task.form
+    exact = dict(zip(form["ids"], form["keys"], strict=True))
+    missing = sorted(exact.keys() - set(ids))
+    foreign = [one for one in ids if one not in exact]
+    meant = dict(zip(id_keys(missing), map(exact.get, missing), strict=True))
+    respelled = dict(zip(foreign, map(meant.get, id_keys(foreign)), strict=True))
+    return ids.map(exact | respelled)
 
 
 def _separators(task: Task) -> list[str]:
@@ -96,7 +135,7 @@ def _places(header: list[str], rows: list[list[str]], task: Task) -> dict[str, i
             places = map(list(table.header).index, [ids, *fields])
             return dict(zip(["id", *task.fields], places, strict=True))
     source = f", as in {form['file']}" if form["file"] else ""
-    raise InvalidError(
+    raise UserError(
         f"The header is {','.join(header)[:200]!r}. Make it {','.join(form['header'])!r}{source}."
     )
 

@@ -5,7 +5,6 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from hideseek.config import Settings
@@ -13,6 +12,7 @@ from hideseek.creatures import index as creatures_index
 from hideseek.creatures import score as creatures_score
 from hideseek.datasets.dataset import Dataset
 from hideseek.datasets.form import find_sample, read_form
+from hideseek.datasets.scoring import read_truth
 from hideseek.errors import UserError
 from hideseek.io.downloads.addresses import folder_name, kaggle_handle
 from hideseek.io.names import PICTURE_SUFFIXES
@@ -61,12 +61,18 @@ class Spyc:
         return x <= width and y <= height
 
     def score(self, answers: pd.DataFrame, truth: str) -> pd.DataFrame:
+        """Scores the names alone if the truth has no points, as for a table without pictures."""
+        try:
+            read_truth(truth, FIELDS, [self.form["keys"]])
+        except UserError:
+            names = spyc_score.score_identity(answers["agent"], self.labels, truth, self._cast)
+            return names.assign(measure="accuracy")
         # The breakdown by character and size is the workflow's to give.
         scores = spyc_score.score_answers(answers.assign(character="", side=1), truth, self._cast)
         return scores[~scores["measure"].str.startswith("d, ")]
 
     def _read_size(self, file: str) -> tuple[int, int]:
-        """Spares reading gigabytes, unless the picture is in a zip or needs its whole file."""
+        """Reads only the header, unless the picture is in a zip or its size comes later."""
         with suppress(OSError, UserError), (self.source.location / file).open("rb") as stream:
             return measure(stream.read(HEADER_BYTES), file)
         return measure(self.source.read(file), str(self.source.location / file))
@@ -89,7 +95,7 @@ class Creatures:
         self.form, self.labels = self._index["form"], self._index["classes"]
 
     def score(self, answers: pd.DataFrame, truth: str) -> pd.DataFrame:
-        given = np.array([self.labels.index(label) for label in answers["label"]])
+        given = pd.Index(self.labels).get_indexer(pd.Index(answers["label"]))
         true = creatures_score.true_classes(truth, self._index)
         return creatures_score.score_answers(given, true, self.labels)
 

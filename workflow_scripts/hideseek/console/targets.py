@@ -22,6 +22,7 @@ TARGETS = {
 COMMANDS = {
     "find PATH SENTENCE": "find things in pictures, by words or by an example",
     "check FILE ...": "tell whether submissions are valid, and score them",
+    "generate PROBLEM DIR": "write a new spyc or creatures problem to hand out",
 }
 
 

@@ -1,4 +1,4 @@
-"""Pictures of the user's as the ground of a scene, and making a figure look at home on them."""
+"""Cuts scene backgrounds from the user's pictures, and relights figures to match them."""
 
 from functools import cache
 from pathlib import Path
@@ -32,7 +32,7 @@ def cut_backdrop(folder: Path, side: int, rng: np.random.Generator) -> tuple[Ima
     return square.resize((side, side), Image.Resampling.BILINEAR), 0.4 * side / length
 
 
-def like_its_ground(figure: Image.Image, ground: Image.Image, blur: float) -> Image.Image:
+def match_lighting(figure: Image.Image, ground: Image.Image, blur: float) -> Image.Image:
     """Relights and blurs a figure to match the patch of ground that it will stand on."""
     light = (np.array(ImageStat.Stat(ground).mean) / 170).clip(0.3, 1.3)
     gains = [*(1 + LIGHT_SHARE * (light - 1)), 1]

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from hideseek.generate.art import STYLES, Style, emoji_picture
-from hideseek.generate.backdrops import cut_backdrop, like_its_ground
+from hideseek.generate.backdrops import cut_backdrop, match_lighting
 from hideseek.generate.figures import OUTFITS, POSES, figure_picture
 
 SKIN_TONES = "🏻🏼🏽🏾🏿"
@@ -106,7 +106,7 @@ def draw_scene(
     for x, y in places:
         picture, corner = stage.clutter(x, y)
         cover = [silhouette.covered_by(picture, corner) for silhouette in silhouettes]
-        if all(map(_Silhouette.can_spare, silhouettes, cover)):
+        if all(map(_Silhouette.stays_visible, silhouettes, cover)):
             stage.scene.paste(picture, corner, picture)
             for silhouette, covered in zip(silhouettes, cover, strict=True):
                 silhouette.hidden |= covered
@@ -132,7 +132,7 @@ class _Stage:
         group = CLUTTER[self._rng.choice(len(CLUTTER), p=CLUTTER_SHARES)]
         drawing = emoji_picture(group[self._rng.integers(len(group))], self._settings.style)
         size = self._size(CLUTTER_SIZES, y) * (0.6 if group is LOOSE_ACCESSORIES else 1)
-        picture = self._at_home(_posed(drawing, size, self._rng), x, y)
+        picture = self._relit(_posed(drawing, size, self._rng), x, y)
         return picture, (x - picture.width // 2, y - picture.height // 2)
 
     def place(self, drawing: Image.Image, others: list[Figure]) -> tuple[Image.Image, int, int]:
@@ -147,7 +147,7 @@ class _Stage:
                 or abs(y - other.y) > (height + other.height) / 2
                 for other in others
             ):
-                return self._at_home(_tinted(picture, self._rng), x, y), x, y
+                return self._relit(_tinted(picture, self._rng), x, y), x, y
 
     def _size(self, usual_shares: tuple[float, float], y: int) -> float:
         if self._settings.backdrops:
@@ -155,12 +155,12 @@ class _Stage:
             return self._side * far * (near / far) ** (y / self._side)
         return self._side * self._zoom * self._rng.uniform(*usual_shares)
 
-    def _at_home(self, picture: Image.Image, x: int, y: int) -> Image.Image:
+    def _relit(self, picture: Image.Image, x: int, y: int) -> Image.Image:
         if not self._settings.backdrops:
             return picture
         reach = picture.height
         patch = np.clip([x - reach, y - reach, x + reach, y + reach], 0, self._side)
-        return like_its_ground(picture, self.scene.crop(tuple(patch)), self._blur)
+        return match_lighting(picture, self.scene.crop(tuple(patch)), self._blur)
 
 
 class _Silhouette:
@@ -176,7 +176,7 @@ class _Silhouette:
         x, y = corner
         return self.pixels & _opaque(picture.crop((left - x, top - y, right - x, bottom - y)))
 
-    def can_spare(self, covered: np.ndarray) -> bool:
+    def stays_visible(self, covered: np.ndarray) -> bool:
         hidden = np.count_nonzero(self.hidden | covered)
         return bool(hidden <= MAX_HIDDEN * np.count_nonzero(self.pixels))
 
