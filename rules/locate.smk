@@ -1,9 +1,8 @@
 # locate: any cast in any pictures.
 
-from hideseek.locate.planning import plan_search, unlike_the_cast
+from hideseek.locate.planning import plan_search
 
 LOCATE_PLAN = plan_search(settings, cast)
-LOCATE_NEEDS_BACKBONE = LOCATE_PLAN.has_sprites or LOCATE_PLAN.may_scout
 LOCATE_PARAMS = {
     "data": verbatim(settings.pictures),
     "pictures": fingerprint(settings.pictures, PICTURE_SUFFIXES),
@@ -49,29 +48,10 @@ use rule prepare_model as locate_model with:
         local_files=lambda wildcards: fingerprint(LOCATE_MODELS[wildcards.role], ANY_SUFFIX),
 
 
-use rule spyc_teach as locate_teach with:
-    input:
-        **LOCATE_FILES,
-        backbone=LOCATE_SPEC.format(role="backbone"),
-        rerun=run.if_stale(),
-    output:
-        scout=f"{WORK}/locate/scout.npz",
-    log:
-        f"{LOGS}/locate_teach.log",
-    params:
-        **LOCATE_PARAMS,
-        search={
-            "cast": cast.model_dump(),
-            "distractors": unlike_the_cast(settings.distractors, cast),
-            **settings.pick("prompt", "boxes", "cache"),
-        },
-
-
 rule locate_search:
     input:
         **LOCATE_FILES,
-        backbone=LOCATE_SPEC.format(role="backbone") if LOCATE_NEEDS_BACKBONE else [],
-        scout=rules.locate_teach.output.scout if LOCATE_PLAN.may_scout else [],
+        backbone=LOCATE_SPEC.format(role="backbone") if LOCATE_PLAN.has_sprites else [],
         rerun=run.if_stale(),
     output:
         f"{WORK}/{LOCATE_SCOPE}/{{shard}}.parquet",
@@ -84,10 +64,10 @@ rule locate_search:
         **GPUS,
     params:
         **LOCATE_PARAMS,
-        search={
-            "cast": cast.model_dump(),
-            **settings.pick("prompt", "distractors", "sightings", "cache"),
-        },
+        cast=cast.model_dump(),
+        cache=verbatim(settings.cache),
+        sightings=settings.sightings,
+        threshold=settings.threshold,
         shards=LOCATE_PLAN.shards,
         every=settings.every,
     script:

@@ -38,8 +38,8 @@ def test_the_coco_file_holds_the_confident_sightings_and_can_be_evaluated(tmp_pa
     ]
     found = pd.DataFrame(rows, columns=["picture", "character", *BOX, "confidence"])
     sizes = {"a.png": [100, 90], "b.png": [40, 30]}
-    table = sightings_table([found], list(sizes))
-    write_json(as_coco(table, sizes, ["fox"]), tmp_path / "coco.json")
+    table = sightings_table([found], list(sizes), 0.5)
+    write_json(as_coco(table, sizes, ["fox"], 0.5), tmp_path / "coco.json")
     coco = COCO(tmp_path / "coco.json")
     assert len(coco.imgs) == 2
 
@@ -132,19 +132,14 @@ def test_bad_pictures_are_named_before_any_search(tmp_path, name, is_whole, mess
         index_pictures(Source(str(tmp_path), "pictures"), cast_of(wally=WALLY), tmp_path / "cache")
 
 
-def test_the_plan_follows_the_folder_and_scouts_only_many_pictures_of_distinct_kinds(tmp_path):
+def test_the_plan_follows_the_folder(tmp_path):
     def plan(cast, **settings):
         return plan_search(validate_config(DEFAULTS | settings | {"pictures": str(tmp_path)}), cast)
 
-    animals, twins = read_cast(AGENTS), cast_of(a={"kind": "a fox"}, b={"kind": "a fox"})
+    animals = read_cast(AGENTS)
     for number in range(3):
         (tmp_path / f"{number}.png").touch()
-    assert plan(animals, shards=12) == (3, False, False)
+    assert plan(animals, shards=12) == (3, False)
     (tmp_path / "sprites").mkdir()
     (tmp_path / "sprites/fox.png").touch()
-    assert plan(animals, every=2) == (2, True, False)
-    for number in range(40):
-        (tmp_path / f"{number}.png").touch()
-    assert plan(animals, shards=12) == (12, True, True)
-    assert not plan(twins).may_scout
-    assert not plan(animals, sightings="all").may_scout
+    assert plan(animals, every=2) == (2, True)

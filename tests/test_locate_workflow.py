@@ -1,7 +1,6 @@
 """locate through the workflow, with tiny models."""
 
 import json
-import logging
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,6 @@ from pandas.testing import assert_frame_equal
 from PIL import Image
 
 import hideseek
-from hideseek import cli
 from hideseek.errors import UserError
 from hideseek.search.geometry import BOX
 from running import last_message, run
@@ -90,24 +88,6 @@ def test_find_gives_the_workflows_answers(located, models, load):
     assert hideseek.draw(picture, found).size == SIZES["beach 2.png"]
 
 
-def test_the_command_prints_the_same_and_leaves_only_its_drawing(
-    located, models, tmp_path, monkeypatch, capsys
-):
-    results, _ = located
-    picture, sprite = (str(results.parents[1] / "pages" / n) for n in ("beach 2.png", "robot.png"))
-    settings = [f"{key}={value}" for key, value in models.items()]
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(logging.getLogger("hideseek"), "handlers", [])
-    arguments = ["find", picture, "a robot", "--like", sprite, "--config", *settings]
-    monkeypatch.setattr("sys.argv", ["hideseek", *arguments])
-    cli.main()
-    best = pd.read_csv(results / "sightings.csv").query("character == 'robot'").iloc[0]
-    lines = capsys.readouterr().out.splitlines()
-    assert lines[1].split()[:6] == [str(value) for value in best[["x", "y", *BOX]]]
-    assert lines[-1] == "Drawn in beach 2_found.jpg"
-    assert [file.name for file in tmp_path.iterdir()] == ["beach 2_found.jpg"]
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -115,7 +95,7 @@ def test_the_command_prints_the_same_and_leaves_only_its_drawing(
         ({"pictures": np.zeros((3, 9, 9))}, "Give uint8"),
         ({"what": []}, "Say what to find"),
         ({"what": ["a", "b"], "like": BLANK}, "Say whom each example shows"),
-        ({"like": BLANK}, "sprite of a fox is blank"),
+        ({"like": BLANK}, "Nothing is to be seen in an example of a fox"),
         ({"sightings": 0}, "from 1 up, or all"),
         ({"shards": 2}, "no setting shards"),
     ],

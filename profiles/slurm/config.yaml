@@ -19,7 +19,6 @@ set-threads:
   spyc_teach: 4
   spyc_scan: 4
   spyc_search: 4
-  locate_teach: 4
   locate_search: 4
 
 # Memory is in MB and runtime in minutes. Both grow with each attempt.
@@ -38,7 +37,6 @@ set-resources:
   spyc_search:
     <<: *vision
     runtime: 120 * attempt
-  locate_teach: *vision
   locate_search: *vision
   # Named, so that they keep their requests when --default-resources gives an account.
   spyc_scenes: *light

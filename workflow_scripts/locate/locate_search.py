@@ -1,18 +1,48 @@
+from collections import defaultdict
+from pathlib import Path
+
 from snakemake.iocontainers import Snakemake
 
+from hideseek.io.files import read_json
+from hideseek.io.pictures import Picture
+from hideseek.io.pixels import read_picture
+from hideseek.io.progress import with_progress
 from hideseek.io.sources import Source
-from hideseek.locate.searching import search_shard
+from hideseek.locate.inputs import Examples, as_figure
+from hideseek.locate.outputs import Sighting, as_table, sightings_of
+from hideseek.locate.searcher import Searcher, Target, find_targets
+from hideseek.models.runtime import Backbone, Classifier, Detector
 from hideseek.running.jobs import job
+from hideseek.search.cast import Cast
 
 snakemake: Snakemake
 
-with job(snakemake):
-    every, shards = snakemake.params.every, snakemake.params.shards
-    sightings = search_shard(
-        source=Source(snakemake.params.data, "pictures"),
-        files=dict(snakemake.input.items()),
-        threads=snakemake.threads,
-        settings=snakemake.params.search,
-        shard=slice(int(snakemake.wildcards.shard) * every, None, shards * every),
+with job(snakemake) as log:
+    files, params, threads = snakemake.input, snakemake.params, snakemake.threads
+    source, index = Source(params.data, "pictures"), read_json(files.picture_index)
+    searcher = Searcher(
+        Detector.read(files.detector, threads),
+        Classifier.read(files.classifier, threads),
+        lambda: Backbone.read(files.backbone, threads),
+        Path(params.cache),
     )
-    sightings.to_parquet(snakemake.output[0])
+    sprites = defaultdict(list)
+    for file, name in index["sprites"].items():
+        sprite = Picture(source, file, index["digests"][file])
+        sprites[name].append(as_figure(*sprite.open_with(read_picture), file))
+    cast = Cast(**params.cast).characters
+    targets = {
+        name: Target(searcher, words, Examples(sprites[name])) for name, words in cast.items()
+    }
+
+    def search(file: str) -> list[Sighting]:
+        picture = Picture(source, file, index["digests"][file])
+        found = find_targets(picture, targets, params.sightings, params.threshold)
+        return sightings_of(file, found, params.threshold)
+
+    first = int(snakemake.wildcards.shard) * params.every
+    scenes = index["scenes"][first :: params.shards * params.every]
+    sightings = with_progress(map(search, scenes), len(scenes))
+    as_table(row for rows in sightings for row in rows).to_parquet(snakemake.output[0])
+    passes = searcher.detector.passes, searcher.classifier.passes
+    log.debug("Model passes: %d tiles, %d crops", *passes)

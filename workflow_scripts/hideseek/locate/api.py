@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from PIL import Image
 
 from hideseek.config import Settings, default_config, validate_config
@@ -13,28 +13,25 @@ from hideseek.io.parallel import MAX_THREADS
 from hideseek.io.pictures import PictureInMemory
 from hideseek.locate.drawing import draw_sightings
 from hideseek.locate.inputs import (
+    Examples,
     list_pictures,
     read_examples,
     read_listed,
     read_pictures,
     read_question,
 )
-from hideseek.locate.locator import Locator
-from hideseek.locate.merging import merge_pieces
 from hideseek.locate.outputs import as_table, from_table, sightings_of
-from hideseek.locate.session import MODEL_SETTINGS, Session
-from hideseek.locate.sprites import figure_in
-from hideseek.models.runtime import single_threaded
+from hideseek.locate.searcher import Searcher, Target, find_targets
+from hideseek.models.runtime import load_backbone, load_classifier, load_detector, single_threaded
 from hideseek.search.detections import Detections
-from hideseek.search.geometry import BOX
 
 if TYPE_CHECKING:
     import pandas as pd
 
-SETTINGS = (*MODEL_SETTINGS, "prompt", "distractors", "sightings", "threshold")
+MODEL_SETTINGS = ("models", "detector", "classifier", "backbone", "device", "precision")
+# `prompt` and `distractors` are Spy-C's. They are accepted, and change nothing here.
+SETTINGS = (*MODEL_SETTINGS, "sightings", "threshold", "prompt", "distractors")
 THREADS = min(os.cpu_count() or 1, MAX_THREADS)
-
-_session: Session | None = None
 
 
 def find(
@@ -100,20 +97,19 @@ def search_pictures(
     settings |= ({"models": models} if models else {}) | ({"sightings": "all"} if all else {})
     config = find_settings(settings | {"threshold": threshold})
     cast, named = read_question(what, like), list_pictures(pictures)
-    global _session
-    locator = None
+    targets = None
     for name, picture in read_pictures(named, on_error):
-        if locator is None:
-            examples = read_examples(like, cast, picture if len(named) == 1 else None)
-            figures = {
-                character: [figure_in(one.colours, one.alpha, f"of {character}") for one in own]
-                for character, own in examples.items()
-            }
-            if _session is None or not _session.suits(config):
-                _session = Session(config, THREADS)
-            locator = _session.locator(cast, config, figures)
         with single_threaded():
-            found = _search(locator, picture, config)
+            if targets is None:
+                examples = read_examples(like, cast, picture if len(named) == 1 else None)
+                searcher = load_searcher(config)
+                targets = {
+                    one: Target(
+                        searcher, None if what is None else words, examples.get(one, Examples())
+                    )
+                    for one, words in cast.characters.items()
+                }
+            found = find_targets(picture, targets, config.sightings, config.threshold)
         yield name, picture, found
 
 
@@ -123,13 +119,19 @@ def find_settings(given: dict[str, Any]) -> Settings:
     return validate_config(default_config() | given)
 
 
-def _search(locator: Locator, picture: PictureInMemory, config: Settings) -> dict[str, Detections]:
-    found, size = {}, picture.pixels.shape[1::-1]
-    for character, candidates in locator.candidates(picture, config.sightings).items():
-        rows = merge_pieces(candidates)
-        own = Detections.proposed("", size, rows[BOX].to_numpy(), np.array(rows["confidence"]))
-        is_all = config.sightings == "all"
-        found[character] = (
-            own[own.confidence >= config.threshold] if is_all else own[: config.sightings]
-        )
-    return found
+def load_searcher(config: Settings) -> Searcher:
+    """Returns the same searcher for as long as the models stay the same."""
+    names = (config.model_for(role, "locate") for role in ("detector", "classifier", "backbone"))
+    return _searcher(*names, config.device, config.precision)
+
+
+@lru_cache(maxsize=1)
+def _searcher(
+    detector: str, classifier: str, backbone: str, device: str, precision: str
+) -> Searcher:
+    options = THREADS, device, precision
+    return Searcher(
+        load_detector(detector, *options),
+        load_classifier(classifier, *options),
+        lambda: load_backbone(backbone, *options),
+    )

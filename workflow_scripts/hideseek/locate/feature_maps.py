@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.linalg import cholesky
 
 from hideseek.io.cache import Arrays
 from hideseek.io.digests import code_digest, digest
@@ -35,7 +34,7 @@ class FeatureMaps:
         self._cache = cache_in(cache, "feature_maps", self.key)
 
     def of(self, picture: PictureLike) -> Arrays:
-        """Returns what `levels` and `whiten` read, and the `cholesky` factor of the covariance."""
+        """Returns what `levels` and `whiten` read, and the windows' `inverse_covariance`."""
         return self._cache.get(picture.key, lambda: self._compute(picture.pixels))
 
     def _compute(self, pixels: np.ndarray) -> Arrays:
@@ -54,7 +53,7 @@ class FeatureMaps:
         )
         covariance = sample.T @ sample / len(sample)
         covariance[np.diag_indices_from(covariance)] += RIDGE
-        return maps | {"cholesky": cholesky(covariance).astype(np.float16)}
+        return maps | {"inverse_covariance": np.linalg.inv(covariance).astype(np.float16)}
 
 
 def finest_scale(pixels: np.ndarray) -> float:

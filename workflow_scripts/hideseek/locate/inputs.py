@@ -17,7 +17,8 @@ from hideseek.io.pictures import PictureInMemory
 from hideseek.io.pixels import read_picture
 from hideseek.io.sources import Source
 from hideseek.search.cast import Cast, Character, as_cast
-from hideseek.search.geometry import clip, cut, sizes
+from hideseek.search.cutouts import cut_figure
+from hideseek.search.geometry import clip, sizes
 
 log = logging.getLogger(__name__)
 
@@ -33,12 +34,11 @@ class Member:
     file: str
 
 
-class Example(NamedTuple):
-    """One of the pictures or boxes in `like`."""
+class Examples(NamedTuple):
+    """One character's examples."""
 
-    colours: np.ndarray  # (height, width, 3) RGB.
-    alpha: np.ndarray  # (height, width).
-    box: np.ndarray | None = None  # (4,) where it was cut from the searched picture.
+    figures: Sequence[np.ndarray] = ()  # RGBA, from `as_figure`.
+    boxes: Sequence[np.ndarray] = ()  # In the searched picture.
 
 
 def list_pictures(pictures: Any) -> dict[str, Any]:
@@ -99,10 +99,8 @@ def read_question(what: Any, like: Any) -> Cast:
     return as_cast({name: Character(kind="an object") for name in like})
 
 
-def read_examples(
-    like: Any, cast: Cast, picture: PictureInMemory | None
-) -> dict[str, list[Example]]:
-    """Returns each character's examples. Boxes are cut from `picture`, if there is only one."""
+def read_examples(like: Any, cast: Cast, picture: PictureInMemory | None) -> dict[str, Examples]:
+    """Returns each character's examples. Boxes lie in `picture`, if there is only one."""
     examples = {}
     for name, given in like.items() if isinstance(like, Mapping) else [(None, like)]:
         if given is None or _is_empty(given):
@@ -115,13 +113,23 @@ def read_examples(
                 f"{listing(cast.characters)}."
             )
         items = list(given) if _is_list(given) and not _is_box(given) else [given]
-        examples[name] = [_cut_example(one, picture) for one in items if _is_box(one)] + [
-            Example(*read_listed(example, file))
+        figures = [
+            as_figure(*read_listed(example, file), file)
             for one in items
             if not _is_box(one)
             for file, example in _named(one, f"an example of {name}").items()
         ]
+        boxes = [_checked_box(one, picture) for one in items if _is_box(one)]
+        examples[name] = Examples(figures, boxes)
     return examples
+
+
+def as_figure(colours: np.ndarray, alpha: np.ndarray, name: str) -> np.ndarray:
+    """Returns the figure in an example picture as RGBA, without its plain backdrop."""
+    figure = cut_figure(colours, alpha)
+    if figure is None:
+        raise UserError(f"Nothing is to be seen in {name}. Replace it, or leave it out.")
+    return figure
 
 
 def _named(picture: Any, default: str) -> dict[str, Any]:
@@ -157,7 +165,7 @@ def _is_box(value: Any) -> bool:
     return is_row and all(isinstance(one, Real) for one in value)
 
 
-def _cut_example(given: Sequence[float], picture: PictureInMemory | None) -> Example:
+def _checked_box(given: Sequence[float], picture: PictureInMemory | None) -> np.ndarray:
     if picture is None:
         raise UserError(
             "A box is an example in one picture. To search several, cut it out and give that."
@@ -166,8 +174,7 @@ def _cut_example(given: Sequence[float], picture: PictureInMemory | None) -> Exa
     if len(given) == 4 and all(map(math.isfinite, given)):
         box = clip(np.round(np.array(given, float)), width, height).astype(int)
         if sizes(box).min() >= MIN_BOX_SIDE:
-            colours = cut(picture.pixels, box)
-            return Example(colours, np.full(colours.shape[:2], 255, np.uint8), box)
+            return box
     raise UserError(
         f"{listing(given)} is not a box in a picture of {width} x {height}. "
         "Give left, top, right and bottom, in pixels."

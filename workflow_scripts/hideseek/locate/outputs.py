@@ -16,8 +16,6 @@ from hideseek.search.sprites import MAX_STEM_BYTES
 if TYPE_CHECKING:  # Importing pandas takes half a second, and `hideseek find` needs none.
     import pandas as pd
 
-PRESENT = 0.5  # The default threshold.
-
 
 class Sighting(NamedTuple):
     """A row of `sightings.csv`."""
@@ -59,7 +57,7 @@ def from_table(table: "pd.DataFrame") -> list[Sighting]:
 
 
 def sightings_table(
-    parts: Iterable["pd.DataFrame"], pictures: Sequence[str], threshold: float = PRESENT
+    parts: Iterable["pd.DataFrame"], pictures: Sequence[str], threshold: float
 ) -> "pd.DataFrame":
     """Joins tables in the order of `pictures`, and ranks each character's rows as they come.
 
@@ -78,7 +76,7 @@ def sightings_table(
 
 
 def count_table(
-    table: "pd.DataFrame", pictures: list[str], characters: list[str], threshold: float = PRESENT
+    table: "pd.DataFrame", pictures: list[str], characters: list[str], threshold: float
 ) -> "pd.DataFrame":
     """Returns how many confident sightings each picture has of each character."""
     import pandas as pd
@@ -93,7 +91,7 @@ def as_coco(
     table: "pd.DataFrame",
     sizes: Mapping[str, Sequence[int]],
     characters: Iterable[str],
-    threshold: float = PRESENT,
+    threshold: float,
 ) -> dict[str, Any]:
     """Returns the confident sightings as a COCO data set, with a `score` as COCO's results have."""
     images, categories = (

@@ -1,64 +1,112 @@
-"""The boxes that may show a character, in the order in which the classifier should see them."""
+"""Picks the detector's boxes that fit some words or an example, and computes their features.
 
-import math
-from collections.abc import Mapping
+Logits are divided by their spread over the vocabulary, so that no feature has a model's scale.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
-from hideseek.locate import evidence
-from hideseek.locate.descriptions import Description
-from hideseek.locate.features import Regions
-from hideseek.locate.merging import spread_out
+from hideseek.locate.description import Description
+from hideseek.locate.ranker import sigmoid
+from hideseek.models.runtime import query_logits
 from hideseek.search import geometry
 from hideseek.search.detections import Detections
-from hideseek.search.geometry import BOX
 
-DETECTOR_BOXES = 2000
-PROPOSALS, PROPOSAL_IOU = 300, 0.45
-PRIORITY = {"detector": 1, "region": 0.75, "match": 0.6}
-COUNT_PRIORITY = PRIORITY | {"region": 0.35}  # A count must not stay in the best regions.
-# A head of up to this share of the picture's side is about two of the detector's finest patches.
-TINY = 0.027
-# So many of the templates' best peaks are seen even if the detector and the regions disagree.
-# Each takes turns with two other proposals.
-OWN_TURNS = 6
+CANDIDATES = 600  # Patches, before non-maximum suppression.
+PROPOSALS, MAX_IOU = 100, 0.5
+# The median side of the whole picture's boxes, as a share of the picture's, is above the first in
+# most photographs and below the second in crowded drawings.
+SPARSE_SIDE, CROWDED_SIDE = 0.1, 0.07
 
 
-def from_sprites(matches: Detections) -> pd.DataFrame:
-    """Returns the templates' peaks, best first."""
-    of_sprites = evidence.of_sprites(matches.confidence, matches)
-    table = pd.DataFrame(matches.boxes, columns=BOX)
-    return table.assign(is_match=True, by_sprite=True, detector=0, region=0, **of_sprites)
-
-
-def from_all(
-    detected: Detections,
-    matches: Detections,
-    regions: Regions,
-    description: Description,
-    weights: Mapping[str, float],
-) -> pd.DataFrame:
-    """Returns the detector's and the templates' best boxes, each with the evidence of all."""
-    region = evidence.of_regions(detected.boxes, regions, description)
-    likeliest = np.argsort(-detected.confidence - weights["region"] * region, kind="stable")
-    detected = detected[likeliest[:DETECTOR_BOXES]]
-    boxes = np.vstack([matches.boxes, detected.boxes])
-    heights = np.hstack([matches.confidence, evidence.score_at(detected.boxes, matches)])
-    table = pd.DataFrame(boxes, columns=BOX).assign(
-        is_match=np.arange(len(boxes)) < len(matches),
-        by_sprite=np.hstack([is_tiny(matches), np.zeros(len(detected), bool)]),
-        detector=np.hstack([evidence.score_at(matches.boxes, detected), detected.confidence]),
-        region=evidence.of_regions(boxes, regions, description),
-        **evidence.of_sprites(heights, matches),
+def from_words(levels: Sequence[Detections], description: Description) -> Detections:
+    """Takes the output of `Patches.at` for each zoom so far, the whole picture first."""
+    patches, unit = Detections.merge(levels), levels[0].data["spread"].mean()
+    kind, whole = query_logits(patches.data["patches"], description.queries).T
+    logits = np.maximum(kind, whole)
+    # The detector favours clear objects whatever it is asked, so part of that is taken off.
+    priority = (0.75 * (kind + whole) - 0.5 * patches.confidence) / unit
+    found = _best_boxes(
+        "words",
+        levels,
+        patches.with_data(
+            logit=logits / unit,
+            lead=(logits - patches.confidence) / unit,
+            z=(logits - patches.data["mean"]) / patches.data["spread"],
+            detail=(whole - kind) / unit,
+        ),
+        priority,
     )
-    priority = evidence.weighted(table, weights).to_numpy()
-    best = geometry.nms(boxes, priority, PROPOSAL_IOU, PROPOSALS)
-    order = best[spread_out(boxes[best], priority[best])].tolist()
-    for peak in range(min(OWN_TURNS, len(matches))):
-        order.insert(3 * peak + 2, peak)
-    return table.iloc[list(dict.fromkeys(order))].reset_index(drop=True)
+    return found.with_data(detail=found.data["detail"] - found.data["detail"].mean())
 
 
-def is_tiny(found: Detections) -> np.ndarray:
-    return geometry.sizes(found.boxes).max(axis=1) < TINY * math.sqrt(found.picture_size.prod())
+def from_examples(
+    origin: str, levels: Sequence[Detections], examples: np.ndarray, given: np.ndarray
+) -> Detections:
+    """Takes (examples, D) outputs of `embed_box` as the queries, and avoids the `given` boxes."""
+    patches, unit = Detections.merge(levels), levels[0].data["spread"].mean()
+    directions, centre = _directions(patches), _directions(levels[0]).mean(axis=0)
+    centred = (_normalised(directions - centre) @ _normalised(examples - centre).T).max(axis=1)
+    features = {
+        "cosine": (directions @ examples.T).max(axis=1),
+        "centred_cosine": centred,
+        "objectness": patches.confidence / unit,
+        "on_given": geometry.ios(patches.boxes[:, None], given).max(axis=1, initial=0),
+    }
+    priority = 8 * centred + features["objectness"]
+    is_given = (geometry.iou(patches.boxes[:, None], given) > MAX_IOU).any(axis=1)
+    priority[is_given] = priority.min()
+    return _best_boxes(origin, levels, patches.with_data(**features), priority)
+
+
+def embed_box(levels: Sequence[Detections], box: np.ndarray) -> np.ndarray:
+    """Returns the (D,) mean direction of the clearest patches whose boxes are like `box`."""
+    patches, unit = Detections.merge(levels), levels[0].data["spread"].mean()
+    fit = 10 * geometry.iou(box, patches.boxes) + 1.5 * patches.confidence / unit
+    return _normalised(np.exp(fit - fit.max()) @ _directions(patches))
+
+
+def crowding(whole: Detections) -> float:
+    """Returns 0 for a picture with a few large objects, up to 1 for one full of small ones."""
+    side = np.sqrt(np.median(geometry.areas(whole.boxes)) / whole.picture_size.prod())
+    return float(np.clip((SPARSE_SIDE - side) / (SPARSE_SIDE - CROWDED_SIDE), 0, 1))
+
+
+def _best_boxes(
+    origin: str, levels: Sequence[Detections], patches: Detections, priority: np.ndarray
+) -> Detections:
+    """Suppresses repeats, and adds the features that compare each box with the others."""
+    top = np.argsort(-priority, kind="stable")[:CANDIDATES]
+    kept = top[geometry.nms(patches.boxes[top], priority[top], MAX_IOU, PROPOSALS)]
+    best, boxes, gap = patches[kept], patches.boxes[kept], priority[kept] - priority.max()
+    overlaps = geometry.iou(boxes[:, None], patches.boxes[top])
+    weights = np.exp(np.minimum(priority[top] - priority[kept, None], 0))
+
+    areas = geometry.areas(boxes)
+    shared = geometry.ios(boxes[:, None], boxes) * ~np.eye(len(boxes), dtype=bool)
+    inner = shared**2 * (areas < areas[:, None]) * sigmoid(gap - gap[:, None])
+    centred = _normalised(_directions(best) - _directions(levels[0]).mean(axis=0))
+    likeness = centred @ centred[0]
+    likeness[0] = likeness[1:].max(initial=0)
+    features = {
+        "gap": gap,
+        "rank": np.log1p(np.arange(len(boxes))),
+        "support": np.log1p((weights * (overlaps > MAX_IOU)).sum(axis=1)),
+        "covered": np.tril(shared).max(axis=1),  # By a better box, as a part or a repeat is.
+        "holds": np.log1p(inner.sum(axis=1)),  # Other good boxes, as a group's box does.
+        "like_best": likeness,
+        "size_gap": abs(np.log(areas / areas[0])) / 2,
+        "size": np.log(areas / patches.picture_size.prod()) / 2,
+        "crowding": np.full(len(boxes), crowding(levels[0])),
+    }
+    own = {name: array for name, array in best.data.items() if name not in levels[0].data}
+    return Detections.proposed(origin, patches.picture_size, boxes, gap, **own, **features)
+
+
+def _directions(patches: Detections) -> np.ndarray:
+    return _normalised(patches.data["patches"][:, :-1])
+
+
+def _normalised(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None] + 1e-9)

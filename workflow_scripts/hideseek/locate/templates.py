@@ -6,37 +6,37 @@ sprite, times the inverse covariance of the picture's own windows. So it heeds w
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.linalg import cho_solve
-from scipy.special import logsumexp
 
 from hideseek.io.cache import Arrays
 from hideseek.io.digests import code_digest, digest, digest_bytes
 from hideseek.io.pictures import PictureLike
+from hideseek.io.pixels import resize
 from hideseek.locate import feature_maps
-from hideseek.locate.close_ups import close_up_scores
 from hideseek.locate.feature_maps import STRIDE, WINDOW, FeatureMaps
-from hideseek.locate.pasting import EXAMPLES, Paster, telling_part
+from hideseek.locate.pasting import EXAMPLES, HEIGHT, WIDTH, Paster, telling_part
 from hideseek.search import geometry
 from hideseek.search.caching import cache_in
+from hideseek.search.cutouts import scaled
 from hideseek.search.detections import Detections
 
 SIZES = (42, 53, 67)  # Of a part on a level. They span the doubling from one level to the next.
 PEAKS = 100  # On each level.
 KEPT, KEPT_IOU = 40, 0.3  # Of all levels' peaks.
-CLOSE_UP_WEIGHT = 40  # It makes the two vary about as much among the peaks.
 SHARPNESS = 2  # Of the soft maximum over a character's templates.
 BAND = 16  # Rows of cells that are matched at a time, which keeps them in the CPU's cache.
+CLOSE_UP_SIZE, CLOSE_UP_ZOOM = 53, 2  # The part's size in an example, and its enlargement.
+CLOSE_UP_EXAMPLES = 16  # Of each part and side.
+CLOSE_UP_RIDGE = 0.3  # As a share of the mean variance.
 
 
 class TemplateProposer:
-    """Its confidence is a peak's height in standard deviations, plus its close-up's score."""
+    """Takes one character's `figures`, as RGBA arrays."""
 
     def __init__(
         self, maps: FeatureMaps, figures: Sequence[np.ndarray], cache: Path | None
@@ -49,7 +49,7 @@ class TemplateProposer:
         self._cache = cache_in(cache, "templates", self.key)
 
     def propose(self, picture: PictureLike) -> Detections:
-        """Returns the peaks, best first."""
+        """Returns the peaks, with the ranker's features in `data`."""
         return Detections.from_arrays(
             self._cache.get(picture.key, lambda: self._scan(picture).to_arrays())
         )
@@ -64,13 +64,17 @@ class TemplateProposer:
             centres, kinds, heights = _peaks(_responses(cells, templates))
             half = np.array(halves)[kinds]
             boxes = np.hstack([centres - half, centres + half]) * 2**number / scale
-            parts.append(Detections.proposed("sprite", size, geometry.clip(boxes, *size), heights))
+            parts.append(
+                Detections.proposed("template", size, geometry.clip(boxes, *size), heights)
+            )
         found = Detections.merge(parts)
         found = found[geometry.sizes(found.boxes).min(axis=1) > 0].with_nms(KEPT_IOU, KEPT)
-        backbone = self._maps.backbone
-        scores = close_up_scores(picture.pixels, found.boxes, self._parts, paster, backbone)
-        confidence = found.confidence + CLOSE_UP_WEIGHT * scores
-        return replace(found, confidence=confidence)[np.argsort(-confidence, kind="stable")]
+        if not len(found):
+            return found
+        close_ups = self._close_ups(picture.pixels, found.boxes, paster)
+        return found.with_data(
+            **_features("height", found.confidence), **_features("close_up", close_ups)
+        )
 
     def _templates(self, paster: Paster, maps: Arrays) -> np.ndarray:
         """Returns (kinds, rows, columns, channels) weights: one for each sprite, size and side."""
@@ -79,8 +83,52 @@ class TemplateProposer:
         # Each example has a cell to spare all round its window.
         cells = cells.reshape(len(self._kinds), WINDOW[0] + 2, EXAMPLES, WINDOW[1] + 2, -1)
         means = cells.mean(axis=2)[:, 1:-1, 1:-1]
-        factor = maps["cholesky"].astype(np.float32)
-        return cho_solve((factor, False), means.reshape(len(means), -1).T).T.reshape(means.shape)
+        inverse = maps["inverse_covariance"].astype(np.float32)
+        return (means.reshape(len(means), -1) @ inverse).reshape(means.shape)
+
+    def _close_ups(self, pixels: np.ndarray, boxes: np.ndarray, paster: Paster) -> np.ndarray:
+        """Returns each box's mean cosine, cell by cell, with the part and side that fit it best.
+
+        A template mostly finds faces, since they are rare in the picture. Here the peaks are
+        enlarged and whitened among themselves, so that what tells them apart counts.
+        """
+        backbone = self._maps.backbone
+        views = backbone.embed([_view(pixels, box) for box in boxes])
+        rows = [
+            paster.examples(part, CLOSE_UP_SIZE, is_mirrored, CLOSE_UP_EXAMPLES)
+            for part, is_mirrored in product(self._parts, (False, True))
+        ]
+        examples = backbone.embed([scaled(row, CLOSE_UP_ZOOM) for row in rows])
+        examples = examples.reshape(len(rows), views.shape[1], -1, *views.shape[2:])
+
+        sample = views.reshape(-1, views.shape[-1])
+        variances, axes = np.linalg.eigh(np.cov(sample, rowvar=False, dtype=np.float32))
+        projection = axes / np.sqrt(variances + CLOSE_UP_RIDGE * variances.mean() + 1e-6)
+
+        def directions(cells: np.ndarray) -> np.ndarray:
+            flat = (cells.reshape(-1, len(axes)) - sample.mean(axis=0)) @ projection
+            flat /= np.linalg.norm(flat, axis=1, keepdims=True) + 1e-6
+            return flat.reshape(cells.shape)
+
+        # The outermost cells have seen the padding, or the next example.
+        views = directions(views[:, 1:-1, 1:-1])
+        means = directions(examples[:, 1:-1, :, 1:-1]).mean(axis=2)
+        common = views.mean(axis=0) / 2
+        products = np.einsum("brcd,prcd->bp", views - common, means - common)
+        return products.max(axis=1) / views[0, ..., 0].size
+
+
+def _features(name: str, scores: np.ndarray) -> Arrays:
+    """Returns the (peaks,) scores above their median, and their gap to the best one."""
+    return {name: scores - np.median(scores), f"{name}_gap": scores - scores.max()}
+
+
+def _view(pixels: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """Returns a box's surroundings, framed and scaled as a close-up example is."""
+    width, height = np.ceil(np.array([WIDTH, HEIGHT]) * geometry.sizes(box).max() / CLOSE_UP_SIZE)
+    centre = (geometry.centres(box) - 0.5).tolist()
+    view = cv2.getRectSubPix(pixels, (int(width), int(height)), centre)
+    return resize(view, CLOSE_UP_ZOOM * WIDTH, CLOSE_UP_ZOOM * HEIGHT)
 
 
 def _responses(cells: np.ndarray, templates: np.ndarray) -> np.ndarray:
@@ -107,5 +155,5 @@ def _peaks(responses: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     highest = np.argsort(-best[rows, columns], kind="stable")[:PEAKS]
     rows, columns = rows[highest], columns[highest]
     own = responses[rows, columns]
-    heights = logsumexp(SHARPNESS * own, axis=1, b=1 / own.shape[1]) / SHARPNESS
+    heights = np.logaddexp.reduce(SHARPNESS * own, axis=1) / SHARPNESS
     return (np.column_stack([columns, rows]) + 0.5) * STRIDE, own.argmax(axis=1), heights

@@ -1,0 +1,81 @@
+"""Fits the weights of `find`'s ranker to searches whose answers are known."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from find_questions import Question
+from scipy.optimize import minimize_scalar
+from sklearn.linear_model import LogisticRegression
+
+from hideseek.locate.ranker import MAX_IOU, ORIGINS, Weights, feature, linear, rank, sigmoid
+from hideseek.search.detections import Detections
+
+Searches = Sequence[tuple[Question, Detections]]
+
+RELATIVE = ["gap", "rank", "support", "covered", "like_best", "size_gap"]
+BY_EXAMPLE = [*RELATIVE, "cosine", "centred_cosine", "objectness"]
+FEATURES = {
+    "words": [*RELATIVE, "logit", "z", "lead", "detail", "crowding", "gap*crowding", "z*crowding"],
+    "words, classified": [
+        *("box_logit", "crop_z", "crop_z_gap", "crowding"),
+        *("box_logit*crowding", "crop_z*crowding", "crop_z_gap*crowding"),
+    ],
+    "box": [*BY_EXAMPLE, "on_given"],
+    "box, classified": ["box_logit", "likeness", "likeness_gap"],
+    "picture": BY_EXAMPLE,
+    "picture, classified": ["box_logit", "likeness", "likeness_gap"],
+    "template": ["height", "close_up", "height_gap", "close_up_gap"],
+    "template, classified": ["box_logit", "crop_z_gap", "likeness", "likeness_gap"],
+}
+SHOWN_IOU = 0.3  # From this on, a box shows an object, if not tightly.
+
+
+def fit_weights(searches: Searches, attributes: Searches, without: Collection[str] = ()) -> Weights:
+    """`attributes` are true boxes with true or wrong attributes. `without` names features."""
+    weights: dict[str, dict[str, float]] = {"offsets": dict.fromkeys(ORIGINS, 0.0)}
+    for name in ("colour", "garment"):
+        own = [(one, found) for one, found in attributes if name in found.data]
+        labels = [np.array([one.group.startswith("true")]) for one, _ in own]
+        weights[name] = _regression([found for _, found in own], labels, [name])
+    for origin in ORIGINS:
+        own = [(one, found[found.origins == origin]) for one, found in searches]
+        own = [(one, found) for one, found in own if len(found)]
+        for name in (origin, f"{origin}, classified"):
+            if name != origin:
+                own = [(one, f.with_data(box_logit=linear(f, weights[origin]))) for one, f in own]
+            rows = [(one, f if name == origin else f[f.is_classified]) for one, f in own]
+            rows = [(one, _fair_cases(one, found, weights)) for one, found in rows]
+            labels = [one.matches(found.boxes) for one, found in rows]
+            names = [one for one in FEATURES[name] if set(one.split("*")).isdisjoint(without)]
+            weights[name] = _regression([found for _, found in rows], labels, names)
+        weights["offsets"][origin] = _offset(own, weights)
+    return weights
+
+
+def _fair_cases(question: Question, found: Detections, weights: Weights) -> Detections:
+    """Leaves out the boxes that may be of the right kind, and wrong only in an attribute."""
+    is_fair = np.ones(len(found), bool)
+    for name in {"colour", "garment"} & set(found.data):
+        is_false = found.is_classified & (linear(found, weights[name]) < 0)
+        is_fair &= ~is_false | (found.origins == "template")
+    return found[is_fair | question.matches(found.boxes)]
+
+
+def _regression(
+    parts: Sequence[Detections], labels: Sequence[np.ndarray], names: Sequence[str]
+) -> dict[str, float]:
+    table = np.vstack([np.column_stack([feature(one, name) for name in names]) for one in parts])
+    spread = table.std(axis=0) + 1e-9
+    model = LogisticRegression(max_iter=1000).fit(table / spread, np.concatenate(labels))
+    values = [*model.intercept_, *model.coef_[0] / spread]
+    return {name: round(float(x), 3) for name, x in zip(["intercept", *names], values, strict=True)}
+
+
+def _offset(searches: Searches, weights: Weights) -> float:
+    """Returns the shift of the logits that calibrates the merged boxes for `SHOWN_IOU`."""
+    kept = [(one, rank(found, weights).with_nms(MAX_IOU, 30)) for one, found in searches]
+    confidence = np.concatenate([found.confidence for _, found in kept]).clip(1e-6, 1 - 1e-6)
+    labels = np.concatenate([one.matches(found.boxes, SHOWN_IOU) for one, found in kept])
+    logits, signs = np.log(confidence / (1 - confidence)), np.where(labels, 1, -1)
+    best = minimize_scalar(lambda shift: -np.log(sigmoid(signs * (logits + shift))).sum())
+    return round(float(best.x), 3)

@@ -1,0 +1,117 @@
+"""Decides which boxes `find` classifies, and whether it looks closer."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+import numpy as np
+
+from hideseek.io.cache import Arrays
+from hideseek.locate.patches import ZOOMS
+from hideseek.locate.ranker import MAX_IOU, Weights, merge_objects, rank
+from hideseek.search import geometry
+from hideseek.search.detections import Detections
+from hideseek.search.loop import Policy
+
+Count = int | Literal["all"]
+
+USUAL_COUNT = 3  # Up to this many sightings are one object and its runners-up.
+SURE = 0.6  # The probability that ends a search.
+POSSIBLE = 0.1  # A less probable box is worth no more time, unless the picture is crowded.
+POSSIBLE_IN_CROWD = 0.004
+BATCH = 4
+MAX_CROPS = dict(zip(ZOOMS, (4, 12, 32), strict=True))  # Of each proposer, until a box is sure.
+SAME_CROP_IOU = 0.7
+SMALL = 0.08  # An object's side, as a share of a tile's, below which smaller tiles see it better.
+MIN_TILE_SIDE = 200  # Pixels. The detector sees nothing new in a smaller tile.
+MAX_TILE_SIDE = 1500  # It sees a larger one shrunk by over half.
+
+
+class FindPolicy(Policy):
+    """The policy for one character in one picture.
+
+    `score_crops` turns (N, D) embeddings into features. `stage` and `zoom` name the next proposer.
+    """
+
+    def __init__(
+        self,
+        weights: Weights,
+        count: Count,
+        score_crops: Callable[[np.ndarray], Arrays],
+        attributes: Sequence[str],
+        has_templates: bool,
+    ) -> None:
+        self.stage: Literal["detector", "templates"] = "detector"
+        self.zoom, *self._later_zooms = ZOOMS
+        self._weights, self._score_crops, self._attributes = weights, score_crops, attributes
+        self._has_templates = has_templates
+        self._is_counting = count == "all" or count > USUAL_COUNT
+
+    def merge(self, found: Detections, proposals: Detections) -> Detections:
+        """A proposer's new boxes replace its old ones, and take over their crops."""
+        is_replaced = np.isin(found.origins, proposals.origins)
+        if len(old := found[is_replaced & found.is_classified]):
+            overlaps = geometry.iou(proposals.boxes[:, None], old.boxes)
+            rows = np.flatnonzero(overlaps.max(axis=1) >= SAME_CROP_IOU)
+            proposals = proposals.with_embeddings(rows, old.embeddings[overlaps[rows].argmax(1)])
+        return Detections.merge([found[~is_replaced], proposals])
+
+    def rescore(self, found: Detections) -> Detections:
+        found = found.with_data(**dict.fromkeys(self._attributes, np.full(len(found), np.nan)))
+        if found.is_classified.any():
+            scores = self._score_crops(found.embeddings)
+            gaps = {f"{name}_gap": _gaps(found, values) for name, values in scores.items()}
+            found = found.with_data(**scores, **gaps)
+        return rank(found, self._weights)
+
+    def next(self, found: Detections) -> np.ndarray:
+        is_crowded, is_sure = _is_crowded(found), _is_sure(found)
+        # In a photograph the classifier adds nothing to a detector that is sure of the kind.
+        if is_sure and not (self._is_counting and (is_crowded or self._attributes)):
+            return np.array([], int)
+        least = POSSIBLE_IN_CROWD if is_crowded and not is_sure else POSSIBLE
+        is_open = ~found.is_classified & (found.data["kind"] >= least)
+        for origin in dict.fromkeys(found.origins):
+            is_own = found.origins == origin
+            if not is_sure and found.is_classified[is_own].sum() >= MAX_CROPS[self.zoom]:
+                is_open &= ~is_own
+        rows = np.flatnonzero(is_open)
+        return rows[geometry.nms(found.boxes[rows], found.data["kind"][rows], MAX_IOU, BATCH)]
+
+    def is_done(self, found: Detections) -> bool:
+        """Also chooses the next stage. By their cost, templates come after the first tiles."""
+        wants_tiles = self._wants_tiles(found)
+        wants_templates = self._has_templates and (_is_crowded(found) or not _is_sure(found))
+        if wants_templates and not (wants_tiles and self.zoom == 1):
+            self.stage, self._has_templates = "templates", False
+        elif wants_tiles:
+            self.stage, self.zoom = "detector", self._later_zooms.pop(0)
+        return not (wants_templates or wants_tiles)
+
+    def _wants_tiles(self, found: Detections) -> bool:
+        picture_side = np.sqrt(found.picture_size.prod())
+        if not self._later_zooms or picture_side / self._later_zooms[0] < MIN_TILE_SIDE:
+            return False
+        objects, tile_side = merge_objects(found), picture_side / self.zoom
+        is_small = geometry.areas(objects.boxes) < (SMALL * tile_side) ** 2
+        if _is_sure(found) and not self._is_counting:
+            return bool(is_small[0] and self.zoom == 1)
+        # The detector would not see a template's tiny figure in smaller tiles either.
+        is_matched = objects.origins[0] == "template" and objects.confidence[0] >= SURE / 2
+        if is_matched and is_small[0]:
+            return False
+        may_hide_more = _is_crowded(found) or tile_side > MAX_TILE_SIDE
+        return may_hide_more or bool((is_small & (objects.data["kind"] >= POSSIBLE)).any())
+
+
+def _is_sure(found: Detections) -> bool:
+    return bool(found.confidence.max() >= SURE)
+
+
+def _is_crowded(found: Detections) -> bool:
+    return bool(np.nanmax(found.data["crowding"]) >= 0.5)
+
+
+def _gaps(found: Detections, values: np.ndarray) -> np.ndarray:
+    """Returns each value less the best among the classified boxes of the same proposer."""
+    is_rival = (found.origins[:, None] == found.origins) & found.is_classified
+    return values - np.where(is_rival, values, -np.inf).max(axis=1)

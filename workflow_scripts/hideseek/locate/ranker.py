@@ -1,0 +1,109 @@
+"""Turns each box's features into its probability, and merges the boxes on one object.
+
+The weights in ranker.json are logistic regressions that benchmarks/find_fit.py fits. Each proposer
+has one for its boxes, and one for those of them that the classifier has seen. They predict an IoU
+of 0.5 with the object, so that tight boxes rank first. An offset then turns that into the
+probability that the box shows the object at all.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from hideseek.io.files import read_json
+from hideseek.search import geometry
+from hideseek.search.detections import Detections
+
+Weights = Mapping[str, Mapping[str, float]]  # By regression and feature.
+
+WEIGHTS_FILE = Path(__file__).with_suffix(".json")
+ORIGINS = ("words", "box", "picture", "template")  # Earlier ones give better boxes.
+ATTRIBUTES = ("colour", "garment")
+UNCHECKED = 0.5  # The probability of an attribute that the classifier has not looked at.
+MAX_IOU = 0.4  # Between two objects.
+MIN_PART_IOS = 0.6
+MIN_WHOLE = 0.3  # The probability from which a box absorbs another proposer's box inside it.
+ABSENT_ODDS = 0.2  # That a character is on none of its boxes.
+
+
+def read_weights() -> Weights:
+    return read_json(WEIGHTS_FILE)["weights"]
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -logits))
+
+
+def feature(found: Detections, name: str) -> np.ndarray:
+    """Returns the (N,) values of a feature, or of a product of features such as 'z*crowding'."""
+    if name == "intercept":
+        return np.ones(len(found))
+    missing = np.zeros(len(found))
+    return np.prod([np.nan_to_num(found.data.get(one, missing)) for one in name.split("*")], axis=0)
+
+
+def linear(found: Detections, weights: Mapping[str, float]) -> np.ndarray:
+    return np.sum([weight * feature(found, name) for name, weight in weights.items()], axis=0)
+
+
+def rank(found: Detections, weights: Weights) -> Detections:
+    """Sets the confidence: the probability of the kind, times that of the attributes.
+
+    `data` gets the `box_logit` before classification, and the probability of the `kind`.
+    """
+    logits = np.zeros(len(found))
+    for origin in dict.fromkeys(found.origins):
+        logits = np.where(found.origins == origin, linear(found, weights[origin]), logits)
+    found = found.with_data(box_logit=logits)
+    for origin in dict.fromkeys(found.origins[found.is_classified]):
+        is_own = found.is_classified & (found.origins == origin)
+        logits = np.where(is_own, linear(found, weights[f"{origin}, classified"]), logits)
+    kind = confidence = sigmoid(logits + [weights["offsets"][origin] for origin in found.origins])
+    for name in filter(found.data.__contains__, ATTRIBUTES):
+        is_true = np.where(found.is_classified, sigmoid(linear(found, weights[name])), UNCHECKED)
+        # A template may match a bare head, which shows no garment.
+        confidence = confidence * np.where(found.origins == "template", 1, is_true)
+    return replace(found.with_data(kind=kind), confidence=confidence)
+
+
+def merge_objects(found: Detections) -> Detections:
+    """Returns one box for each object, best first.
+
+    Proposers that agree on an object add their probabilities up as independent evidence. So an
+    example never lowers or shrinks what the words have found.
+    """
+    parts = [found[found.origins == origin] for origin in ORIGINS]
+    merged, *others = [own.with_nms(MAX_IOU, len(own)) for own in parts if len(own)]
+    for own in others:
+        confidence, is_new = merged.confidence.copy(), np.ones(len(own), bool)
+        for row, (box, probability) in enumerate(zip(own.boxes, own.confidence, strict=True)):
+            is_around = (geometry.ios(box, merged.boxes) >= MIN_PART_IOS) & (
+                merged.confidence >= min(MIN_WHOLE, probability)
+            )
+            if (is_same := is_around | (geometry.iou(box, merged.boxes) > MAX_IOU)).any():
+                best = np.argmax(merged.confidence + is_same)
+                either = 1 - (1 - merged.confidence[best]) * (1 - probability)
+                confidence[best], is_new[row] = max(confidence[best], either), False
+        merged = Detections.merge([replace(merged, confidence=confidence), own[is_new]])
+    return merged[np.argsort(-merged.confidence, kind="stable")]
+
+
+def assign(found: Mapping[str, Detections]) -> dict[str, Detections]:
+    """Lowers each box as far as other characters need its object, which can be only one of them.
+
+    This is one step of belief propagation for an assignment. Each character's boxes are merged.
+    """
+    odds = {name: own.confidence / (1 - own.confidence + 1e-6) for name, own in found.items()}
+    claims = {name: own / (ABSENT_ODDS + own.sum() - own) for name, own in odds.items()}
+    assigned = {}
+    for name, own in found.items():
+        claimed = sum(
+            (geometry.iou(own.boxes[:, None], other.boxes) > MAX_IOU / 2) @ claims[rival]
+            for rival, other in found.items()
+            if rival != name
+        )
+        confidence = odds[name] / (1 + claimed + odds[name])
+        assigned[name] = replace(own, confidence=confidence)[np.argsort(-confidence, kind="stable")]
+    return assigned
