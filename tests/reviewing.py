@@ -32,7 +32,6 @@ SIGHTINGS = sightings_table(
     [pd.DataFrame(FOUND, columns=["picture", "character", *BOX, "confidence"])],
     ["beach.png", "fair, 2.png"],
     0.5,
-    threshold=0.5,
 )
 
 
