@@ -98,6 +98,8 @@ def test_columns_whose_names_fold_alike_stay_apart():
     frame = pd.DataFrame([[1.5, 2.5, 3.5, 4.5, 5.5]], columns=["t", "T", "t_2", "a b", "a_b"])
     reader = FrameReader(frame, (), ())
     assert reader.read(frame.iloc[:, ::-1]).to_numpy().tolist() == frame.to_numpy().tolist()
+    with pytest.raises(UserError, match="no column t"):
+        reader.read(frame.drop(columns="t"))
 
 
 def test_pyarrow_and_lists_keep_their_types():

@@ -59,6 +59,7 @@ class FrameReader:
         self, frame: pd.DataFrame, categorical: Collection[Hashable], ignore: Collection[Hashable]
     ) -> None:
         coded, ignored = _named(frame, categorical, "categorical"), _named(frame, ignore, "ignore")
+        self.columns = frame.columns
         self.names: dict[str, Hashable] = {}  # From each feature to its column's own name.
         self.kinds: dict[str, str] = {}
         self.time_zones: dict[str, Any] = {}
@@ -86,7 +87,7 @@ class FrameReader:
     def read(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Returns float and categorical columns under folded names, indexed from 0."""
         features = {}
-        found = {key: _find(frame, name) for key, name in self.names.items()}
+        found = {key: _find(frame, name, self.columns) for key, name in self.names.items()}
         if lacking := [self.names[key] for key, name in found.items() if name is None]:
             raise UserError(f"X has no column {listing(lacking)}. Add it.")
         for key, name in found.items():
@@ -160,7 +161,7 @@ class FrameReader:
         return categories
 
     def _dates(self, column: pd.Series, key: str) -> dict[str, pd.Series | float]:
-        """Returns the days since 1970, the month, the weekday and the hour."""
+        """Returns the days since 1970, the month, the day of the week and the hour."""
         kind, zone = _kind(column), self.time_zones[key]
         if column.isna().all():
             return dict.fromkeys([key, *(f"{key}__{part}" for part in DATE_PARTS)], np.nan)
@@ -195,10 +196,12 @@ def _keys(names: pd.Index) -> dict[str, Hashable]:
     return {keys[name]: name for name in names}
 
 
-def _find(frame: pd.DataFrame, name: Hashable) -> Hashable | None:
-    """Finds the column of that name, or else the only one that differs in case or spacing."""
-    alike = [column for column in frame.columns if fold(str(column)) == fold(str(name))]
-    return name if name in alike else alike[0] if len(alike) == 1 else None
+def _find(frame: pd.DataFrame, name: Hashable, taken: Collection[Hashable] = ()) -> Hashable | None:
+    """Finds the column of that name, or else the only free one that differs in case or spacing."""
+    if name in frame.columns:
+        return name
+    alike = [one for one in frame.columns if fold(str(one)) == fold(str(name)) and one not in taken]
+    return alike[0] if len(alike) == 1 else None
 
 
 def _named(frame: pd.DataFrame, names: Collection[Hashable], parameter: str) -> set[Hashable]:

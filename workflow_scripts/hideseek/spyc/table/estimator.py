@@ -44,7 +44,6 @@ class _TableEstimator(BaseEstimator):
     def _fit_features(self, frame: pd.DataFrame) -> pd.DataFrame:
         validate_data(self, frame, skip_check_array=True)
         self.reader_ = FrameReader(frame, self.categorical, self.ignore)
-        self.columns_ = frame.columns
         table = self.reader_.read(frame)
         self.geometry_ = find_geometry(table)
         return add_features(table, self.geometry_)
@@ -53,9 +52,9 @@ class _TableEstimator(BaseEstimator):
         """Matches columns by name where both tables have names, and otherwise by position."""
         check_is_fitted(self)
         frame = to_pandas(X)
-        if not is_frame(X) or isinstance(self.columns_, pd.RangeIndex):
+        if not is_frame(X) or isinstance(self.reader_.columns, pd.RangeIndex):
             validate_data(self, frame if is_frame(X) else X, reset=False, skip_check_array=True)
-            frame = frame.set_axis(self.columns_, axis="columns")
+            frame = frame.set_axis(self.reader_.columns, axis="columns")
         with as_value_error():
             return self.reader_.read(frame)
 
