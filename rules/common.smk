@@ -152,10 +152,10 @@ def all_shards(outputs):
 def stage_files(prefixes, without=(), **wildcards):
     """Returns the usage files of the rules so far whose names start so, by the console's titles."""
     files = {}
-    for rule in workflow.rules:
-        if rule.name.startswith(prefixes) and rule.name not in without:
-            logs = expand(list(rule.log), allow_missing=True, **wildcards)
-            files.setdefault(title_of(rule.name), []).extend(map(str, map(usage_file, logs)))
+    for each in workflow.rules:
+        if each.name.startswith(prefixes) and each.name not in without:
+            logs = expand(list(each.log), allow_missing=True, **wildcards)
+            files.setdefault(title_of(each.name), []).extend(map(str, map(usage_file, logs)))
     return files
 
 

@@ -34,7 +34,7 @@ class Console:
         self._planned: dict[str, int] = {}
         self._stages: dict[str, Stage] = {}
         self._errors: list[str] = []
-        self._remarks: list[str] | None = []  # None once it is clear that the command runs jobs.
+        self._remarks: list[str] | None = []  # None once there is anything else to show.
         self._has_succeeded = self._is_stopped = False
         self._lock, self._closed = threading.RLock(), threading.Event()
 
@@ -76,7 +76,7 @@ class Console:
                     self._say((took if self._planned else "") + ending)
             elif self._planned:
                 self._write(wipe())
-            elif self._remarks and self.summary:  # The output of --unlock, --report and the like.
+            elif self._remarks and self.summary:  # The only output of --unlock and the like.
                 self._say(self._remarks[-1])
 
     def _handle_remark(self, record: Any, text: str) -> None:
@@ -125,6 +125,7 @@ class Console:
             self._say("\n".join(stage.line() for stage in active))
 
     def _say(self, text: str) -> None:
+        self._remarks = None
         self._last_line = time.monotonic()
         self._write(f"{wipe()}{text}\n")
 
