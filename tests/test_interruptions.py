@@ -66,7 +66,7 @@ def test_a_signal(tmp_path, problem, sent):
         os.killpg(process.pid, sent)
         yield
 
-    check_each_job_resumes(tmp_path, problem, send)
+    assert "Traceback" not in "".join(check_each_job_resumes(tmp_path, problem, send))
 
 
 @pytest.fixture
