@@ -11,7 +11,7 @@ from hideseek.generate.missions import draw_missions
 from hideseek.io.digests import digest_bytes
 from hideseek.io.names import pairs_by_name
 from hideseek.io.sources import Source
-from hideseek.pages.report.spyc import held_out_errors, with_labels
+from hideseek.pages.report.spyc import explain_cells, held_out_errors, with_labels
 from hideseek.pages.report.stages import time_by_stage
 from hideseek.pages.review.exports import describe_verdicts_file
 from hideseek.pages.review.missions import gather_missions
@@ -20,6 +20,7 @@ from hideseek.pages.writing import write_page
 from hideseek.spyc.scenes import Scene
 from hideseek.spyc.table.editorial import PHASE, add_polar_features, editorial_geometry, find_spiral
 from hideseek.spyc.table.geometry import find_geometry, read_geometry, write_geometry
+from hideseek.spyc.table.model import fit_table_model
 from reviewing import make_missions
 
 
@@ -116,6 +117,16 @@ def test_the_result_is_told_from_what_the_run_knows(tmp_path, known, said):
     page = tmp_path / "page.html"
     write_page("report/spyc_result.html", page, settings={"recipe": "best"}, **values | known)
     assert [piece for piece in said if piece not in page.read_text()] == []
+
+
+def test_the_worked_mission_has_a_cell_with_a_deciding_column():
+    features = pd.DataFrame({"town": ["Lyon", "Nice"] * 30, "age": np.arange(60.0)})
+    labels = np.where(features["age"] < 30, "Castor", "Renard")
+    labels = pd.Series(labels).where(features["town"] == "Nice", "Raton laveur")
+    tested = pd.DataFrame({"town": ["Lyon", "Nice", "Nice"], "age": [5, np.nan, 50]}, list("012"))
+    example = explain_cells(fit_table_model(features, labels), tested, make_missions(3))["example"]
+    assert (example["mission"]["key"], example["value"]) == ("2", 50)
+    assert (example["place"], example["cell"]["deciding_column"]) == ({"town": "Nice"}, "age")
 
 
 def test_the_scouts_table_has_the_datas_own_labels():
