@@ -5,6 +5,7 @@ import shlex
 from functools import partial
 
 import yaml
+from snakemake.io import strip_wildcard_constraints
 
 from hideseek.config import as_typed, validate_config
 from hideseek.console.display import Console
@@ -154,7 +155,8 @@ def stage_files(prefixes, without=(), **wildcards):
     files = {}
     for each in workflow.rules:
         if each.name.startswith(prefixes) and each.name not in without:
-            logs = expand(list(each.log), allow_missing=True, **wildcards)
+            patterns = [strip_wildcard_constraints(log) for log in each.log]
+            logs = expand(patterns, allow_missing=True, **wildcards)
             files.setdefault(title_of(each.name), []).extend(map(str, map(usage_file, logs)))
     return files
 

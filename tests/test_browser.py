@@ -393,7 +393,7 @@ def test_a_report_opens_with_its_result_and_the_next_step(page, solved, name, fa
     assert f"{factor * float(read_csv(results / 'score.csv')['value'][0]):.1f}" in summary
     assert "submission.csv" in summary
     stages = page.locator("#time tbody th").all_inner_texts()
-    assert "Checking the data" in stages
+    assert {"spyc": "Preparing the models", "creatures": "Naming the shapes"}[name] in stages
     assert not re.search("_", "".join(stages))
     assert not re.search(r"(?m)^\s*[ad](,|\s*$)", page.locator("#score").text_content())
 
