@@ -328,6 +328,15 @@ def test_the_later_of_the_file_and_the_browser_wins_and_nothing_is_dropped(page,
     assert rows["note"]["0000"] == "a note, kept"
 
 
+def test_a_pictures_name_may_hold_anything(page, tmp_path):
+    name = "caf\udce9\r{a}" + "a" * 242 + ".png"  # With a byte that is not UTF-8.
+    page.set_viewport_size(NARROW)
+    page.goto(spyc_page(tmp_path, [MISSIONS[0] | {"file": name}]))
+    press(page, "r")
+    assert page.evaluate("document.documentElement.scrollWidth") <= NARROW["width"]
+    assert export(page, tmp_path / "verdicts.csv")["verdict"].tolist() == ["right"]
+
+
 def test_a_thousand_missions_open_without_fetching_their_pictures(page, tmp_path):
     missions = make_missions(1000)
     saved = write_rows(tmp_path / "verdicts.csv", [row(own, "right", 16) for own in missions])
