@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
+from tqdm.contrib.logging import logging_redirect_tqdm
 
 from hideseek.config import MODEL_PAIRS
 from hideseek.errors import UserError
@@ -128,6 +129,7 @@ def _run(options: argparse.Namespace) -> None:
             refuse_inputs_inside(options.out, [*pictures, *options.like])
             folder = OutputFolder(options.out, list(pictures), characters, threshold)
             stack.enter_context(folder)
+        stack.enter_context(logging_redirect_tqdm([log]))  # Messages go above the bar.
         # disable=None shows the bar on a terminal only.
         bar = tqdm(results, total=len(pictures), unit="picture", disable=is_single or None)
         for name, picture, found in stack.enter_context(bar):
