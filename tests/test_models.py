@@ -37,7 +37,7 @@ from hideseek.models.vocabulary import vocabulary_texts, z_scores
 from tiny_models import converted
 
 TEXTS = ["a fox", "a red rabbit", "a barrel", "an animal"]
-AWKWARD_TEXTS = ["A Fox's hat!", "the  red-brown dog", "Café 猫", "?", "", "x" * 100]
+AWKWARD_TEXTS = ["A Fox's hat!", "the  red-brown dog", "Café 猫", "?", "", "fox" * 70]
 SHAPES = [(96, 96), (200, 200), (240, 120), (96, 192), (40, 80)]
 LOADERS = {"detector": load_detector, "classifier": load_classifier, "backbone": load_backbone}
 
