@@ -56,7 +56,7 @@ def test_a_trial_without_answers_is_reviewed_corrected_and_reported(solved):
     automatic = read_csv(trial / "partial_answers.csv").to_numpy().tolist()
     first, second = read_json(solved.folder / "results/work/spyc/partial_every_4/missions.json")
     assert [str(second["crops"][0][field]) for field in ("agent", "x", "y")] == automatic[1][1:]
-    assert len(list(trial.glob("review_pictures/*.jpg"))) == 4
+    assert len(list(trial.glob("review_pictures/*.jpg"))) == 2
 
     rows = [row(first, "right", 4), row(second, "wrong", 4, ("fox", 1, 2))]
     write_rows(solved.folder / "results/spyc/verdicts.csv", rows)
