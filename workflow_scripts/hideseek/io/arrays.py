@@ -33,7 +33,7 @@ def nest(arrays: Mapping[str, np.ndarray]) -> dict[str, Any]:
 
 
 def write_arrays(record: Any, path: str) -> None:
-    np.savez(path, allow_pickle=False, **flatten(record))
+    np.savez(path, **flatten(record))
 
 
 def read_arrays(path: str) -> dict[str, Any]:
