@@ -163,8 +163,11 @@ def main() -> None:
         coloured = score_true_boxes(
             searcher, [q for q in questions if q.group in COLOUR_GROUPS[1:]]
         )
+        worn = [q for q in questions if q.group == "other crowds" and q.words and q.words.wears]
+        worn = [replace(q, group="true garments") for q in worn if len(q.boxes) == 1]
+        clad = score_true_boxes(searcher, worn)
         searches = [(one, found) for one, found, _ in answers if one.group not in COLOUR_GROUPS]
-        weights = fit_weights(searches, [*coloured, *dressed], options.without)
+        weights = fit_weights(searches, [*coloured, *dressed, *clad], options.without)
         write_json(stored | {"weights": weights}, options.fit)
 
 

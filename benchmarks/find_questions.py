@@ -10,6 +10,7 @@ import pandas as pd
 
 from hideseek.io.files import read_json
 from hideseek.io.pixels import read_picture
+from hideseek.locate.description import with_article
 from hideseek.locate.inputs import Examples, as_figure
 from hideseek.locate.policy import Count
 from hideseek.search import geometry
@@ -103,7 +104,10 @@ def _photos(file: Path) -> list[Question]:
             rows = [one["bbox"] for one in own if one["category_id"] == category]
             boxes = np.array(rows, float).reshape(-1, 4)
             boxes[:, 2:] += boxes[:, :2]
-            picture, words = file.with_name("data") / image["file_name"], _noun(names[category])
+            picture, words = (
+                file.with_name("data") / image["file_name"],
+                Character(kind=with_article(names[category])),
+            )
             questions.append(
                 Question(file.parent.name, picture, number % 2 == 1, words, boxes, "all")
             )
@@ -139,7 +143,9 @@ def _things(characters: list[Question]) -> list[Question]:
     for _, row in pd.read_csv(THINGS).iterrows():
         at = by_picture[row["picture"]]
         boxes = row[BOX].dropna().to_numpy(float).reshape(-1, 4)
-        question = Question("things", at.picture, at.is_held_out, _noun(row["thing"]), boxes)
+        question = Question(
+            "things", at.picture, at.is_held_out, Character(kind=row["thing"]), boxes
+        )
         if "/" in row["thing"]:
             cast, name = row["thing"].split("/")
             folder = at.picture.parents[2] / cast
@@ -195,14 +201,9 @@ def _colours(asked: list[Question]) -> list[Question]:
             "wrong colour": row["wrong_colour"],
         }
         for group, colour in colours.items():
-            words = _noun(f"{colour} {row['kind']}".strip())
+            words = Character(kind=with_article(f"{colour} {row['kind']}"))
             questions.append(Question(group, at.picture, at.is_held_out, words, boxes))
     return questions
-
-
-def _noun(text: str) -> Character:
-    has_article = text.split()[0] in ("a", "an", "the") or text == "sunglasses"
-    return Character(kind=text if has_article else f"{'an' if text[0] in 'aeiou' else 'a'} {text}")
 
 
 def _short_name(picture: Path) -> str:

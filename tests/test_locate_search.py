@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 from hideseek.io.pictures import PictureInMemory
-from hideseek.locate.description import COLOUR_PHRASE, split_colours
+from hideseek.locate.description import COLOUR_PHRASE, split_colour, with_article
 from hideseek.locate.inputs import Examples
 from hideseek.locate.patches import ZOOMS, tile_grid
 from hideseek.locate.policy import FindPolicy
@@ -127,10 +127,11 @@ def run_policy(box, logit, crowding=0, side=1000, count=3, colour=None, template
     def score_crops(embeddings):
         return dict.fromkeys(attributes, embeddings[:, 0])
 
-    policy, stages = FindPolicy(WEIGHTS, count, score_crops, attributes, template is not None), []
+    more = {"has_templates": template is not None, "has_regions": True}
+    policy, stages = FindPolicy(WEIGHTS, count, score_crops, attributes, **more), []
 
     def propose(_):
-        stages.append(policy.zoom if policy.stage == "detector" else "templates")
+        stages.append(policy.zoom if policy.stage == "detector" else policy.stage)
         if policy.stage == "templates":
             return boxes_of("template", (500, 500, 520, 520, 0), size=(side, side), logit=template)
         return boxes_of("words", box, size=(side, side), logit=logit, crowding=crowding)
@@ -147,8 +148,8 @@ def run_policy(box, logit, crowding=0, side=1000, count=3, colour=None, template
         ({"box": LARGE, "logit": -1}, [1], True),
         ({"box": SMALL, "logit": 3}, [1, 2.25], False),
         ({"box": SMALL, "logit": 3, "side": 300}, [1], False),
-        ({"box": LARGE, "logit": -9, "side": 4000}, [1, 2.25, 4.5], False),
-        ({"box": LARGE, "logit": -4, "crowding": 1}, [1, 2.25, 4.5], True),
+        ({"box": LARGE, "logit": -9, "side": 8000}, [1, 2.25, 4.5, "regions"], False),
+        ({"box": LARGE, "logit": -4, "crowding": 1}, [1, 2.25, 4.5, "regions"], True),
         ({"box": LARGE, "logit": 3, "crowding": 1, "count": "all"}, [1, 2.25, 4.5], True),
         ({"box": LARGE, "logit": -9, "crowding": 1, "template": 3}, [1, 2.25, "templates"], False),
     ],
@@ -161,17 +162,17 @@ def test_time_is_spent_by_need(case, stages, is_classified):
 def test_a_true_attribute_keeps_a_box_and_a_false_one_rejects_it():
     plain, true, false = (run_policy(LARGE, 3, colour=one)[1] for one in (None, 9, -9))
     assert true.confidence == pytest.approx(plain.confidence, abs=0.01)
-    assert false.confidence < 0.01
+    assert false.confidence < 0.2
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("a red drum", ("a drum", ["red"])),
-        ("an orange and white cat", ("a cat", ["orange and white"])),
-        ("a white, red owl in a red hat", ("an owl in a hat", ["white, red", "red"])),
-        ("an orange", ("an orange", [])),
-        ("a hot dog", ("a hot dog", [])),
+        ("a red drum", ("a drum", "red")),
+        ("an orange and white cat", ("a cat", "orange and white")),
+        ("a white, red owl in a red hat", ("an owl in a red hat", "white, red")),
+        ("an orange", ("an orange", "")),
+        ("a hot dog", ("a hot dog", "")),
     ],
 )
 def test_colours_are_split_from_the_kind(text, expected):
@@ -180,7 +181,12 @@ def test_colours_are_split_from_the_kind(text, expected):
         encode=lambda texts: np.array([[one in colours, 1] for one in texts], float),
         vocabulary=np.array([[0, 0.9], [0, 1.1]]),
     )
-    assert split_colours(text, encoder) == expected
+    assert split_colour(text, encoder) == expected
+
+
+@pytest.mark.parametrize("text", ["owl", "An  Owl ", "the owl", "a owl"])
+def test_a_noun_is_asked_alike_however_it_is_typed(text):
+    assert with_article(text) == "an owl"
 
 
 @given(st.integers(1, 5000), st.integers(1, 5000), st.sampled_from(ZOOMS))

@@ -1,7 +1,7 @@
 """Splits a character's description into its kind and its attributes, and encodes them.
 
 A colour can change what a noun means to the models: 'a red drum' is a fish. So the kind is also
-asked without its colours, and each colour and garment is scored by itself.
+asked without its colour, and the colour and each garment are scored by itself.
 """
 
 import re
@@ -23,8 +23,9 @@ class Description:
 
     def __init__(self, character: Character, detector: Detector, classifier: Classifier) -> None:
         self._classifier = classifier
+        character = character.model_copy(update={"kind": with_article(character.kind)})
         subject, _, worn = character.kind.partition(" wearing ")
-        self.kind, self.colours = split_colours(subject, detector)
+        self.kind, self.colour = split_colour(subject, detector)
         self.garments = [*filter(None, [worn]), *character.wears]
         self._subject, self._texts = subject, [self.kind, character.dressed]
         sentences = [one.replace("{}", text) for text in self._texts for one in DETECTOR_TEMPLATES]
@@ -34,13 +35,13 @@ class Description:
     @property
     def attributes(self) -> list[str]:
         """The names of the attribute scores that `score` returns."""
-        return ["colour"] * bool(self.colours) + ["garment"] * bool(self.garments)
+        return ["colour"] * bool(self.colour) + ["garment"] * bool(self.garments)
 
     def score(self, embeddings: np.ndarray) -> dict[str, np.ndarray]:
         """Scores (N, D) crop embeddings, in standard deviations of their vocabulary logits.
 
         `crop_z` is the fit to the kind or to the whole description, whichever is better. `colour`
-        and `garment`, if there are any, are the fit to the worst one. Negative means false.
+        is the fit to the colour, and `garment` to the worst garment. Negative means false.
         """
         vocabulary = self._classifier.vocabulary
         scores = {"crop_z": z_scores(embeddings, self._prompts, vocabulary).max(axis=1)}
@@ -49,48 +50,56 @@ class Description:
             scores[name] = (embeddings @ directions.T).min(axis=1) / spread
         return scores
 
+    def score_regions(self, embeddings: np.ndarray) -> np.ndarray:
+        """Returns how far each region's fit to the whole description stands out, as a z-score."""
+        fits = embeddings @ (self._prompts[1] - self._classifier.vocabulary.mean(axis=0))
+        return (fits - fits.mean()) / (fits.std() + 1e-9)
+
     @cached_property
     def _prompts(self) -> np.ndarray:
         return self._encode(self._texts)
 
     @cached_property
     def _directions(self) -> dict[str, np.ndarray]:
-        """Has an (attributes, D) array for the colours, and one for the garments."""
-        directions = {}
-        if self.colours:
-            alone = [f"a {colour} thing" for colour in self.colours]
-            directions["colour"] = self._attributes(alone, [self._subject] * len(alone))
-        if self.garments:
-            worn = [f"{self.kind} wearing {garment}" for garment in self.garments]
-            directions["garment"] = self._attributes(self.garments, worn)
-        return directions
+        """Has an (attributes, D) array for the colour, and one for the garments.
 
-    def _attributes(self, alone: list[str], with_kind: list[str]) -> np.ndarray:
-        """Returns what each attribute adds to 'a thing' and to the kind, orthogonal to the kind."""
-        kind = self._prompts[0]
-        added = self._encode(alone) - self._encode(["a thing"]) + self._encode(with_kind) - kind
-        axis = kind - self._classifier.vocabulary.mean(axis=0)
-        return added - np.outer(added @ axis, axis) / max(axis @ axis, 1e-12)
+        Both are orthogonal to the kind, so that a clear view of the kind confirms neither.
+        """
+        kind, anything, directions = self._prompts[0], self._classifier.vocabulary.mean(axis=0), {}
+        if self.colour:
+            coloured, plain, subject = self._encode(
+                [f"a {self.colour} thing", "a thing", self._subject]
+            )
+            directions["colour"] = (coloured - plain + subject - kind)[None]
+        if self.garments:
+            directions["garment"] = self._encode(self.garments) - anything
+        axis = (kind - anything) / (np.linalg.norm(kind - anything) + 1e-9)
+        return {name: rows - np.outer(rows @ axis, axis) for name, rows in directions.items()}
 
     def _encode(self, texts: list[str]) -> np.ndarray:
         template = self._classifier.VOCABULARY_TEMPLATE
         return self._classifier.encode([template.replace("{}", text) for text in texts])
 
 
-def split_colours(text: str, detector: Detector) -> tuple[str, list[str]]:
-    """Turns 'an orange and white cat' into 'a cat' and ['orange and white'].
+def with_article(text: str) -> str:
+    """Starts a text with 'a' or 'an' in lower case. The detector does far worse on a bare noun."""
+    rest = re.sub(r"^(an?|the) ", "", " ".join(text.lower().split()))
+    return f"{'an' if rest.startswith(tuple('aeiou')) else 'a'} {rest}"
+
+
+def split_colour(text: str, detector: Detector) -> tuple[str, str]:
+    """Turns 'an orange and white cat with red eyes' into 'a cat with red eyes', 'orange and white'.
 
     The detector's text encoder tells which words are colours. The last word is always the kind's.
     """
     words = [word for word in re.findall(r"(\w+)\W+(?=\w)", text) if len(word) > 2]
     if not words:
-        return text, []
+        return text, ""
     phrase, vocabulary = detector.encode([COLOUR_PHRASE]), detector.vocabulary
     is_colour = z_scores(detector.encode(words), phrase, vocabulary)[:, 0] >= MIN_COLOUR_Z
     if not is_colour.any():
-        return text, []
+        return text, ""
     colour = f"(?:{'|'.join(np.compress(is_colour, words))})"
     run = rf"\b({colour}(?:(?:\W+and)?\W+{colour})*)\W+(?=\w)"
-    kind = re.sub(run, "", text)
-    kind = re.sub(r"\ban? (?=(\w))", lambda at: "an " if at[1] in "aeiou" else "a ", kind)
-    return kind, re.findall(run, text)
+    [before, colours, after] = re.split(run, text, maxsplit=1)
+    return with_article(before + after), colours

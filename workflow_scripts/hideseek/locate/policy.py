@@ -19,7 +19,8 @@ SURE = 0.6  # The probability that ends a search.
 POSSIBLE = 0.1  # A less probable box is worth no more time, unless the picture is crowded.
 POSSIBLE_IN_CROWD = 0.004
 BATCH = 4
-MAX_CROPS = dict(zip(ZOOMS, (4, 12, 32), strict=True))  # Of each proposer, until a box is sure.
+# For each proposer at each zoom, until a box is sure. The regions get `REGION_CROPS` more.
+MAX_CROPS, REGION_CROPS = dict(zip(ZOOMS, (4, 12, 24), strict=True)), 16
 SAME_CROP_IOU = 0.7
 SMALL = 0.08  # An object's side, as a share of a tile's, below which smaller tiles see it better.
 MIN_TILE_SIDE = 200  # Pixels. The detector sees nothing new in a smaller tile.
@@ -38,12 +39,14 @@ class FindPolicy(Policy):
         count: Count,
         score_crops: Callable[[np.ndarray], Arrays],
         attributes: Sequence[str],
+        *,
         has_templates: bool,
+        has_regions: bool,
     ) -> None:
-        self.stage: Literal["detector", "templates"] = "detector"
+        self.stage: Literal["detector", "templates", "regions"] = "detector"
         self.zoom, *self._later_zooms = ZOOMS
         self._weights, self._score_crops, self._attributes = weights, score_crops, attributes
-        self._has_templates = has_templates
+        self._has_templates, self._has_regions = has_templates, has_regions
         self._is_counting = count == "all" or count > USUAL_COUNT
 
     def merge(self, found: Detections, proposals: Detections) -> Detections:
@@ -70,34 +73,37 @@ class FindPolicy(Policy):
             return np.array([], int)
         least = POSSIBLE_IN_CROWD if is_crowded and not is_sure else POSSIBLE
         is_open = ~found.is_classified & (found.data["kind"] >= least)
+        most = MAX_CROPS[self.zoom] + REGION_CROPS * (self.stage == "regions")
         for origin in dict.fromkeys(found.origins):
             is_own = found.origins == origin
-            if not is_sure and found.is_classified[is_own].sum() >= MAX_CROPS[self.zoom]:
+            if not is_sure and found.is_classified[is_own].sum() >= most:
                 is_open &= ~is_own
         rows = np.flatnonzero(is_open)
         return rows[geometry.nms(found.boxes[rows], found.data["kind"][rows], MAX_IOU, BATCH)]
 
     def is_done(self, found: Detections) -> bool:
         """Also chooses the next stage. By their cost, templates come after the first tiles."""
-        wants_tiles = self._wants_tiles(found)
-        wants_templates = self._has_templates and (_is_crowded(found) or not _is_sure(found))
-        if wants_templates and not (wants_tiles and self.zoom == 1):
+        side, is_sure = np.sqrt(found.picture_size.prod()), _is_sure(found)
+        is_closer = self._needs_closer_look(found, side / self.zoom)
+        has_tiles = self._later_zooms and side / self._later_zooms[0] >= MIN_TILE_SIDE
+        wants_templates = self._has_templates and (_is_crowded(found) or not is_sure)
+        if wants_templates and not (is_closer and has_tiles and self.zoom == 1):
             self.stage, self._has_templates = "templates", False
-        elif wants_tiles:
+        elif is_closer and has_tiles:
             self.stage, self.zoom = "detector", self._later_zooms.pop(0)
-        return not (wants_templates or wants_tiles)
+        elif is_closer and self._has_regions and not (self._later_zooms or is_sure):
+            self.stage, self._has_regions = "regions", False
+        else:
+            return True
+        return False
 
-    def _wants_tiles(self, found: Detections) -> bool:
-        picture_side = np.sqrt(found.picture_size.prod())
-        if not self._later_zooms or picture_side / self._later_zooms[0] < MIN_TILE_SIDE:
-            return False
-        objects, tile_side = merge_objects(found), picture_side / self.zoom
+    def _needs_closer_look(self, found: Detections, tile_side: float) -> bool:
+        objects = merge_objects(found)
         is_small = geometry.areas(objects.boxes) < (SMALL * tile_side) ** 2
         if _is_sure(found) and not self._is_counting:
             return bool(is_small[0] and self.zoom == 1)
         # The detector would not see a template's tiny figure in smaller tiles either.
-        is_matched = objects.origins[0] == "template" and objects.confidence[0] >= SURE / 2
-        if is_matched and is_small[0]:
+        if objects.origins[0] == "template" and objects.confidence[0] >= SURE / 2 and is_small[0]:
             return False
         may_hide_more = _is_crowded(found) or tile_side > MAX_TILE_SIDE
         return may_hide_more or bool((is_small & (objects.data["kind"] >= POSSIBLE)).any())

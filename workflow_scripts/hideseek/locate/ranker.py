@@ -21,7 +21,8 @@ Weights = Mapping[str, Mapping[str, float]]  # By regression and feature.
 WEIGHTS_FILE = Path(__file__).with_suffix(".json")
 ORIGINS = ("words", "box", "picture", "template")  # Earlier ones give better boxes.
 ATTRIBUTES = ("colour", "garment")
-UNCHECKED = 0.5  # The probability of an attribute that the classifier has not looked at.
+UNSEEN = 0.15  # The probability that an attribute is true although the crop does not show it.
+UNCHECKED = 0.2  # The probability of an attribute that the classifier has not looked at.
 MAX_IOU = 0.4  # Between two objects.
 MIN_PART_IOS = 0.6
 MIN_WHOLE = 0.3  # The probability from which a box absorbs another proposer's box inside it.
@@ -63,6 +64,7 @@ def rank(found: Detections, weights: Weights) -> Detections:
     kind = confidence = sigmoid(logits + [weights["offsets"][origin] for origin in found.origins])
     for name in filter(found.data.__contains__, ATTRIBUTES):
         is_true = np.where(found.is_classified, sigmoid(linear(found, weights[name])), UNCHECKED)
+        is_true = UNSEEN + (1 - UNSEEN) * is_true
         # A template may match a bare head, which shows no garment.
         confidence = confidence * np.where(found.origins == "template", 1, is_true)
     return replace(found.with_data(kind=kind), confidence=confidence)
