@@ -24,9 +24,9 @@ from hideseek.creatures.learning.changes import Changes, learn_changes
 from hideseek.creatures.learning.damage import find_damage
 from hideseek.creatures.learning.kernels import fit_ridge, kernel
 from hideseek.creatures.learning.model import CLASSIFIERS, chance_warning
-from hideseek.creatures.matching.cover import find_cover
-from hideseek.creatures.matching.discovery import name_discoveries
+from hideseek.creatures.matching.discovery import label_discoveries
 from hideseek.creatures.matching.evidence import box_score
+from hideseek.creatures.matching.palette import find_cover
 from hideseek.generate.creatures import (
     UNDAMAGED,
     USUAL,
@@ -37,6 +37,7 @@ from hideseek.generate.creatures import (
 )
 
 QUICK = ("mirrored",)  # `make test-slow` has the other variations.
+ONLY_BENCHMARKED = ("usual", "hard", "smooth", "unseen-drawings", "unseen-species", "side-64")
 
 
 def numbered(pairs, settings=USUAL):
@@ -66,7 +67,7 @@ def models():
     [
         pytest.param(name, marks=[] if name in QUICK else pytest.mark.slow)
         for name in VARIATIONS
-        if not name.startswith("unseen")
+        if name not in ONLY_BENCHMARKED
     ],
 )
 def test_best_holds_in_each_variation(name):
@@ -140,7 +141,7 @@ def test_rectangles_or_noise_alone_get_no_confident_answer(models):
 
 def test_discoveries_far_from_all_known_drawings_are_still_named(models):
     prototypes = models[best]["prototypes"][:2].repeat(8, axis=0)
-    named = name_discoveries(prototypes, np.eye(2).repeat(4, axis=0))
+    named = label_discoveries(prototypes, np.eye(2).repeat(4, axis=0))
     assert named.sum(axis=1) == pytest.approx(1)
 
 

@@ -1,8 +1,7 @@
 import numpy as np
 from snakemake.iocontainers import Snakemake
 
-from hideseek.creatures.answers import probability_table, submission
-from hideseek.creatures.predictions import gather_probabilities
+from hideseek.creatures.predictions import gather_probabilities, probability_table, submission
 from hideseek.io.files import read_json
 from hideseek.io.tables import write_table
 from hideseek.running.jobs import job

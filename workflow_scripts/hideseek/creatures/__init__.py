@@ -1,1 +1,5 @@
-"""Creatures of the Static: naming the shape in a damaged image, with no pretrained model."""
+"""Creatures of the Static: classifies damaged shapes from a few images, with no pretrained model.
+
+`index` finds the data, `features` describes the test images in cached shards, a recipe (`best` or
+`editorial`) is fitted, and `predictions` turns its probabilities into the result tables.
+"""

@@ -1,4 +1,4 @@
-"""The published recipe peels the damage off, crops to the shape, and asks nearest neighbours."""
+"""The published recipe: remove the occlusion, crop to the shape, and use nearest neighbours."""
 
 import warnings
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from hideseek.io.cache import Arrays
 
 MIN_OF_A_COLOUR = 4
 MIN_IN_A_PATCH = 4
-SURE_OF_SHAPE = 0.7
+MIN_SHAPE_PROBABILITY = 0.7
 CROP_SIDE = 16
 DEGREES_PER_STEP = 15
 NEIGHBOURS = 5
@@ -77,7 +77,7 @@ def _segment(pixels: np.ndarray) -> np.ndarray:
         return np.zeros(pixels.shape[:2], bool)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         mixture = GaussianMixture(2, covariance_type="tied", random_state=0).fit(colours)
-    likely = mixture.predict_proba(colours)[:, mixture.weights_.argmin()] >= SURE_OF_SHAPE
+    likely = mixture.predict_proba(colours)[:, mixture.weights_.argmin()] >= MIN_SHAPE_PROBABILITY
     patches, _ = ndimage.label(likely.reshape(pixels.shape[:2]))
     return (patches > 0) & (np.bincount(patches.ravel())[patches] >= MIN_IN_A_PATCH)
 

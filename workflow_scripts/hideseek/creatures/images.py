@@ -37,7 +37,7 @@ def read_all(data: str, files: Sequence[str], digests: Sequence[str]) -> list[np
 
 
 def refuse_unusable(problems: dict[str, str]) -> None:
-    """Raises one error for all the files, so that they can be mended in one go."""
+    """Raises one error for all the files, so that they can be corrected in one go."""
     files = sorted(problems)
     lines = [problems[file] for file in files[:EXPLAINED]]
     if files[EXPLAINED:]:

@@ -1,12 +1,15 @@
-"""Class probabilities, stored for each shard by the images' digests."""
+"""Stores each shard's class probabilities by image digest, and makes the result tables."""
 
 from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 
 from hideseek.creatures.features import read_rows
+from hideseek.creatures.index import Index
 from hideseek.creatures.recipes import Recipe
+from hideseek.datasets.form import fill_form
 from hideseek.io.cache import Arrays
 
 BATCH = 2000  # Bounds the memory.
@@ -28,3 +31,19 @@ def gather_probabilities(paths: Sequence[str], digests: Sequence[str]) -> np.nda
         with np.load(path, allow_pickle=False) as shard:
             rows.update(zip(shard["digests"].tolist(), shard["probabilities"], strict=True))
     return np.array([rows[digest] for digest in digests])
+
+
+def submission(probabilities: np.ndarray, index: Index) -> pd.DataFrame:
+    form = index["form"]
+    return fill_form(form, pd.DataFrame({"label": likeliest(probabilities, index)}, form["keys"]))
+
+
+def probability_table(probabilities: np.ndarray, index: Index) -> pd.DataFrame:
+    """The table has the columns id and label, then each class's probability."""
+    named = pd.DataFrame({"id": index["form"]["ids"], "label": likeliest(probabilities, index)})
+    by_class = pd.DataFrame(probabilities.round(6), columns=index["classes"])
+    return pd.concat([named, by_class], axis="columns")
+
+
+def likeliest(probabilities: np.ndarray, index: Index) -> list[str]:
+    return [index["classes"][number] for number in probabilities.argmax(axis=1)]

@@ -1,4 +1,4 @@
-"""Defines what the workflow asks of a recipe. Each is a module of this package."""
+"""The interface of a recipe, which the modules `best` and `editorial` implement."""
 
 from collections.abc import Sequence
 from typing import Protocol

@@ -1,4 +1,4 @@
-"""Answers are scored by accuracy, which equals the official micro-F1 here."""
+"""Scores answers by accuracy, which equals the official micro-F1 here."""
 
 from collections.abc import Mapping, Sequence
 

@@ -3,9 +3,9 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
-from hideseek.creatures.answers import likeliest
 from hideseek.creatures.images import read_all
 from hideseek.creatures.index import Index
+from hideseek.creatures.predictions import likeliest
 from hideseek.creatures.recipes import Recipe
 from hideseek.io.cache import Arrays
 from hideseek.io.fonts import load_font

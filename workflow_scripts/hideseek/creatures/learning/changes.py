@@ -1,7 +1,7 @@
-"""Learns how test images differ from training images, and makes copies that differ alike.
+"""Estimates how test images differ from training images, and augments training images alike.
 
-Each measure is taken on the training images too. So strokes that look like damage, or classes
-that are each other's mirror image, do not pass for changes.
+Each statistic is also computed on the training images, as a control. So strokes that look like
+damage, or classes that are each other's mirror image, are not mistaken for changes.
 """
 
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,7 @@ UPRIGHT = np.eye(STEPS)[0]
 UPRIGHT_OR_TURNED = (UPRIGHT + ANY_TURN) / 2
 MIN_SEVERITY = (0.3, 3.0)  # Damaged test images have this much more cover, or more noise.
 MIN_HANDEDNESS = 0.5  # Below this, the training images look much the same in a mirror.
-STRAY_SHARE = 0.1  # This share of the images may match best at any angle at all.
+OUTLIER_SHARE = 0.1  # This share of the images may match best at any angle at all.
 # The evidence that a turn about another angle than upright needs, in log likelihood an image.
 OFFSET_COST = 0.5
 MIN_EVIDENCE = 4.0  # In log likelihood. With less, images may be upright or turned.
@@ -39,13 +39,13 @@ WOBBLE = 0.03  # The deviation of its local shifts, as a share of the side.
 
 @dataclass(frozen=True)
 class Changes:
-    """The defaults are for test images of which nothing is known."""
+    """An augmentation. The defaults apply when there are no unlabelled test images."""
 
     turns: np.ndarray = field(default_factory=UPRIGHT_OR_TURNED.copy)  # Each step's probability.
     mirrored: bool = False
     zoom: float = 1.0
     shift: float = 0.0  # A deviation, as a share of the side.
-    donors: Sequence[tuple[np.ndarray, Damage]] = ()  # Test images that lend their damage.
+    donors: Sequence[tuple[np.ndarray, Damage]] = ()  # Test images whose damage is copied.
     own_noise: float = 0.0  # The noise that the training images have already.
 
     @property
@@ -78,7 +78,7 @@ class Changes:
         return self._damaged(moved, random) if self.donors else moved
 
     def _damaged(self, pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """Returns the image with one test image's noise and its very rectangles and marks."""
+        """Returns the image with one test image's noise level, rectangles and white marks."""
         donor, (covered, noise) = self.donors[int(random.integers(len(self.donors)))]
         height, width = pixels.shape[:2]
         channels = 1 if (donor == donor[..., :1]).all() else 3
@@ -153,7 +153,7 @@ def _learn_damage(images: Sequence[np.ndarray], tested: Sequence[np.ndarray]) ->
 
 
 def _severity(pixels: np.ndarray, damage: Damage) -> tuple[float, float]:
-    """Returns how much mending changes the image, and its noise, in levels of brightness."""
+    """Returns how much inpainting changes the image, and its noise, in levels of brightness."""
     return cv2.absdiff(pixels, painted_over(pixels, damage.covered)).mean(), damage.noise
 
 
@@ -185,12 +185,12 @@ def _learn_turns(expected: np.ndarray, observed: np.ndarray) -> np.ndarray:
     errors = 0.8 * errors + 0.1 * (np.roll(errors, 1) + np.roll(errors, -1))
     spread = np.array([np.roll(errors, step) for step in range(STEPS)])
     candidates, costs = zip(*_candidate_turns(len(observed)), strict=True)
-    probabilities = (1 - STRAY_SHARE) * np.array(candidates) @ spread + STRAY_SHARE / STEPS
+    probabilities = (1 - OUTLIER_SHARE) * np.array(candidates) @ spread + OUTLIER_SHARE / STEPS
     return candidates[(np.log(probabilities)[:, observed].sum(axis=1) - costs).argmax()]
 
 
 def _candidate_turns(images: int) -> Iterator[tuple[np.ndarray, float]]:
-    """Yields each way in which images may be turned, with the evidence that it needs."""
+    """Yields candidate distributions over the steps, each with a log-likelihood penalty."""
     yield UPRIGHT_OR_TURNED, 0
     yield UPRIGHT, MIN_EVIDENCE / 2
     yield ANY_TURN, MIN_EVIDENCE / 2
@@ -214,7 +214,7 @@ def _handedness(similarities: np.ndarray, turns: np.ndarray) -> float:
 def _learn_placement(
     controls: Sequence[np.ndarray], seen: Sequence[np.ndarray]
 ) -> tuple[float, float]:
-    """Returns how much larger the test images' drawings are, and how much further they stray."""
+    """Returns the test drawings' relative size, and the deviation of their extra shift."""
     sizes, strays = [], []
     for drawings in (controls, seen):
         centres, covariances = zip(*map(centre_and_covariance, drawings), strict=True)

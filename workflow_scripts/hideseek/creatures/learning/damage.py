@@ -1,18 +1,15 @@
-"""Finds the damage in an image of any kind, and paints over it."""
+"""Finds rectangles, white lines and specks in an image of any kind, and inpaints them."""
 
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from hideseek.creatures.matching.cover import find_cover, unclipped
-from hideseek.creatures.matching.palette import find_palette
+from hideseek.creatures.matching.palette import find_cover, find_palette, unclipped
 
 WHITE = 0xFFFFFF
 WINDOW = np.ones((3, 3), np.uint8)  # The smallest patch of one colour that may be a rectangle.
-BOX_FILL = (
-    0.85  # A rectangle, with the others that overlap it, fills this much of its bounding box.
-)
+BOX_FILL = 0.85  # A rectangle, with those that overlap it, fills this much of its bounding box.
 HEAVY_NOISE = 8.0  # Paper and cameras make less.
 WHITE_MARGIN = 2.0  # In deviations of the noise, which may have come after the white marks.
 LINE_FILL = 0.85  # A row or column with this much white is a white line.

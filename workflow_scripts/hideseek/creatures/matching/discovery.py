@@ -1,17 +1,18 @@
-"""Drawings that the test images show and the training images do not.
+"""Discovers drawings that only the test images show, and labels them by their outlines.
 
-Several damaged images of one drawing average to a clean prototype. That is far easier to name
-than any one of them, and it can then help to name the next.
+Several damaged images of one drawing average to a clean prototype. Outlines are compared by dynamic
+time warping, which unlike overlap tolerates rotation, mirroring and moved limbs.
 """
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from hideseek.creatures.matching.evidence import box_score
-from hideseek.creatures.matching.matcher import CLEAR_LEAD, GOOD_FIT, QUICK, Match, Matcher
-from hideseek.creatures.matching.outlines import outline_distances
+from hideseek.creatures.matching.matcher import MAX_MISFIT, MIN_MARGIN, QUICK, Match, Matcher
 from hideseek.creatures.matching.placement import Placement
+from hideseek.creatures.matching.poses import SPREAD
 from hideseek.creatures.matching.prototypes import averaged, first_prototype
 
 UNEXPLAINED_SHARE = 0.05  # Damage alone leaves fewer images without a good fit.
@@ -19,70 +20,118 @@ MAX_DISCOVERIES = 120
 MOSTLY_VISIBLE = 0.75
 MIN_IMAGES = 3
 DISTANCE_SCALE = 0.08  # A prototype that is this much further counts e times less.
+POINTS = 64
+REACHES = (2, 4, 8, 14)  # Chords join the points this far before and after each point.
+ZOOM = 3
+SLIP_COST = 0.2  # Of moving one point further along one outline than along the other.
+NEIGHBOURS = 7
 
 
 def discover(known: Matcher, matches: Sequence[Match], placement: Placement) -> list[np.ndarray]:
     """Returns new prototypes, given test images' matches with the known ones."""
-    strangers = [match for match in matches if known.misfit(match) > GOOD_FIT]
-    if len(strangers) < UNEXPLAINED_SHARE * len(matches):
+    unmatched = [match for match in matches if known.misfit(match) > MAX_MISFIT]
+    if len(unmatched) < UNEXPLAINED_SHARE * len(matches):
         return []
-    seeds = _seeds(known, strangers, placement)
+    seeds = _seeds(known, unmatched, placement)
     for _ in range(2):
         if seeds:
-            seeds = _settled(seeds, strangers, placement)
+            seeds = _refined(seeds, unmatched, placement)
     return seeds
 
 
-def name_discoveries(prototypes: np.ndarray, classes: np.ndarray) -> np.ndarray:
+def label_discoveries(prototypes: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """Returns class probabilities for all prototypes, given those of the first ones.
 
-    The nearest unnamed prototype is named first, so names spread along chains of alike drawings.
+    The nearest unlabelled prototype is labelled first, so labels spread along similar drawings.
     """
     known = len(classes)
-    # In 32 bits, a prototype that is far from all the named ones would have no support at all.
+    # In 32 bits, a prototype that is far from all the labelled ones would have no support at all.
     distances = outline_distances(prototypes)[known:].astype(np.float64)
     closeness = np.exp(-np.minimum(distances / DISTANCE_SCALE, 500))
-    named = np.vstack([classes, np.zeros((len(closeness), classes.shape[1]))])
+    labelled = np.vstack([classes, np.zeros((len(closeness), classes.shape[1]))])
     for _ in closeness:
-        support = closeness @ named
-        support[named[known:].any(axis=1)] = 0
+        support = closeness @ labelled
+        support[labelled[known:].any(axis=1)] = 0
         nearest = support.max(axis=1).argmax()
-        named[known + nearest] = support[nearest] / support[nearest].sum()
-    return named
+        labelled[known + nearest] = support[nearest] / support[nearest].sum()
+    return labelled
 
 
-def _seeds(known: Matcher, strangers: Sequence[Match], placement: Placement) -> list[np.ndarray]:
-    """Returns the clearest image of each new drawing."""
+def _seeds(known: Matcher, unmatched: Sequence[Match], placement: Placement) -> list[np.ndarray]:
+    """Returns a prototype of each new drawing, from its least occluded image."""
     visibility = [
         np.vdot(overlay := known.overlay(match), match.evidence.visible) / (overlay.sum() + 1)
-        for match in strangers
+        for match in unmatched
     ]
     seeds: list[np.ndarray] = []
     matcher = None
     for index in np.argsort(visibility, kind="stable")[::-1]:
         if visibility[index] < MOSTLY_VISIBLE or len(seeds) == MAX_DISCOVERIES:
             break
-        evidence = strangers[index].evidence
-        if matcher is None or matcher.misfit(matcher.search(evidence, QUICK)) > GOOD_FIT:
+        evidence = unmatched[index].evidence
+        if matcher is None or matcher.misfit(matcher.search(evidence, QUICK)) > MAX_MISFIT:
             seeds.append(first_prototype(evidence))
             matcher = Matcher(np.array(seeds), np.arange(len(seeds)), placement)
     return seeds
 
 
-def _settled(
-    seeds: Sequence[np.ndarray], strangers: Sequence[Match], placement: Placement
+def _refined(
+    seeds: Sequence[np.ndarray], unmatched: Sequence[Match], placement: Placement
 ) -> list[np.ndarray]:
-    """Averages each seed with the images that prefer it, and drops those that few confirm."""
+    """Averages each seed with the images that it matches best, and drops seeds with too few."""
     matcher = Matcher(np.array(seeds), np.arange(len(seeds)), placement)
     members: list[list[Match]] = [[] for _ in seeds]
-    for stranger in strangers:
-        match = matcher.search(stranger.evidence, QUICK)
+    for previous in unmatched:
+        match = matcher.search(previous.evidence, QUICK)
         # Rectangles that were taken for shapes look alike too, and must not become a prototype.
-        to_beat = max(stranger.scores[0], box_score(stranger.evidence.log_odds))
-        if match.scores[0] > to_beat + CLEAR_LEAD and matcher.misfit(match) < GOOD_FIT:
+        to_beat = max(previous.scores[0], box_score(previous.evidence.log_odds))
+        if match.scores[0] > to_beat + MIN_MARGIN and matcher.misfit(match) < MAX_MISFIT:
             members[match.prototypes[0]].append(match)
     return [
         averaged(seed, matches, own_weight=0.2)
         for seed, matches in zip(seeds, members, strict=True)
         if len(matches) >= MIN_IMAGES
     ]
+
+
+def outline_distances(prototypes: np.ndarray) -> np.ndarray:
+    """Returns pairwise distances, in units of the mean distance to the nearest neighbours."""
+    outlines = np.array([_outline_features(prototype) for prototype in prototypes])
+    both_ways = np.concatenate([outlines, outlines[:, ::-1]])
+    rows = [_alignment_costs(outline, both_ways).reshape(2, -1).min(axis=0) for outline in outlines]
+    distances = np.array(rows) + np.array(rows).T
+    # Plain shapes are fairly near to everything, and would otherwise attract all the odd ones.
+    usual = np.sort(distances, axis=1)[:, 1 : NEIGHBOURS + 1].mean(axis=1) + 1e-6
+    return distances / np.sqrt(np.outer(usual, usual))
+
+
+def _outline_features(prototype: np.ndarray) -> np.ndarray:
+    large = cv2.resize(prototype, None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_CUBIC)
+    shape = (large >= large.max() / 2).astype(np.uint8)
+    contours, _ = cv2.findContours(shape, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    contour = max(contours, key=len)
+    path = np.vstack([contour[:, 0], contour[0]]) @ np.array([1, 1j])
+    travelled = np.append(0, np.cumsum(np.abs(np.diff(path))))
+    step = max(travelled[-1], 1) / POINTS
+    points = np.interp(np.arange(POINTS) * step, travelled, path)
+
+    filled = shape.sum() / (cv2.contourArea(contour) + len(contour))  # Below 1 with holes.
+    traits = [np.abs(points - points.mean()) / (SPREAD * ZOOM), np.full(POINTS, filled)]
+    for reach in REACHES:
+        back, ahead = np.roll(points, reach) - points, np.roll(points, -reach) - points
+        chord = np.abs(ahead - back)
+        height = (back * ahead.conj()).imag / (chord + 1e-6)
+        traits += [height / (reach * step), chord / (2 * reach * step)]
+    return np.array(traits, np.float32).T
+
+
+def _alignment_costs(outline: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Aligns outlines by dynamic time warping, from every starting point at once."""
+    points = others.transpose(1, 0, 2)
+    lengths = (points**2).sum(axis=2)
+    costs = np.zeros_like(lengths)
+    for index, point in enumerate(outline):
+        gaps = np.sqrt(np.maximum(lengths - 2 * points @ point + point @ point, 0))
+        slipped = np.minimum(np.roll(costs, 1, axis=0), np.roll(costs, -1, axis=0)) + SLIP_COST
+        costs = np.minimum(costs, slipped) + np.roll(gaps, -index, axis=0)
+    return costs.min(axis=0)

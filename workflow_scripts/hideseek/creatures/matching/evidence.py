@@ -1,4 +1,4 @@
-"""Weighs each pixel as evidence of the shape. Covered pixels say nothing, and are not filled in."""
+"""Turns an image into per-pixel log odds of shape against background. Occluded pixels get 0."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -7,11 +7,17 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from hideseek.creatures.matching.cover import MIN_NOISE, find_cover, unclipped
-from hideseek.creatures.matching.palette import STRAY_DISTANCE, along_and_across, find_palette
+from hideseek.creatures.matching.palette import (
+    MIN_NOISE,
+    OUTLIER_DISTANCE,
+    along_and_across,
+    find_cover,
+    find_palette,
+    unclipped,
+)
 
 SIDE = 32  # Every image is matched at this size.
-RIM = 0.85  # Beyond this share of the way from the centre to a side, the ground prevails.
+RIM = 0.85  # Beyond this share of the way from the centre to a side, most is background.
 OUTLINE_ERROR = 0.3  # No prototype predicts a pixel's shade better than this.
 MIN_ORIGINAL_SIDE = 20
 CORNER_SHARE = 0.6
@@ -20,7 +26,7 @@ RIVAL_SHARE = 0.3
 
 
 class Evidence(NamedTuple):
-    """One reading of an image: the one in which a certain colour is the shape's."""
+    """Two (SIDE, SIDE) maps for one reading of an image: one choice of the shape's colour."""
 
     shade: np.ndarray  # 0 for the ground's colour and 1 for the shape's, with the noise left in.
     weight: np.ndarray  # The shade's precision; 0 where the pixel is covered.
@@ -53,8 +59,8 @@ def read_evidence(pixels: np.ndarray) -> list[Evidence]:
     readings = []
     for shape in [colour for colour in others if not is_filling[colour]] or others:
         shade, distance = along_and_across(colours, palette[ground], palette[shape])
-        # A stray that is a blend of the two colours lies on a smooth edge.
-        visible = shares[ground] + shares[shape] + shares[-1] * (distance < STRAY_DISTANCE)
+        # An outlier that is a blend of the two colours lies on a smooth edge.
+        visible = shares[ground] + shares[shape] + shares[-1] * (distance < OUTLIER_DISTANCE)
         contrast = float(np.sum((palette[shape] - palette[ground]) ** 2))
         precision = contrast / (1 + contrast * OUTLINE_ERROR**2)
         readings.append(_standard(shade.clip(-0.5, 1.5), visible * precision))
@@ -67,7 +73,7 @@ def read_evidence(pixels: np.ndarray) -> list[Evidence]:
 
 
 def box_score(log_odds: np.ndarray) -> float:
-    """Returns the most evidence that one upright rectangle can collect."""
+    """Returns the largest sum of log odds over any axis-aligned rectangle."""
     sums = cv2.integral(log_odds, sdepth=cv2.CV_32F)
     tops, bottoms = _row_pairs(len(sums))
     strips = (sums[bottoms] - sums[tops]).T.copy()

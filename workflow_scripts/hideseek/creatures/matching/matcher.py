@@ -27,12 +27,12 @@ ANGLES = np.linspace(0, 2 * np.pi, 30, endpoint=False)
 MAX_LEAN = np.radians(50)  # Of an upright shape.
 MIN_STEP = np.array([0.9, 0.9, 0.08])  # Between the places tried.
 PLACEMENT_WEIGHT = 2.0
-CLEAR_LEAD = 25.0  # In log likelihood.
-GOOD_FIT = 0.025  # The most misfit of an image with its own drawing's prototype.
+MIN_MARGIN = 25.0  # In log likelihood.
+MAX_MISFIT = 0.025  # The most misfit of an image with its own drawing's prototype.
 BLUR = 1.0
 
 
-class Effort(NamedTuple):
+class SearchGrid(NamedTuple):
     offsets: np.ndarray  # Of the places to try, in deviations from the likeliest.
     candidates: int
     steps: int
@@ -43,8 +43,8 @@ def _grid(shifts: Sequence[float], zooms: Sequence[float], radius: float) -> np.
     return offsets[np.linalg.norm(offsets, axis=1) <= radius]
 
 
-QUICK = Effort(_grid([-1, 0, 1], [-1, 0, 1], radius=1.5), candidates=4, steps=2)
-WIDE = Effort(_grid([-2, -1, 0, 1, 2], [-1.5, 0, 1.5], radius=2.9), candidates=12, steps=4)
+QUICK = SearchGrid(_grid([-1, 0, 1], [-1, 0, 1], radius=1.5), candidates=4, steps=2)
+WIDE = SearchGrid(_grid([-2, -1, 0, 1, 2], [-1.5, 0, 1.5], radius=2.9), candidates=12, steps=4)
 
 
 class Match(NamedTuple):
@@ -64,7 +64,7 @@ class Matcher:
         placement: Placement = ANYWHERE,
         upright: bool = False,
     ) -> None:
-        """Prototypes of one group give the same answer, so they are not each other's rivals."""
+        """Prototypes of one group give the same answer, so they do not compete for the margin."""
         self.prototypes = prototypes
         self._groups = groups
         self._placement = placement
@@ -72,7 +72,7 @@ class Matcher:
         self._ruled_out = upright & (np.cos(ANGLES) < np.cos(MAX_LEAN))
         self._sloped = [with_slopes(prototype) for prototype in prototypes]
         thumbs = np.concatenate([_turned_thumbs(prototype) for prototype in prototypes])
-        # Blurring costs thin shapes more evidence than round ones. This column gives it back.
+        # Blurring lowers thin shapes' scores more than round ones'. This column corrects that.
         self._thumbs = np.column_stack([thumbs, (thumbs * (1 - thumbs)).sum(axis=1) / 2])
 
     def match(self, readings: Sequence[Evidence]) -> Match:
@@ -82,20 +82,20 @@ class Matcher:
         matches = [self.search(reading, WIDE) for reading in readings]
         if len(matches) == 1:
             return matches[0]
-        # The shape is what a prototype explains better than a rectangle does.
+        # The reading in which a prototype most outscores a rectangle is the shape.
         return max(matches, key=lambda match: match.scores[0] - box_score(match.evidence.log_odds))
 
-    def search(self, evidence: Evidence, effort: Effort) -> Match:
+    def search(self, evidence: Evidence, grid: SearchGrid) -> Match:
         likeliest, deviation = self._placement.given(evidence)
-        places = likeliest + effort.offsets * np.maximum(deviation, MIN_STEP)
+        places = likeliest + grid.offsets * np.maximum(deviation, MIN_STEP)
         coarse = _thumbs_at(evidence, places) @ self._thumbs.T
         by_angle = coarse.max(axis=0).reshape(-1, len(ANGLES))
         by_angle[:, self._ruled_out] = -np.inf
-        chosen = self._candidates(by_angle, effort.candidates)
+        chosen = self._candidates(by_angle, grid.candidates)
         prototypes, angles = np.divmod(chosen, len(ANGLES))
         starts = zip(places[coarse[:, chosen].argmax(axis=0)], ANGLES[angles], strict=True)
         poses = np.array([pose_at(place, angle) for place, angle in starts])
-        poses, scores = refine(evidence, [self._sloped[i] for i in prototypes], poses, effort.steps)
+        poses, scores = refine(evidence, [self._sloped[i] for i in prototypes], poses, grid.steps)
         scores -= PLACEMENT_WEIGHT * self._placement.cost(places_of(poses))
         order = np.argsort(-scores, kind="stable")
         return Match(evidence, prototypes[order], poses[order], scores[order])
@@ -115,10 +115,10 @@ class Matcher:
     def _is_clear(self, match: Match) -> bool:
         groups = self._groups[match.prototypes]
         lead = match.scores[0] - match.scores[groups != groups[0]].max(initial=0)
-        return lead > CLEAR_LEAD and self.misfit(match) < GOOD_FIT
+        return lead > MIN_MARGIN and self.misfit(match) < MAX_MISFIT
 
     def _candidates(self, by_angle: np.ndarray, count: int) -> list[int]:
-        """Returns the best peaks over the angle, keeping half of the places for the rivals."""
+        """Returns the best peaks over the angle, with at most half of them from one group."""
         around = np.concatenate([by_angle[:, -1:], by_angle, by_angle[:, :1]], axis=1)
         highest = (by_angle >= around[:, :-2]) & (by_angle >= around[:, 2:])
         peaks = np.flatnonzero(highest & ~self._ruled_out)

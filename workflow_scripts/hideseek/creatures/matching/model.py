@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from hideseek.creatures.matching.discovery import discover, name_discoveries
+from hideseek.creatures.matching.discovery import discover, label_discoveries
 from hideseek.creatures.matching.evidence import Evidence, Readings, box_score, read_evidence
-from hideseek.creatures.matching.matcher import GOOD_FIT, QUICK, Match, Matcher
+from hideseek.creatures.matching.matcher import MAX_MISFIT, QUICK, Match, Matcher
 from hideseek.creatures.matching.placement import Placement
 from hideseek.creatures.matching.poses import places_of
 from hideseek.creatures.matching.prototypes import MAX_DUPLICATE_MISFIT, distinct_drawings
@@ -21,8 +21,8 @@ MAX_EXAMPLES = 300  # Training images that become prototypes. Time grows with th
 MIRRORED_SHARE = 0.03
 MIRRORED_LEAD = 20.0  # In log likelihood. Symmetric shapes stay below it.
 TEMPERATURE = 3.0  # Neighbouring pixels err together, so log likelihoods overstate certainty.
-MIN_DOUBT = 1e-4
-MIN_TRUST = 0.01  # Keeps the classes in order where no shape is seen.
+MIN_PROBABILITY = 1e-4
+MIN_SHAPE_CHANCE = 0.01  # Keeps the classes in order where no shape is seen.
 
 
 def fit(
@@ -66,7 +66,7 @@ def fit(
     )
     return {
         "prototypes": prototypes,
-        "classes": name_discoveries(prototypes, classes) if found else classes,
+        "classes": label_discoveries(prototypes, classes) if found else classes,
         "placement": np.array(placement),
         "upright": np.array(upright),
         "sources": sources,
@@ -103,13 +103,13 @@ def cross_validate(
         for row in np.flatnonzero(np.resize(folds, len(copies)) == fold):
             match = matcher.match(read_evidence(copies[row]))
             is_right[row] = _probabilities(reduced, match).argmax() == labels[row % len(labels)]
-            fits[row] = matcher.misfit(match) < GOOD_FIT
+            fits[row] = matcher.misfit(match) < MAX_MISFIT
     if not unlabelled or not fits.any():
         return float(is_right.mean())
 
     matcher = _matcher(model)
     share = np.mean(
-        [matcher.misfit(matcher.match(one)) < GOOD_FIT for one in unlabelled[-CHECKED:]]
+        [matcher.misfit(matcher.match(one)) < MAX_MISFIT for one in unlabelled[-CHECKED:]]
     )
     without_fit = (is_right[~fits].sum() + 1) / (np.sum(~fits) + 2)  # Such copies may be few.
     estimate = share * is_right[fits].mean() + (1 - share) * without_fit
@@ -127,7 +127,7 @@ def stages(model: Arrays, readings: Readings) -> list[np.ndarray]:
 def _survey(
     prototypes: np.ndarray, groups: np.ndarray, sample: Sequence[Evidence]
 ) -> tuple[Placement, bool]:
-    """Returns where shapes lie and whether any are mirrored, which may be another class."""
+    """Returns the prior on position and size, and whether some test images are mirrored."""
     plain, mirror = Matcher(prototypes, groups), Matcher(prototypes[..., ::-1].copy(), groups)
     pairs = [(plain.search(seen, QUICK), mirror.search(seen, QUICK)) for seen in sample]
     poses = [max(pair, key=lambda match: match.scores[0]).poses[0] for pair in pairs]
@@ -141,11 +141,11 @@ def _probabilities(model: Arrays, match: Match) -> np.ndarray:
     by_class = (likelihoods[:, None] * model["classes"][match.prototypes]).max(axis=0)
     # A class that had no candidate is taken to be as likely as the worst candidate.
     by_class[by_class == 0] = likelihoods[-1]
-    by_class += MIN_DOUBT
-    # One class may lead by far even if all that it explains is a rectangle, or noise.
+    by_class += MIN_PROBABILITY
+    # A class can win by far on a rectangle or on noise, so such images get near-uniform answers.
     lead = match.scores[0] - box_score(match.evidence.log_odds)
-    trust = max(MIN_TRUST, (1 + np.tanh(lead / TEMPERATURE / 2)) / 2)
-    return trust * by_class / by_class.sum() + (1 - trust) / len(by_class)
+    has_shape = max(MIN_SHAPE_CHANCE, (1 + np.tanh(lead / TEMPERATURE / 2)) / 2)
+    return has_shape * by_class / by_class.sum() + (1 - has_shape) / len(by_class)
 
 
 def _matcher(model: Arrays) -> Matcher:

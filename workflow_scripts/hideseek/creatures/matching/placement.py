@@ -1,4 +1,4 @@
-"""Learns where shapes usually lie and how large they are, for images that show little of one."""
+"""A prior on a shape's position and size, which guides the search in occluded images."""
 
 from typing import NamedTuple, Self
 
@@ -29,12 +29,10 @@ class Placement(NamedTuple):
         return (TAIL + 1) / 2 * np.log1p(squares / TAIL).sum(axis=1)
 
     def given(self, evidence: Evidence) -> "Placement":
-        """Returns where this shape may be. The more is hidden, the more the usual place counts."""
+        """Returns the posterior: this prior, combined with the image's own estimate by variance."""
         seen = locate(evidence)
-        trust = self.deviation**2 / (self.deviation**2 + seen.deviation**2)
-        return Placement(
-            self.usual + trust * (seen.usual - self.usual), seen.deviation * trust**0.5
-        )
+        gain = self.deviation**2 / (self.deviation**2 + seen.deviation**2)
+        return Placement(self.usual + gain * (seen.usual - self.usual), seen.deviation * gain**0.5)
 
 
 ANYWHERE = Placement(np.array([SIDE / 2, SIDE / 2, np.log(SIDE / 5)]), np.array([8, 8, 0.7]))

@@ -1,4 +1,4 @@
-"""Lays a prototype over an image.
+"""Aligns a prototype with an image by an affine pose.
 
 A prototype is a square map of coverage, centred on its shape and scaled to a standard spread.
 A pose is a 2×3 matrix that takes an image's (x, y, 1) to the prototype's (x, y).
