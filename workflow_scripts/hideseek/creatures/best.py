@@ -12,7 +12,6 @@ import numpy as np
 from hideseek.creatures.learning import model as learning
 from hideseek.creatures.learning.changes import Changes, learn_changes
 from hideseek.creatures.learning.damage import HEAVY_NOISE, find_damage, inpainted
-from hideseek.creatures.learning.kernels import assign_folds
 from hideseek.creatures.matching import model as matching
 from hideseek.creatures.matching.evidence import SIDE, Evidence, read_evidence, unenlarged
 from hideseek.io.cache import Arrays
@@ -39,23 +38,21 @@ def fit(
 ) -> Arrays:
     # Sorted by content, so that the order of the rows does not decide which copies are made.
     order = np.argsort([_digest(pixels) for pixels in images], kind="stable")
-    images, labels = [images[i] for i in order], labels[order]
-    small = [shrunk(pixels) for pixels in images]
+    small = [shrunk(images[i]) for i in order]
     tested = sorted(map(_pixels, unlabelled), key=_digest)
-    changes = learn_changes(small, labels, tested)
+    changes = learn_changes(small, labels[order], tested)
     if tested:
         log.debug("The test images are %s.", changes)
     validation = _validation_copies(small, changes)
 
     readings = [_readings(row) for row in unlabelled]
     prototypes = matching.fit(images, labels, readings, changes.upright)
-    accuracy = matching.cross_validate(
-        prototypes, validation, labels, assign_folds(labels), readings
-    )
+    originals = np.resize(order, len(validation))
+    accuracy = matching.cross_validate(prototypes, validation, originals, labels, readings)
     log.debug("Prototypes: held-out accuracy %.3f.", accuracy)
     if accuracy >= SUFFICIENT_ACCURACY and not changes.are_slight:
         return prototypes
-    pool = learning.fit(small, labels, tested, changes, validation)
+    pool = learning.fit(small, labels[order], tested, changes, validation)
     return prototypes if accuracy > pool["accuracy"] + MIN_LEAD else pool
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from hideseek.creatures.learning.kernels import assign_folds
 from hideseek.creatures.matching.discovery import discover, label_discoveries
 from hideseek.creatures.matching.evidence import Evidence, Readings, box_score, read_evidence
 from hideseek.creatures.matching.matcher import MAX_MISFIT, QUICK, Match, Matcher
@@ -83,16 +84,19 @@ def predict(model: Arrays, images: Iterable[Readings]) -> np.ndarray:
 def cross_validate(
     model: Arrays,
     copies: Sequence[np.ndarray],
+    originals: np.ndarray,
     labels: np.ndarray,
-    folds: np.ndarray,
     unlabelled: Sequence[Readings],
 ) -> float:
-    """Estimates the test accuracy from whole rounds of copies of the training images.
+    """Estimates the test accuracy from copies, whose training images' numbers are `originals`.
 
     Each fold is classified without the prototypes that were made from it alone, except those that
     recur, since the test images will match them too. The accuracies with and without a fitting
     prototype are then weighted by how often one fits a test image.
     """
+    folds = np.empty_like(labels)
+    first_round = originals[: len(labels)]
+    folds[first_round] = assign_folds(labels[first_round])
     is_right, fits = np.zeros((2, len(copies)), bool)
     for fold in np.unique(folds):
         kept = np.flatnonzero(model["recurs"] | model["sources"][:, folds != fold].any(axis=1))
@@ -100,9 +104,9 @@ def cross_validate(
             continue
         reduced = model | {key: model[key][kept] for key in ("prototypes", "classes")}
         matcher = _matcher(reduced)
-        for row in np.flatnonzero(np.resize(folds, len(copies)) == fold):
+        for row in np.flatnonzero(folds[originals] == fold):
             match = matcher.match(read_evidence(copies[row]))
-            is_right[row] = _probabilities(reduced, match).argmax() == labels[row % len(labels)]
+            is_right[row] = _probabilities(reduced, match).argmax() == labels[originals[row]]
             fits[row] = matcher.misfit(match) < MAX_MISFIT
     if not unlabelled or not fits.any():
         return float(is_right.mean())
