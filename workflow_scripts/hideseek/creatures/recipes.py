@@ -36,7 +36,7 @@ def load_recipe(name: str) -> Recipe:
 
 
 def save_model(model: Arrays, path: str) -> None:
-    np.savez_compressed(path, **model)
+    np.savez_compressed(path, **model)  # type: ignore[arg-type]
 
 
 def load_model(path: str) -> Arrays:

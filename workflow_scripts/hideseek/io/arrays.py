@@ -33,7 +33,7 @@ def nest(arrays: Mapping[str, np.ndarray]) -> dict[str, Any]:
 
 
 def write_arrays(record: Any, path: str) -> None:
-    np.savez(path, **flatten(record))
+    np.savez(path, **flatten(record))  # type: ignore[arg-type]
 
 
 def read_arrays(path: str) -> dict[str, Any]:

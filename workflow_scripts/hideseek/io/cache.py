@@ -47,7 +47,7 @@ class Cache:
 
     def write(self, key: str, arrays: Arrays) -> None:
         content = io.BytesIO()
-        np.savez(content, **arrays)
+        np.savez(content, **arrays)  # type: ignore[arg-type]
         # The zip format's own checksums do not cover its list of arrays.
         content.write(digest_bytes(content.getvalue()).encode())
         make_output_folder(self.folder.parent)

@@ -69,7 +69,7 @@ def decode(content: bytes, file: str) -> np.ndarray:
     return read_picture(content, file)[0]
 
 
-decode_with_alpha = as_shown = read_picture
+decode_with_alpha = read_picture
 
 
 def measure(content: bytes, file: str) -> tuple[int, int]:
