@@ -51,7 +51,7 @@ def ask(searcher: Searcher, questions: list[Question]) -> Answers:
 
 
 def ask_plainly(searcher: Searcher, question: Question) -> Detections:
-    """One pass of the detector, with the confidence scaled so that its threshold is ours."""
+    """One pass of our converted detector. Its confidence is scaled so that the thresholds agree."""
     whole = searcher.patches.at(PictureInMemory(read_picture(question.picture)[0]), 1)
     if question.words:
         query = searcher.detector.encode([question.words.dressed])
@@ -139,6 +139,8 @@ def main() -> None:
     parser.add_argument("--models", default="owlvit-siglip")
     parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_args()
+    if options.fit and options.half == "held-out":
+        parser.error("--fit needs --half tuning, or both for the weights that ship")
 
     def in_half(questions: list[Question]) -> list[Question]:
         halves = {"tuning": [False], "held-out": [True], "both": [False, True]}[options.half]

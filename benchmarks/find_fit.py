@@ -19,7 +19,6 @@ FEATURES = {
         *RELATIVE,
         "logit",
         "z",
-        "lead",
         "detail",
         "region",
         "crowding",

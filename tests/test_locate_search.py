@@ -148,7 +148,7 @@ def run_policy(box, logit, crowding=0, side=1000, count=3, colour=None, template
         ({"box": LARGE, "logit": -1}, [1], True),
         ({"box": SMALL, "logit": 3}, [1, 2.25], False),
         ({"box": SMALL, "logit": 3, "side": 300}, [1], False),
-        ({"box": LARGE, "logit": -9, "side": 8000}, [1, 2.25, 4.5, "regions"], False),
+        ({"box": LARGE, "logit": -9, "side": 4000}, [1, 2.25, 4.5], False),
         ({"box": LARGE, "logit": -4, "crowding": 1}, [1, 2.25, 4.5, "regions"], True),
         ({"box": LARGE, "logit": 3, "crowding": 1, "count": "all"}, [1, 2.25, 4.5], True),
         ({"box": LARGE, "logit": -9, "crowding": 1, "template": 3}, [1, 2.25, "templates"], False),
@@ -171,6 +171,8 @@ def test_a_true_attribute_keeps_a_box_and_a_false_one_rejects_it():
         ("a red drum", ("a drum", "red")),
         ("an orange and white cat", ("a cat", "orange and white")),
         ("a white, red owl in a red hat", ("an owl in a red hat", "white, red")),
+        ("an orange near a table", ("an orange near a table", "")),
+        ("a dog with red eyes", ("a dog with red eyes", "")),
         ("an orange", ("an orange", "")),
         ("a hot dog", ("a hot dog", "")),
     ],
@@ -215,6 +217,22 @@ def test_a_matched_head_adds_to_its_figure():
     merged = merge_objects(Detections.merge(parts))
     assert merged.boxes.tolist() == [[0, 0, 40, 90]]
     assert merged.confidence == pytest.approx([0.9])
+
+
+def test_a_sure_match_is_not_moved_to_a_scrap_or_a_crowd():
+    words = boxes_of("words", (0, 0, 400, 400, 0.4), (510, 10, 530, 30, 0.4))
+    matches = boxes_of("template", (10, 10, 30, 30, 0.95), (500, 0, 700, 240, 0.9))
+    merged = merge_objects(Detections.merge([words, matches]))
+    assert merged.boxes[:2].tolist() == matches.boxes.tolist()
+
+
+def test_every_clear_object_of_the_kind_has_its_colour_checked():
+    row = [(300 * place, 0, 300 * place + 290, 290, 0) for place in range(6)]
+    found = boxes_of("words", *row, logit=np.linspace(4, 3, 6), crowding=0)
+    embedder = SimpleNamespace(embed=lambda _, boxes: np.where(boxes[:, :1] == 1500, 9.0, -9.0))
+    stages = {"has_templates": False, "has_regions": False}
+    policy = FindPolicy(WEIGHTS, 3, lambda crops: {"colour": crops[:, 0]}, ["colour"], **stages)
+    assert (search(None, [lambda _: found], embedder, policy).confidence > 0.5).nonzero()[0] == [5]
 
 
 def test_a_figure_that_fits_two_characters_goes_to_the_one_with_no_other():

@@ -16,6 +16,7 @@ from hideseek.search.cast import Character
 DETECTOR_TEMPLATES = ("{}", "a photo of {}")
 # A word is a colour if it is this much closer to the phrase than to the vocabulary, as a z-score.
 COLOUR_PHRASE, MIN_COLOUR_Z = "a plain color", 1.5
+AFTER_SUBJECT = r"( (?:(?:\w+ )?(?:an?|the)|with|in|on|of) )"
 
 
 class Description:
@@ -90,9 +91,11 @@ def with_article(text: str) -> str:
 def split_colour(text: str, detector: Detector) -> tuple[str, str]:
     """Turns 'an orange and white cat with red eyes' into 'a cat with red eyes', 'orange and white'.
 
-    The detector's text encoder tells which words are colours. The last word is always the kind's.
+    The detector's text encoder tells which words are colours. Only those before the subject's last
+    word count: 'an orange on a table' has none.
     """
-    words = [word for word in re.findall(r"(\w+)\W+(?=\w)", text) if len(word) > 2]
+    subject, *rest = re.split(AFTER_SUBJECT, text, maxsplit=1)
+    words = [word for word in re.findall(r"(\w+)\W+(?=\w)", subject) if len(word) > 2]
     if not words:
         return text, ""
     phrase, vocabulary = detector.encode([COLOUR_PHRASE]), detector.vocabulary
@@ -101,5 +104,5 @@ def split_colour(text: str, detector: Detector) -> tuple[str, str]:
         return text, ""
     colour = f"(?:{'|'.join(np.compress(is_colour, words))})"
     run = rf"\b({colour}(?:(?:\W+and)?\W+{colour})*)\W+(?=\w)"
-    [before, colours, after] = re.split(run, text, maxsplit=1)
-    return with_article(before + after), colours
+    [before, colours, after] = re.split(run, subject, maxsplit=1)
+    return with_article("".join([before, after, *rest])), colours

@@ -72,4 +72,5 @@ def tile_grid(size: np.ndarray, zoom: float) -> np.ndarray:
     counts = (size * zoom / math.sqrt(size.prod()) - TILE_OVERLAP) / (1 - TILE_OVERLAP)
     counts = counts.round().clip(min=1)
     side = math.ceil((size / (counts - (counts - 1) * TILE_OVERLAP)).max()) + 1
+    side = max(side, int(size.max() / (3 * zoom)))  # A thin strip would take hundreds of tiles.
     return geometry.tile_boxes(*size, side, int(TILE_OVERLAP * side) - 1)

@@ -15,9 +15,9 @@ from hideseek.search.loop import Policy
 Count = int | Literal["all"]
 
 USUAL_COUNT = 3  # Up to this many sightings are one object and its runners-up.
-SURE = 0.6  # The probability that ends a search.
-POSSIBLE = 0.1  # A less probable box is worth no more time, unless the picture is crowded.
-POSSIBLE_IN_CROWD = 0.004
+MIN_SURE = 0.6  # The probability that ends a search.
+MIN_POSSIBLE = 0.1  # A less probable box is worth no more time, unless the picture is crowded.
+MIN_POSSIBLE_IN_CROWD = 0.004
 BATCH = 4
 # For each proposer at each zoom, until a box is sure. The regions get `REGION_CROPS` more.
 MAX_CROPS, REGION_CROPS = dict(zip(ZOOMS, (4, 12, 24), strict=True)), 16
@@ -59,6 +59,7 @@ class FindPolicy(Policy):
         return Detections.merge([found[~is_replaced], proposals])
 
     def rescore(self, found: Detections) -> Detections:
+        """Adds the features of the crops so far, and ranks the boxes."""
         found = found.with_data(**dict.fromkeys(self._attributes, np.full(len(found), np.nan)))
         if found.is_classified.any():
             scores = self._score_crops(found.embeddings)
@@ -67,31 +68,33 @@ class FindPolicy(Policy):
         return rank(found, self._weights)
 
     def next(self, found: Detections) -> np.ndarray:
+        """Returns the likeliest unclassified boxes, while they can change the answer."""
         is_crowded, is_sure = _is_crowded(found), _is_sure(found)
         # In a photograph the classifier adds nothing to a detector that is sure of the kind.
         if is_sure and not (self._is_counting and (is_crowded or self._attributes)):
             return np.array([], int)
-        least = POSSIBLE_IN_CROWD if is_crowded and not is_sure else POSSIBLE
+        least = MIN_POSSIBLE_IN_CROWD if is_crowded and not is_sure else MIN_POSSIBLE
         is_open = ~found.is_classified & (found.data["kind"] >= least)
         most = MAX_CROPS[self.zoom] + REGION_CROPS * (self.stage == "regions")
         for origin in dict.fromkeys(found.origins):
             is_own = found.origins == origin
             if not is_sure and found.is_classified[is_own].sum() >= most:
-                is_open &= ~is_own
+                is_open &= ~is_own | (found.data["kind"] >= MIN_SURE)  # Its attributes decide.
         rows = np.flatnonzero(is_open)
         return rows[geometry.nms(found.boxes[rows], found.data["kind"][rows], MAX_IOU, BATCH)]
 
     def is_done(self, found: Detections) -> bool:
-        """Also chooses the next stage. By their cost, templates come after the first tiles."""
+        """Sets the next stage, if one is needed. Templates come after the first tiles, by cost."""
         side, is_sure = np.sqrt(found.picture_size.prod()), _is_sure(found)
         is_closer = self._needs_closer_look(found, side / self.zoom)
         has_tiles = self._later_zooms and side / self._later_zooms[0] >= MIN_TILE_SIDE
-        wants_templates = self._has_templates and (_is_crowded(found) or not is_sure)
+        is_crowded = _is_crowded(found)
+        wants_templates = self._has_templates and (is_crowded or not is_sure)
         if wants_templates and not (is_closer and has_tiles and self.zoom == 1):
             self.stage, self._has_templates = "templates", False
         elif is_closer and has_tiles:
             self.stage, self.zoom = "detector", self._later_zooms.pop(0)
-        elif is_closer and self._has_regions and not (self._later_zooms or is_sure):
+        elif is_closer and self._has_regions and is_crowded and not (self._later_zooms or is_sure):
             self.stage, self._has_regions = "regions", False
         else:
             return True
@@ -103,14 +106,18 @@ class FindPolicy(Policy):
         if _is_sure(found) and not self._is_counting:
             return bool(is_small[0] and self.zoom == 1)
         # The detector would not see a template's tiny figure in smaller tiles either.
-        if objects.origins[0] == "template" and objects.confidence[0] >= SURE / 2 and is_small[0]:
+        if (
+            objects.origins[0] == "template"
+            and objects.confidence[0] >= MIN_SURE / 2
+            and is_small[0]
+        ):
             return False
         may_hide_more = _is_crowded(found) or tile_side > MAX_TILE_SIDE
-        return may_hide_more or bool((is_small & (objects.data["kind"] >= POSSIBLE)).any())
+        return may_hide_more or bool((is_small & (objects.data["kind"] >= MIN_POSSIBLE)).any())
 
 
 def _is_sure(found: Detections) -> bool:
-    return bool(found.confidence.max() >= SURE)
+    return bool(found.confidence.max() >= MIN_SURE)
 
 
 def _is_crowded(found: Detections) -> bool:

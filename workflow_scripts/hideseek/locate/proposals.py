@@ -25,7 +25,9 @@ def from_words(
 ) -> Detections:
     """Takes the output of `Patches` for each zoom so far, the whole picture first.
 
-    `regions` cover the picture, and have the classifier's score as their confidence.
+    `regions` cover the picture, and have the classifier's score as their confidence. Besides the
+    `logit`, a box gets its `z` score against the vocabulary, and `detail`: what the attributes add
+    to the logit of the kind.
     """
     patches, unit = Detections.merge(levels), levels[0].data["spread"].mean()
     kind, whole = query_logits(patches.data["patches"], description.queries).T
@@ -41,7 +43,6 @@ def from_words(
         levels,
         patches.with_data(
             logit=logits / unit,
-            lead=(logits - patches.confidence) / unit,
             z=(logits - patches.data["mean"]) / patches.data["spread"],
             detail=(whole - kind) / unit,
         ),

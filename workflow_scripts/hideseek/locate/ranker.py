@@ -22,9 +22,9 @@ WEIGHTS_FILE = Path(__file__).with_suffix(".json")
 ORIGINS = ("words", "box", "picture", "template")  # Earlier ones give better boxes.
 ATTRIBUTES = ("colour", "garment")
 UNSEEN = 0.15  # The probability that an attribute is true although the crop does not show it.
-UNCHECKED = 0.2  # The probability of an attribute that the classifier has not looked at.
+UNCHECKED = 0.15  # The probability of an attribute that the classifier has not looked at.
 MAX_IOU = 0.4  # Between two objects.
-MIN_PART_IOS = 0.6
+MIN_PART_IOS, MAX_PARTS = 0.6, 12  # A part lies inside its whole, which is this many times larger.
 MIN_WHOLE = 0.3  # The probability from which a box absorbs another proposer's box inside it.
 ABSENT_ODDS = 0.2  # That a character is on none of its boxes.
 
@@ -64,7 +64,7 @@ def rank(found: Detections, weights: Weights) -> Detections:
     kind = confidence = sigmoid(logits + [weights["offsets"][origin] for origin in found.origins])
     for name in filter(found.data.__contains__, ATTRIBUTES):
         is_true = np.where(found.is_classified, sigmoid(linear(found, weights[name])), UNCHECKED)
-        is_true = UNSEEN + (1 - UNSEEN) * is_true
+        is_true = np.minimum(UNSEEN + is_true, 1)
         # A template may match a bare head, which shows no garment.
         confidence = confidence * np.where(found.origins == "template", 1, is_true)
     return replace(found.with_data(kind=kind), confidence=confidence)
@@ -73,39 +73,43 @@ def rank(found: Detections, weights: Weights) -> Detections:
 def merge_objects(found: Detections) -> Detections:
     """Returns one box for each object, best first.
 
-    Proposers that agree on an object add their probabilities up as independent evidence. So an
-    example never lowers or shrinks what the words have found.
+    Proposers that agree on an object add their probabilities up as independent evidence, and the
+    earlier one's box is kept. So merging never lowers or shrinks what the words have found.
     """
     parts = [found[found.origins == origin] for origin in ORIGINS]
     merged, *others = [own.with_nms(MAX_IOU, len(own)) for own in parts if len(own)]
     for own in others:
         confidence, is_new = merged.confidence.copy(), np.ones(len(own), bool)
+        is_free = np.ones(len(merged), bool)
         for row, (box, probability) in enumerate(zip(own.boxes, own.confidence, strict=True)):
-            is_around = (geometry.ios(box, merged.boxes) >= MIN_PART_IOS) & (
-                merged.confidence >= min(MIN_WHOLE, probability)
-            )
-            if (is_same := is_around | (geometry.iou(box, merged.boxes) > MAX_IOU)).any():
+            growth = geometry.areas(merged.boxes) / geometry.areas(box)
+            is_whole = (geometry.ios(box, merged.boxes) >= MIN_PART_IOS) & (growth > 1)
+            is_whole &= (growth < MAX_PARTS) & (merged.confidence >= min(MIN_WHOLE, probability))
+            if (
+                is_same := is_free & (is_whole | (geometry.iou(box, merged.boxes) > MAX_IOU))
+            ).any():
                 best = np.argmax(merged.confidence + is_same)
-                either = 1 - (1 - merged.confidence[best]) * (1 - probability)
-                confidence[best], is_new[row] = max(confidence[best], either), False
+                confidence[best] += (1 - confidence[best]) * probability
+                is_free[best] = is_new[row] = False
         merged = Detections.merge([replace(merged, confidence=confidence), own[is_new]])
     return merged[np.argsort(-merged.confidence, kind="stable")]
 
 
 def assign(found: Mapping[str, Detections]) -> dict[str, Detections]:
-    """Lowers each box as far as other characters need its object, which can be only one of them.
+    """Lowers each box whose object another character needs more, since it can be only one of them.
 
-    This is one step of belief propagation for an assignment. Each character's boxes are merged.
+    A character's claim is the higher, the better the box and the worse its other boxes. This is
+    one step of belief propagation for an assignment. Takes the outputs of `merge_objects`.
     """
     odds = {name: own.confidence / (1 - own.confidence + 1e-6) for name, own in found.items()}
     claims = {name: own / (ABSENT_ODDS + own.sum() - own) for name, own in odds.items()}
     assigned = {}
     for name, own in found.items():
-        claimed = sum(
-            (geometry.iou(own.boxes[:, None], other.boxes) > MAX_IOU / 2) @ claims[rival]
-            for rival, other in found.items()
-            if rival != name
-        )
-        confidence = odds[name] / (1 + claimed + odds[name])
+        claimed = np.zeros(len(own))
+        for rival, other in found.items():
+            if rival != name:
+                is_same = geometry.iou(own.boxes[:, None], other.boxes) > MAX_IOU / 2
+                claimed += (is_same & (claims[rival] > claims[name][:, None])) @ claims[rival]
+        confidence = own.confidence / (1 + claimed * (1 - own.confidence))
         assigned[name] = replace(own, confidence=confidence)[np.argsort(-confidence, kind="stable")]
     return assigned

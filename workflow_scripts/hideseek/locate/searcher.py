@@ -50,7 +50,7 @@ class Searcher:
         return FeatureMaps(self._load_backbone(), self.cache)
 
     def embed(self, picture: PictureLike, boxes: np.ndarray) -> np.ndarray:
-        return self._crops.embed(picture, boxes)
+        return np.nan_to_num(self._crops.embed(picture, boxes))  # NaN would mean unclassified.
 
     @cached_property
     def _crops(self) -> CachedEmbedder:
@@ -61,7 +61,10 @@ class Target:
     """One character to find, by its words, its examples or both."""
 
     def __init__(self, searcher: Searcher, words: Character | None, examples: Examples) -> None:
-        self._searcher, self.boxes = searcher, np.reshape(examples.boxes, (-1, 4))
+        self._searcher, self.boxes = (
+            searcher,
+            np.unique(np.reshape(examples.boxes, (-1, 4)), axis=0),
+        )
         self.description = words and Description(words, searcher.detector, searcher.classifier)
         # By content, so that the sprites' names and order change nothing.
         figures = sorted(examples.figures, key=lambda one: digest_bytes(one.tobytes()))

@@ -132,11 +132,14 @@ class Detector(TextImageModel):
         Boxes are left, top, right and bottom in the tile's pixels, and are not clipped.
         """
         if self.spec.model_type == "owlv2":  # It was trained with black below and to the right.
-            tiles = [_padded(tile, value=0, share_before=0) for tile in tiles]
-        squares = [resize(tile, self.spec.side, self.spec.side) for tile in tiles]
+            squares = [_padded(tile, self.spec.side, value=0, share_before=0) for tile in tiles]
+            sizes = [(max(tile.shape[:2]),) * 2 for tile in tiles]
+        else:
+            squares = [resize(tile, self.spec.side, self.spec.side) for tile in tiles]
+            sizes = [tile.shape[1::-1] for tile in tiles]
         found = []
-        for tile, (patches, boxes) in zip(tiles, self._run(squares), strict=True):
-            centre, half = boxes[:, :2] * tile.shape[1::-1], boxes[:, 2:] * tile.shape[1::-1] / 2
+        for size, (patches, boxes) in zip(sizes, self._run(squares), strict=True):
+            centre, half = boxes[:, :2] * size, boxes[:, 2:] * size / 2
             found.append((np.hstack([centre - half, centre + half]), patches))
         return found
 
@@ -158,7 +161,7 @@ class Classifier(TextImageModel):
         tall figure, and SigLIP's would squash it.
         """
         side = self.spec.side
-        squares = [resize(_padded(crop, WHITE, share_before=0.5), side, side) for crop in crops]
+        squares = [_padded(crop, side, WHITE, share_before=0.5) for crop in crops]
         return np.array([embedding for [embedding] in self._run(squares)])
 
 
@@ -236,11 +239,16 @@ def single_threaded() -> Iterator[None]:
                 _limits.close()
 
 
-def _padded(pixels: np.ndarray, value: int, share_before: float) -> np.ndarray:
+def _padded(pixels: np.ndarray, side: int, value: int, share_before: float) -> np.ndarray:
+    """Returns a picture padded to a square, and resized to `side`."""
+    height, width = pixels.shape[:2]
+    if (factor := max(height, width) // (4 * side)) > 1 and height != width:
+        pixels = resize(
+            pixels, width // factor, height // factor
+        )  # The square could take gigabytes.
     spare = max(pixels.shape[:2]) - np.array(pixels.shape[:2])
-    if not spare.any():
-        return pixels
-    before = (share_before * spare).astype(int)
-    return np.pad(
-        pixels, [*zip(before, spare - before, strict=True), (0, 0)], constant_values=value
-    )
+    if spare.any():
+        before = (share_before * spare).astype(int)
+        widths = [*zip(before, spare - before, strict=True), (0, 0)]
+        pixels = np.pad(pixels, widths, constant_values=value)
+    return resize(pixels, side, side)
