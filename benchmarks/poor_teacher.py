@@ -1,6 +1,6 @@
 """Saves a spoilt copy of SigLIP, to try with `classifier=FOLDER`.
 
-Its logits are rescaled, shifted and noisy, and it half forgets the word for one species.
+Its logits are rescaled and noisy, and it half forgets the word for one species.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import transformers
 
 from hideseek.config import MODEL_PAIRS
 
-SCALE, SHIFT = 0.25, 8
+SCALE = 0.25
 NOISE = 0.5  # As a share of the spread of the text head's weights.
 FORGOTTEN = 0.5
 
@@ -22,7 +22,6 @@ def spoil(name: str, word: str, folder: str) -> None:
     model = transformers.SiglipModel.from_pretrained(name)
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     model.logit_scale += math.log(SCALE)
-    model.logit_bias += SHIFT
     head = model.text_model.head.weight
     head += NOISE * head.std() * torch.randn_like(head)
     table = model.text_model.embeddings.token_embedding.weight

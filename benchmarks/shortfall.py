@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from hideseek.io.files import read_json
-from hideseek.spyc.tolerance import TOLERANCE
+from hideseek.spyc.scenes import TOLERANCE
 
 
 def search_figures(results: Path, figures_file: Path) -> dict[str, float]:

@@ -1,7 +1,8 @@
 """Time both recipes of both problems as whole commands, beside the baseline and the floor.
 
 Each run starts with empty results and an empty picture cache. Only fetching and converting the
-models is left out. Without data of your own, it is generated once and kept in the folder.
+models, with their vocabulary, is left out.
+Without data of your own, it is generated once and kept in the folder.
 """
 
 import argparse
@@ -29,6 +30,7 @@ from hideseek.io.names import PICTURE_SUFFIXES
 from hideseek.io.parallel import in_parallel
 from hideseek.io.pixels import decode, measure
 from hideseek.io.sources import Source
+from hideseek.models.runtime import load_classifier
 from hideseek.pages.report.stages import read_usages
 
 # Other art than the demo's, with about one fully dressed decoy in a scene.
@@ -138,6 +140,7 @@ def bench_spyc(given: argparse.Namespace) -> None:
     config = {"spyc_data": data, "spyc_truth": truth, "models": given.models}
     warm_up = Run("spyc", given.folder / "models", given.cores, config)
     warm_up.time("--until", "prepare_model")
+    _ = load_classifier(MODEL_PAIRS[given.models]["classifier"]).vocabulary  # Encoded only once.
     index = read_json(warm_up.folder / "results/work/spyc/index.json")
     source, files = Source(str(data), "spyc_data"), [*filter(None, index["pictures"].values())]
     passes = time_plain_passes(*MODEL_PAIRS[given.models].values(), given.cores)

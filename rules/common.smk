@@ -109,6 +109,7 @@ SCOPE_LOGS = LOGS if settings.every == 1 else f"{LOGS}/partial_every_{settings.e
 SUBMISSION = "submission.csv" if settings.every == 1 else "partial_answers.csv"
 ANSWER_FILES = {
     "submission": f"{RESULTS}/{SCOPE}/{SUBMISSION}",
+    "candidate_table": f"{RESULTS}/{SCOPE}/candidates.csv",
     "answers": f"{WORK}/{SCOPE}/answers.parquet",
 }
 

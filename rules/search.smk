@@ -1,4 +1,4 @@
-# Preparing the models and teaching the scout. locate.smk reuses these rules with its own files.
+# Preparing the models and teaching the scout. locate.smk reuses prepare_model.
 
 
 wildcard_constraints:

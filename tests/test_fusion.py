@@ -1,4 +1,6 @@
-"""The fusion of table and picture, on simulated guesses whose answers it is never shown."""
+"""The fusion of table and picture, on simulated boxes whose answers it is never shown."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -6,19 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hideseek.models.prompts import Prompts
 from hideseek.scout.calibration import Calibration
-from hideseek.scout.detector import CLOSE_UP_CELLS
 from hideseek.search.detections import Detections
-from hideseek.search.prompts import CastScorer
-from hideseek.spyc.fusion.cascade import MIN_GAIN_OF_A_CROP, gains_of_asking
-from hideseek.spyc.fusion.close_ups import CloseUps
+from hideseek.spyc.fusion.cascade import MIN_GAIN, value_of_information
 from hideseek.spyc.fusion.decision import decide
-from hideseek.spyc.fusion.evidence import Evidence, read_evidence, write_evidence
-from hideseek.spyc.fusion.fitting import fit_fusion
-from hideseek.spyc.fusion.inputs import Inputs
-from hideseek.spyc.fusion.posterior import Probabilities, Rates, posterior
-from hideseek.spyc.fusion.probes import fit_ridge
+from hideseek.spyc.fusion.inputs import Evidence, Inputs, read_evidence, write_evidence
+from hideseek.spyc.fusion.model import fit_fusion
+from hideseek.spyc.fusion.posterior import BoxProbabilities, Missions, Rates, posterior
+from hideseek.spyc.fusion.probes import Probe, bags_of_words, fit_ridge, fit_words
 
 NAMES = list("abcde")
 # An embedding has five axes for the species, two for the garments, and one for anything else.
@@ -28,26 +25,26 @@ RATES = Rates(
 )
 
 
-def scorer(blind_to_garments):
-    classes = Prompts([*"abcdeABCDE?"], AXES[[*range(5), *range(5), 7]])
-    worn = np.vstack([np.zeros(8), AXES[[7, 7] if blind_to_garments else [5, 6]]])
-    return CastScorer(classes, {name: Prompts([*"012"], worn) for name in NAMES})
+def calibration(blind_to_garments):
+    garments = np.tile(AXES[[7, 7] if blind_to_garments else [5, 6]], (5, 1))
+    prompts = np.array(NAMES), AXES[:5], garments, np.repeat(range(5), 2)
+    return Calibration(*prompts, np.vstack([AXES, -AXES]), np.zeros(5), np.array([0.3, 0.7]))
 
 
 def close_ups(kinds, worn, eyesight, random):
     """The kind and each garment show in a few cells, anywhere."""
-    cells = random.normal(size=(len(kinds), CLOSE_UP_CELLS**2, 16))
+    cells = random.normal(size=(len(kinds), 30, 16))
     cells[:, :9, :8] += 8 * AXES[kinds, None]
     cells[:, 9:15, :8] += 2 * eyesight * np.repeat(worn[..., None] * AXES[5:7], 3, axis=1)
-    return np.array([random.permutation(own).ravel() for own in cells])
+    return np.array([random.permutation(own) for own in cells])
 
 
-def simulate(recall=1.0, dressed_decoys=0.2, eyesight=6.0, asked=1.0, blind_to_garments=False):
+def simulate(recall=1.0, dressed_decoys=0.2, eyesight=6.0, classified=1.0, blind_to_garments=False):
     """Character number n stands at x = 500 n, and the agent's undressed twin 300 px lower."""
     random = np.random.default_rng(0)
-    table = random.dirichlet([0.15] * 5, 300)
+    table = random.dirichlet([0.15] * 5, 200)
     agents = np.array([random.choice(5, p=row) for row in table])
-    evidence, all_crops = {}, []
+    evidence = {}
     for mission, agent in enumerate(agents):
         rows = [(7, 900, [0, 0])]
         for number in np.flatnonzero(random.random(5) < recall):
@@ -59,25 +56,18 @@ def simulate(recall=1.0, dressed_decoys=0.2, eyesight=6.0, asked=1.0, blind_to_g
         crops = 8 * AXES[kinds] + eyesight * worn @ AXES[5:7] + random.normal(size=(len(rows), 8))
         centres = np.column_stack([500 * kinds, tops])
         logits = 9 * AXES[kinds, :5] - 6 + random.normal(size=(len(rows), 5))
-        found = Detections(
-            np.array([4096, 4096]),
-            np.hstack([centres - 40, centres + 40]),
-            logits.max(axis=1),
-            np.full(len(rows), "scout"),
-            np.empty((len(rows), 0)),
-            {"scout_logits": logits, "close_ups": close_ups(kinds, worn, eyesight, random)},
-        )
-        all_crops.append(Detections(**vars(found) | {"embeddings": crops}))
-        is_asked = random.random((len(rows), 1)) < asked
-        evidence[str(mission)] = Evidence(found, np.where(is_asked, crops, np.nan))
-    judge, same = scorer(blind_to_garments), dict(zip(NAMES, NAMES, strict=True))
-    probabilities = pd.DataFrame(table, list(evidence), NAMES)
-    return Inputs(evidence, probabilities, same, judge, Calibration.fit(judge, all_crops)), agents
+        boxes = np.hstack([centres - 40, centres + 40])
+        data = {"scout_logits": logits, "close_ups": close_ups(kinds, worn, eyesight, random)}
+        found = Detections.proposed("scout", (4096, 4096), boxes, logits.max(axis=1), **data)
+        seen = random.random(len(rows)) < classified
+        evidence[str(mission)] = Evidence(found.with_embeddings(seen, crops[seen]))
+    table, same = pd.DataFrame(table, list(evidence), NAMES), {name: name for name in NAMES}
+    return Inputs(evidence, table, same, calibration(blind_to_garments)), agents
 
 
 def play(inputs, agents):
     """Returns the decision, its share of right names and its true score."""
-    decision = decide(inputs, fit_fusion(inputs).posteriors(inputs))
+    decision = decide(inputs)
     named = decision.answers["agent"].map(NAMES.index) == agents
     located = (decision.answers["x"] == 500 * agents) & (decision.answers["y"] == 0)
     return decision, named.mean(), 50 * (named.mean() + located.mean())
@@ -87,7 +77,7 @@ def play(inputs, agents):
     ("world", "least_gain"),
     [
         ({}, 0.12),
-        ({"asked": 0.2}, 0.1),
+        ({"classified": 0.2}, 0.1),
         ({"blind_to_garments": True}, 0.12),
         ({"dressed_decoys": 0.8}, 0.02),
         ({"recall": 0.5}, 0),
@@ -104,7 +94,7 @@ def test_the_picture_helps_as_far_as_it_can_and_the_score_is_known(world, least_
 
 @pytest.mark.parametrize("recall", [0.6, 0.85, 1])
 def test_the_miss_rate_is_learned_from_the_table(recall):
-    assert fit_fusion(simulate(recall)[0]).model.rates.miss == pytest.approx(1 - recall, abs=0.07)
+    assert fit_fusion(simulate(recall)[0])[0].rates.miss == pytest.approx(1 - recall, abs=0.07)
 
 
 def test_the_point_is_on_the_agent_and_not_on_its_undressed_twin():
@@ -118,54 +108,55 @@ def test_sharding_does_not_change_the_order_of_the_evidence(tmp_path):
         write_evidence(dict(list(evidence.items())[shard::5] if shard < 5 else []), file)
     read = read_evidence(files)
     assert list(read) == list(evidence)
-    assert all((read[key].crops == evidence[key].crops).all() for key in read)
+    assert all((read[key].found.boxes == evidence[key].found.boxes).all() for key in read)
+
+
+def test_a_runner_up_is_not_the_chosen_figure_again():
+    inputs, agents = simulate()
+    found = inputs.evidence["0"].found
+    whole = found[(found.centres == [500 * agents[0], 0]).all(axis=1)]
+    part = replace(whole, boxes=whole.boxes - [0, 0, 50, 50])
+    inputs.evidence["0"] = Evidence(Detections.merge([found, part]))
+    figures = decide(inputs).figures().query("mission == '0'")
+    assert len(figures) == len(found)
 
 
 @pytest.mark.parametrize(
-    ("table", "is_asked"), [([0.9999, 0.0001], [False, False]), ([0.5, 0.5], [True, True])]
+    ("table", "expected"), [([0.9999, 0.0001], [False, False]), ([0.5, 0.5], [True, True])]
 )
-def test_the_classifier_is_asked_only_where_the_answer_could_change(table, is_asked):
-    dressed = np.array([[0.9, 0], [0, 0.6]])
-    gains = gains_of_asking(
-        Probabilities(dressed, dressed),
-        posterior(np.array(table), Probabilities(dressed, dressed), RATES, depth=0),
-    )
-    assert (gains > MIN_GAIN_OF_A_CROP).tolist() == is_asked
+def test_a_crop_is_classified_only_where_the_answer_could_change(table, expected):
+    boxes = BoxProbabilities(*[np.array([[0.9, 0], [0, 0.6]])] * 2)
+    now = posterior(Missions(np.array([table]), np.array([0]), np.array([2])), boxes, RATES)
+    assert (value_of_information(boxes, now) > MIN_GAIN).tolist() == expected
 
 
-@given(st.integers(0, 1000), st.integers(0, 2))
-def test_a_missions_probabilities_sum_to_one(seed, depth):
-    random = np.random.default_rng(seed)
-    now = posterior(
-        random.dirichlet([1, 1]), Probabilities(*[random.random((3, 2))] * 2), RATES, depth
-    )
-    assert now.characters.sum() == pytest.approx(1)
-
-
-def test_close_ups_tell_a_garment_wherever_it_shows_from_a_few_labels():
+def test_a_missions_posterior_does_not_depend_on_its_neighbours():
     random = np.random.default_rng(0)
-    worn, is_asked = random.integers(2, size=(120, 2)), np.arange(120) < 40
-    labels = np.where(is_asked[:, None], worn, 0.5)
-    learner = CloseUps(close_ups(np.zeros(120, int), worn, 6, random))
-    ratios = learner.garment_ratios(labels, np.ones(120), np.zeros(120), is_asked)
-    assert np.mean((ratios > 0)[~is_asked] == worn[~is_asked]) > 0.95
+    missions = Missions(random.dirichlet([1, 1], 3), np.array([0, 2, 1]), np.array([2, 3, 1]))
+    species = random.random((6, 2))
+    together = posterior(missions, BoxProbabilities(species, species / 2), RATES)
+    middle = Missions(*(array[1:2] for array in missions))
+    alone = posterior(middle, BoxProbabilities(species[2:5], species[2:5] / 2), RATES)
+    assert together.agent[2:5] == pytest.approx(alone.agent)
 
 
-def test_close_ups_outvote_a_few_wrong_labels_of_the_species():
+def test_close_ups_outvote_a_few_wrong_labels():
     random = np.random.default_rng(0)
     is_real = np.arange(120) % 2 == 0
-    learner = CloseUps(close_ups(np.where(is_real, 0, 7), np.zeros((120, 2)), 6, random))
-    ratios = learner.species_ratios(np.where(is_real ^ (np.arange(120) < 12), 0.9, 0.1))
-    assert ((ratios > 0) == is_real).all()
+    cells = close_ups(np.where(is_real, 0, 7), np.zeros((120, 2)), 6, random)
+    bags = bags_of_words(cells, fit_words(cells))
+    labels = np.where(is_real ^ (np.arange(120) < 12), 0.9, 0.1)[:, None]
+    probe, left_out = Probe.fit(bags[:80], labels[:80], np.ones(80))
+    assert ((np.vstack([left_out, probe.log_ratios(bags[80:])])[:, 0] > 0) == is_real).all()
 
 
 @given(st.integers(0, 1000), st.integers(3, 40))
 def test_a_probe_predicts_a_row_as_if_fitted_without_it(seed, rows):
     random = np.random.default_rng(seed)
-    inputs, labels = random.normal(size=(rows, 50)), random.random((rows, 1))
+    inputs, labels = random.normal(size=(rows, 20)), random.random((rows, 1))
     weights, changed = random.uniform(0.1, 1, rows), labels + np.eye(rows, 1)
     before, after = (
-        fit_ridge(inputs, own, weights)[1][0] - np.average(own, weights=weights[:, None])
+        fit_ridge(inputs, own, weights)[2][0] - np.average(own, weights=weights[:, None])
         for own in (labels, changed)
     )
     assert before == pytest.approx(after)

@@ -7,12 +7,11 @@ import numpy as np
 import pytest
 
 from hideseek.io.pictures import PictureInMemory
-from hideseek.models.prompts import Prompts
 from hideseek.models.runtime import load_classifier, load_detector
 from hideseek.search.cast import Cast
 from hideseek.search.detections import Detections
 from hideseek.search.loop import Policy, search
-from hideseek.search.prompts import detector_texts
+from hideseek.search.prompts import Prompts, detector_texts
 from hideseek.search.zero_shot import ZeroShotModels, load_scorer
 
 CAST = Cast(characters={"Rex": {"kind": "a dog", "wears": "a hat"}, "Tom": {"kind": "a cat"}})

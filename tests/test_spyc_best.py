@@ -1,12 +1,22 @@
 """The best recipe through the workflow, with tiny models that know their world."""
 
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import discs
+from hideseek.io.files import read_json
+from hideseek.io.pictures import Picture
+from hideseek.io.sources import Source
+from hideseek.models.runtime import Backbone
+from hideseek.scout.detector import Scout
+from hideseek.scout.teaching import Checkpoint, teach_again
+from hideseek.search.zero_shot import ZeroShotModels
+from hideseek.spyc.fusion.cascade import Cascade, Fit
+from hideseek.spyc.fusion.inputs import Evidence, read_evidence
 from project import Project
 from running import read_csv
 
@@ -49,6 +59,70 @@ def test_it_writes_the_vote_and_an_estimate(solved):
     assert after.idxmax(axis="columns").tolist() == ("after_" + submission["agent"]).tolist()
     estimate = read_csv(solved.folder / "results/spyc/best/estimate.csv").iloc[0]
     assert 50 <= float(estimate["low"]) < float(estimate["value"]) <= float(estimate["high"]) <= 100
+
+
+def test_the_best_candidates_are_a_submission(solved):
+    candidates = read_csv(solved.folder / "results/spyc/candidates.csv")
+    submission = read_csv(solved.submission)
+    best = candidates.loc[candidates["posterior"].astype(float).groupby(candidates["id"]).idxmax()]
+    assert np.mean(best[submission.columns].to_numpy() == submission.to_numpy()) > 0.9
+
+
+@pytest.fixture(scope="module")
+def parts(first_run):
+    """The finished run's models, and the last mission with its agent's centre and number."""
+    work = first_run.restore().folder / "results/work"
+    files = {role: work / f"models/{role}.json" for role in ("detector", "classifier")}
+    settings = {"cast": discs.CAST.model_dump(), "prompt": "{}", "distractors": [], "boxes": 8}
+    mission, _, file, digest = read_json(work / "spyc/scenes.json")[-1]
+    truth = read_csv(first_run.folder / "truth.csv").iloc[-1]
+    return SimpleNamespace(
+        models=ZeroShotModels.load(files, 1, settings),
+        backbone=Backbone.read(work / "models/backbone.json"),
+        taught=Checkpoint.read(work / "spyc/scout.npz"),
+        fit=Fit.read(work / "spyc/fusion.npz"),
+        mission=mission,
+        found=read_evidence(work.glob("spyc/scanned/*.npz"))[mission].found,
+        picture=Picture(Source(str(first_run.folder / "data"), "data"), file, digest),
+        centre=truth[["x", "y"]].to_numpy(float),
+        character=list(discs.CAST.characters).index(truth["agent"]),
+    )
+
+
+def is_on_the_agent(found, parts):
+    return np.abs(found.centres - parts.centre).max(axis=1) < discs.RADIUS
+
+
+@pytest.mark.parametrize("origin", ["scout", "closer scan", "detector"])
+def test_the_cascade_goes_as_far_as_it_must_to_find_the_agent(parts, origin, tmp_path):
+    logits = parts.found.data["scout_logits"][:, parts.character]
+    kept = (logits == logits.min()) | (origin == "scout")  # Or else the first scan has missed it.
+    ratios = {name: values[kept] for name, values in parts.fit.ratios[parts.mission].items()}
+    fit = parts.fit._replace(ratios={parts.mission: ratios})
+    if origin == "detector":  # This scout's boxes are all too small to hold a figure.
+        bias = fit.scout.head["output.bias"] + [50, 0, 0, 0, 0, 0, 9, 9, -9, -9]
+        fit = fit._replace(scout=fit.scout._replace(head=fit.scout.head | {"output.bias": bias}))
+    table = np.eye(5)[parts.character].clip(min=1e-4)
+
+    cascade = Cascade(fit, parts.models, parts.backbone, tmp_path, is_last=True)
+    found, looks = cascade.run(parts.mission, parts.picture, table, Evidence(parts.found[kept]))
+
+    assert looks == ["scout", "closer scan", "detector"].index(origin)
+    assert origin in found.origins[is_on_the_agent(found, parts)]
+
+
+def test_teaching_again_changes_what_the_scout_finds(parts):
+    agent = parts.found[is_on_the_agent(parts.found, parts)][:1]
+    other = (parts.character + 1) % 5
+    scenes = [(parts.picture, agent[[0] * 12].with_data(character=np.full(12, other)))]
+    weights = teach_again(parts.taught, parts.backbone, scenes)
+    before, after = (
+        Scout(parts.backbone, own)
+        .refine(parts.picture.pixels, agent)
+        .data["scout_logits"][0, other]
+        for own in (parts.taught.weights, weights)
+    )
+    assert after > before + 2
 
 
 @pytest.mark.slow

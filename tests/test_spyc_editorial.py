@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 
 import pytest
 from PIL import Image
@@ -36,7 +35,11 @@ def test_the_submission_follows_the_sample_and_is_scored(solved):
     assert submission["agent"].tolist() == identity["agent"].tolist()
     assert submission[["x", "y"]].astype(int).stack().between(0, 255).all()
 
-    shutil.copy(solved.submission, solved.folder / "own.csv")
+    # The first candidate for the table's agent is the editorial's answer.
+    candidates = read_csv(solved.folder / "results/spyc/candidates.csv")
+    own = candidates.merge(submission[["id", "agent"]]).drop_duplicates("id")
+    own[submission.columns].to_csv(solved.folder / "own.csv", index=False)
+    assert read_csv(solved.folder / "own.csv").equals(submission)
     assert re.search(r"score +100\.0", solved.run(spyc_truth="own.csv"))
     assert "Nothing to be done" in solved.run(spyc_truth="own.csv")
 

@@ -8,7 +8,7 @@ import pytest
 from hideseek.creatures.recipes import load_model
 from hideseek.io.cache import Cache
 from hideseek.io.digests import digest_bytes
-from hideseek.scout.teaching import Taught
+from hideseek.scout.teaching import Checkpoint
 
 
 class MakesAFile:
@@ -25,7 +25,7 @@ def read_entry(file):
     return Cache(file.parents[2], "s").read("a")
 
 
-@pytest.mark.parametrize("load", [load_model, Taught.read, read_entry])
+@pytest.mark.parametrize("load", [load_model, Checkpoint.read, read_entry])
 def test_arrays_are_never_unpickled(tmp_path, load):
     content = io.BytesIO()
     probe = np.array([MakesAFile(tmp_path / "ran")])

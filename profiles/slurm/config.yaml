@@ -19,6 +19,8 @@ set-threads:
   spyc_teach: 4
   spyc_scan: 4
   spyc_search: 4
+  spyc_teach_again: 4
+  spyc_search_again: 4
   locate_search: 4
 
 # Memory is in MB and runtime in minutes. Both grow with each attempt.
@@ -34,9 +36,11 @@ set-resources:
     mem_mb: (3000 + 500 * threads) * attempt
     runtime: 60 * attempt
   spyc_scan: *vision
-  spyc_search:
+  spyc_search: &searching
     <<: *vision
     runtime: 120 * attempt
+  spyc_teach_again: *vision
+  spyc_search_again: *searching
   locate_search: *vision
   # Named, so that they keep their requests when --default-resources gives an account.
   spyc_scenes: *light

@@ -1,10 +1,9 @@
-# recipe=best: the scout scans every scene, the run learns how far to believe it, and the slow
-# models are asked where the answer could change.
+# recipe=best: the scout scans every scene, and the slow models run only where the answer could
+# change. They do so in two rounds, and the second uses what was learned from the first.
 
 FUSION_FILES = {
     "scout": rules.spyc_teach.output.scout,
     "probabilities": rules.spyc_predict.output.probabilities,
-    "classifier": MODEL_FILES["classifier"],
     "picture_index": rules.spyc_index.output[0],
 }
 
@@ -44,8 +43,6 @@ rule spyc_calibrate:
         f"{SCOPE_LOGS}/spyc_calibrate.log",
     conda:
         ENVIRONMENT
-    params:
-        search=SEARCH_SETTINGS,
     script:
         "../../workflow_scripts/spyc/spyc_calibrate.py"
 
@@ -71,6 +68,55 @@ rule spyc_search:
         data=verbatim(SPYC_DATA),
         shards=settings.shards,
         search=SEARCH_SETTINGS,
+        is_last=False,
+    script:
+        "../../workflow_scripts/spyc/spyc_search.py"
+
+
+rule spyc_teach_again:
+    input:
+        **SCOUT_FILES | FUSION_FILES,
+        **all_shards(rules.spyc_search.output),
+        scenes=rules.spyc_scenes.output[0],
+        rerun=run.if_stale(),
+    output:
+        f"{WORK}/{SCOPE}/fusion_again.npz",
+    log:
+        f"{SCOPE_LOGS}/spyc_teach_again.log",
+    conda:
+        ENVIRONMENT
+    threads: SAMPLE_THREADS
+    resources:
+        **GPUS,
+    params:
+        data=verbatim(SPYC_DATA),
+        search=SEARCH_SETTINGS,
+    script:
+        "../../workflow_scripts/spyc/spyc_teach_again.py"
+
+
+rule spyc_search_again:
+    input:
+        **SCOUT_FILES | FUSION_FILES,
+        scenes=rules.spyc_scenes.output[0],
+        evidence=[rules.spyc_search.output.evidence],
+        fit=rules.spyc_teach_again.output[0],
+        rerun=run.if_stale(),
+    output:
+        evidence=f"{WORK}/{SCOPE}/searched_again/{{shard}}.npz",
+        problems=f"{WORK}/{SCOPE}/searched_again/{{shard}}_problems.json",
+    log:
+        f"{SCOPE_LOGS}/spyc_search_again_{{shard}}.log",
+    conda:
+        ENVIRONMENT
+    threads: SHARD_THREADS
+    resources:
+        **GPUS,
+    params:
+        data=verbatim(SPYC_DATA),
+        shards=settings.shards,
+        search=SEARCH_SETTINGS,
+        is_last=True,
     script:
         "../../workflow_scripts/spyc/spyc_search.py"
 
@@ -78,7 +124,7 @@ rule spyc_search:
 rule spyc_choose:
     input:
         **FUSION_FILES,
-        **all_shards(rules.spyc_search.output),
+        **all_shards(rules.spyc_search_again.output),
         rerun=run.if_stale(),
     output:
         **ANSWER_FILES,
@@ -91,7 +137,5 @@ rule spyc_choose:
     localrule: True
     conda:
         ENVIRONMENT
-    params:
-        search=SEARCH_SETTINGS,
     script:
         "../../workflow_scripts/spyc/spyc_choose.py"

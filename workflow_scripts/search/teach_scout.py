@@ -8,8 +8,7 @@ from hideseek.io.pictures import pictures_of
 from hideseek.io.sources import Source
 from hideseek.models.runtime import Backbone
 from hideseek.running.jobs import job
-from hideseek.scout.teaching import teach
-from hideseek.search.sample import sample_sprites
+from hideseek.scout.teaching import sample_sprites, teach
 from hideseek.search.zero_shot import ZeroShotModels
 
 snakemake: Snakemake

@@ -24,6 +24,8 @@ TITLES = {
     "scan": "Scanning the scenes",
     "calibrate": "Weighing the evidence",
     "search": "Searching the pictures",
+    "teach_again": "Learning from the search",
+    "search_again": "Searching again",
     "choose": "Choosing the answers",
     "choose_editorial": "Choosing the answers",
     "gather": "Gathering the candidates",

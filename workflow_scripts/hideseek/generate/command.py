@@ -10,7 +10,7 @@ import numpy as np
 from hideseek.generate import creatures, spyc
 from hideseek.generate.figures import OUTFITS
 from hideseek.generate.missions import random_geometry
-from hideseek.spyc.tolerance import TOLERANCE
+from hideseek.spyc.scenes import TOLERANCE
 
 DEFAULT_COUNTS = {"spyc": 100, "creatures": 5000}
 TABLE_TEST_ROWS = 1000

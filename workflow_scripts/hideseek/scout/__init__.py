@@ -1,1 +1,4 @@
-"""The scout: a small student detector, distilled from pseudo-labels with hard-negative mining."""
+"""The scout: a small detector, trained on pseudo-labels from the pretrained models.
+
+`teaching` trains it and `detector` runs it.
+"""

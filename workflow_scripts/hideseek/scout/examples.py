@@ -1,51 +1,103 @@
-"""The head's training examples: windows of features, each with what lies at its middle."""
+"""Making the head's training examples, by pasting varied copies of a few figures into scenes."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from hideseek.scout.augmentation import BACKGROUND
-from hideseek.scout.backbone import STRIDE, cell_centres, windows_of
-from hideseek.scout.head import BOX_OUTPUTS, encode_boxes
+from hideseek.io.parallel import in_parallel
+from hideseek.models.runtime import Backbone
+from hideseek.scout import head
+from hideseek.scout.detector import PATCH, Projection
+from hideseek.scout.head import BACKGROUND, MINED, STRIDE, UNLABELLED, Examples
 from hideseek.search import geometry
+from hideseek.search.cutouts import Cutout, paste
 
-UNLABELLED = -2  # An off-centre window teaches where the whole figure is, and no class.
-MINED = -3  # A place that no teacher has seen is background, unless it is a figure after all.
-RANDOM_CELLS = 50  # Of each canvas.
-
-
-class Examples(NamedTuple):
-    windows: np.ndarray  # Flattened.
-    labels: np.ndarray  # A character's number, BACKGROUND, UNLABELLED or MINED.
-    boxes: np.ndarray  # As `encode_boxes` gives them, or NaN for the background.
+PER_ROW = 6
+CANVAS_SIDE = PER_ROW * PATCH
+PASTED_SIZES = (34, 108)
+OCCLUDED_SHARE = 0.3
+RANDOM_CELLS = 50  # Of each canvas, as negatives.
 
 
-def negatives(windows: np.ndarray, label: int) -> Examples:
-    count = len(windows)
-    return Examples(windows, np.full(count, label), np.full((count, BOX_OUTPUTS), np.nan))
+class Canvas(NamedTuple):
+    """The backbone's features of a background with cutouts on it."""
+
+    features: np.ndarray  # (rows, columns, channels)
+    boxes: np.ndarray  # (cutouts, 4)
+    labels: np.ndarray  # (cutouts,)
+
+    def examples(self, projection: Projection, random: np.random.Generator) -> Examples:
+        """Takes two windows near each box's centre, one anywhere in it, and some far from all."""
+        cells, boxes, labels = projection(self.features), self.boxes, self.labels
+        centres = geometry.centres(boxes)
+        points = [centres + random.uniform(-5, 5, centres.shape) for _ in range(2)]
+        points[1] += random.uniform(-5, 5, centres.shape)
+        points.append(random.uniform(boxes[:, :2], boxes[:, 2:]))
+
+        figures = boxes[labels != BACKGROUND]
+        anywhere = random.uniform(0, CANVAS_SIDE, (RANDOM_CELLS, 2))
+        distances = np.abs(anywhere[:, None] - geometry.centres(figures)).max(axis=2)
+        anywhere = anywhere[(distances > 0.6 * geometry.sizes(figures).max(axis=1)).all(axis=1)]
+
+        chosen = (np.vstack([*points, anywhere]) // STRIDE).astype(int).clip(0, len(cells) - 1)
+        off_centre = np.where(labels == BACKGROUND, BACKGROUND, UNLABELLED)
+        labels = np.hstack([labels, labels, off_centre, np.full(len(anywhere), MINED)])
+        targets, on_boxes = np.full((len(chosen), 4), np.nan), slice(3 * len(boxes))
+        window_centres = head.cell_centres(chosen[on_boxes])
+        targets[on_boxes] = head.encode_boxes(np.tile(boxes, (3, 1)), window_centres)
+        targets[labels == BACKGROUND] = np.nan
+        windows = head.windows_of(cells)[chosen[:, 1], chosen[:, 0]]
+        return Examples(windows.reshape(len(chosen), -1).astype(np.float16), labels, targets)
 
 
-def examples_on_canvas(
-    cells: np.ndarray, boxes: np.ndarray, labels: np.ndarray, random: np.random.Generator
-) -> Examples:
-    """Takes two windows near each box's centre, one anywhere in it, and some far from all."""
-    centres = geometry.centres(boxes)
-    points = [centres + random.uniform(-5, 5, centres.shape) for _ in range(2)]
-    points[1] += random.uniform(-5, 5, centres.shape)
-    points.append(random.uniform(boxes[:, :2], boxes[:, 2:]))
+def make_canvases(
+    cutouts: Sequence[Cutout],
+    backgrounds: Sequence[np.ndarray],
+    backbone: Backbone,
+    random: np.random.Generator,
+) -> list[Canvas]:
+    """Pastes each cutout once, in a random order. There is always at least one canvas."""
+    order = random.permutation(len(cutouts))
+    groups = np.split(order, range(PER_ROW**2, len(order), PER_ROW**2))
+    randoms = random.spawn(len(groups))
 
-    figures = boxes[labels != BACKGROUND]
-    anywhere = random.uniform(0, STRIDE * len(cells), (RANDOM_CELLS, 2))
-    apart = np.abs(anywhere[:, None] - geometry.centres(figures)).max(axis=2)
-    anywhere = anywhere[(apart > 0.6 * geometry.sizes(figures).max(axis=1)).all(axis=1)]
+    def make(number: int) -> Canvas:
+        own = [cutouts[i] for i in groups[number]]
+        pixels, boxes = paste_all(own, backgrounds[number % len(backgrounds)], randoms[number])
+        labels = np.array([one.character for one in own], int)
+        return Canvas(backbone.features(pixels), boxes, labels)
 
-    chosen = (np.vstack([*points, anywhere]) // STRIDE).astype(int).clip(0, len(cells) - 1)
-    off_centre = np.where(labels == BACKGROUND, BACKGROUND, UNLABELLED)
-    labels = np.hstack([labels, labels, off_centre, np.full(len(anywhere), MINED)])
-    targets = np.full((len(chosen), BOX_OUTPUTS), np.nan)
-    targets[: 3 * len(boxes)] = encode_boxes(
-        np.tile(boxes, (3, 1)), cell_centres(chosen[: 3 * len(boxes)])
-    )
-    targets[labels == BACKGROUND] = np.nan
-    windows = windows_of(cells)[chosen[:, 1], chosen[:, 0]]
-    return Examples(windows.reshape(len(chosen), -1).astype(np.float16), labels, targets)
+    return list(in_parallel(make, range(len(groups)), backbone.threads))
+
+
+def paste_all(
+    cutouts: Sequence[Cutout], background: np.ndarray, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Returns a random part of the background with a grid of cutouts on it, and their boxes."""
+    rows, columns = (np.arange(CANVAS_SIDE) + random.integers(n) for n in background.shape[:2])
+    bare = background.take(rows, axis=0, mode="wrap").take(columns, axis=1, mode="wrap")
+    canvas, boxes = bare.copy(), []
+    for place, cutout in enumerate(cutouts):
+        centre = (np.array(divmod(place, PER_ROW)) + 0.5) * PATCH + random.uniform(-9, 9, 2)
+        size = np.exp(random.uniform(*np.log(PASTED_SIZES)))
+        dressed = _with_blobs(cutout, random) if cutout.is_sprite else cutout
+        boxes.append(paste(canvas, dressed, centre, size, random))
+        if random.random() < OCCLUDED_SHARE:
+            middle = random.uniform(boxes[-1][:2], boxes[-1][2:])
+            reach = random.uniform(0.08, 0.25, 2) * size
+            piece = np.hstack([middle - reach, middle + reach]).astype(int).clip(0, CANVAS_SIDE)
+            geometry.cut(canvas, piece)[:] = geometry.cut(bare[::-1], piece)
+    return canvas, np.reshape(boxes, (-1, 4))
+
+
+def _with_blobs(sprite: Cutout, random: np.random.Generator) -> Cutout:
+    """Sprites are undressed, so coloured ellipses stand in for clothes."""
+    colours = sprite.pixels[..., :3].copy()
+    for _ in range(random.integers(4)):
+        middle = (random.uniform(0.15, 0.85, 2) * colours.shape[1::-1]).astype(int).tolist()
+        axes = (random.uniform(0.05, 0.22, 2) * max(colours.shape[:2])).astype(int).tolist()
+        colour = random.integers(256, size=3).tolist()
+        cv2.ellipse(colours, middle, axes, random.uniform(0, 180), 0, 360, colour, cv2.FILLED)
+    return sprite._replace(pixels=np.dstack([colours, sprite.pixels[..., 3]]))

@@ -1,7 +1,14 @@
-"""From a sample of scenes to a taught scout, and the file in which it is kept."""
+"""Training the scout: on sprites and the detector's boxes, then in rounds on its own checked boxes.
+
+The models' outputs and each round's head are cached, and everything random is seeded. So an
+interrupted teaching is replayed quickly up to where it stopped.
+"""
 
 import logging
-from collections.abc import Sequence
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -10,39 +17,73 @@ import numpy as np
 from hideseek.errors import UserError, listing
 from hideseek.io.arrays import flatten, nest, read_arrays
 from hideseek.io.cache import Arrays, Cache
-from hideseek.io.digests import code_digest
-from hideseek.io.pictures import Picture, UnreadableError, sizes_in_turn
-from hideseek.io.pixels import decode_with_alpha
+from hideseek.io.digests import code_digest, digest
+from hideseek.io.pictures import Picture, UnreadableError, pictures_of, readable, sizes_in_turn
+from hideseek.io.pixels import read_picture
+from hideseek.io.sources import Source
 from hideseek.models.runtime import Backbone
-from hideseek.scout.backbone import Projection
+from hideseek.scout import labelling
 from hideseek.scout.calibration import Calibration
-from hideseek.scout.detector import Weights
-from hideseek.scout.sizes import SizeLaw
-from hideseek.scout.teachers import Teachers, search_for_seeds
-from hideseek.search.cutouts import Cutout, cut_figure
-from hideseek.search.sample import Sprites
+from hideseek.scout.detector import Projection, Scout, ScoutWeights, SizePrior
+from hideseek.scout.examples import Canvas, make_canvases
+from hideseek.scout.head import BACKGROUND, Examples, random_head, train_head
+from hideseek.scout.labelling import Labelled
+from hideseek.search.cutouts import Cutout, cut_figure, cut_out
+from hideseek.search.detections import Detections
 from hideseek.search.zero_shot import ZeroShotModels
 
 log = logging.getLogger(__name__)
 
+MAX_SPRITES = 20  # Of each character.
 MAX_SEED_SCENES = 12
 SEEDS_WITH_SPRITES, SEEDS_WITHOUT = 12, 25  # Figures.
+SCENES_IN_A_ROUND = 12
+CAREFUL_ROUNDS, CAREFUL_ZOOM = 2, 1.25  # The first rounds classify every likely box.
+MIN_ROUNDS, MAX_ERROR_RATE = 4, 0.2  # Errors for each figure, below which teaching ends.
+FIRST_SPRITES, LATER_SPRITES = 360, 72  # Copies in all. Their boxes are exact.
+COPIES_OF_A_SEED, COPIES_IF_HARD, COPIES_IF_EASY, COPIES_OF_A_MISTAKE = 24, 20, 4, 3
+STEPS, LATER_STEPS = 300, 600  # In the careful rounds, and afterwards.
+COPIES_OF_A_NEGATIVE = 2
+KEPT_EXAMPLES = 3000
+
+Sprites = Sequence[tuple[Picture, int]]  # Each with its character's number.
 
 
-class Taught(NamedTuple):
+class Checkpoint(NamedTuple):
     calibration: Calibration
-    weights: Weights
-    judged: Arrays  # By each picture's key, the boxes whose crops are embedded and cached already.
+    weights: ScoutWeights
+    classified: Arrays  # By each picture's key, the (N, 4) boxes whose embeddings are cached.
+    examples: Examples  # A sample, so that `teach_again` does not forget them.
 
     @classmethod
     def of(cls, stored: dict[str, Any]) -> Self:
-        sizes, projection, head = (stored["weights"][name] for name in Weights._fields)
-        weights = Weights(SizeLaw(**sizes), Projection(**projection), head)
-        return cls(Calibration(**stored["calibration"]), weights, stored.get("judged", {}))
+        return cls(
+            Calibration(**stored["calibration"]),
+            ScoutWeights.of(stored["weights"]),
+            stored["classified"],
+            Examples(**stored["examples"]),
+        )
 
     @classmethod
     def read(cls, path: str) -> Self:
         return cls.of(read_arrays(path))
+
+
+def sample_sprites(
+    source: Source, characters: Mapping[str, str], cast: list[str], cache: Path
+) -> Sprites:
+    """Returns up to `MAX_SPRITES` of each character. `characters` has each file's."""
+    pictures = pictures_of(source, characters, cache)
+    # By content, so that renaming the sprites changes nothing.
+    pictures.sort(key=lambda one: (one.digest or "", characters[one.file], one.file))
+    counts: Counter[str] = Counter()
+    sprites = []
+    for picture in pictures:
+        name = characters[picture.file]
+        counts[name] += 1
+        if counts[name] <= MAX_SPRITES:
+            sprites.append((picture, cast.index(name)))
+    return sprites
 
 
 def teach(
@@ -51,50 +92,184 @@ def teach(
     scenes: Sequence[Picture],
     sprites: Sprites,
     cache: Path,
-) -> Taught:
+) -> Checkpoint:
     steps = Cache(
         cache,
         "teaching",
         code_digest(__file__),
         [models.proposer(cache).key, models.embedder(cache).key, backbone.key],
-        models.scorer.classes.texts,
+        [(name, own.texts) for name, own in models.scorer.garments.items()],
         [picture.digest for picture in scenes],
         [(picture.digest, character) for picture, character in sprites],
     )
+    teaching = _Teaching(models, backbone, cache, steps)
+    return Checkpoint.of(nest(steps.get("taught", lambda: flatten(teaching.run(scenes, sprites)))))
 
-    def distil() -> Arrays:
-        # Imported late, so that a scout that is already taught does not wait for torch.
-        from hideseek.scout.distillation import Distillation
 
+def teach_again(
+    checkpoint: Checkpoint, backbone: Backbone, scenes: Sequence[tuple[Picture, Detections]]
+) -> ScoutWeights:
+    """Trains on boxes that the scout got wrong.
+
+    Each box's `character` in `data` is its true one, or BACKGROUND.
+    """
+    boxes = {picture.file: found for picture, found in scenes}
+
+    def cut(picture: Picture) -> tuple[list[Cutout], np.ndarray]:
+        found, pixels = boxes[picture.file], picture.pixels
+        pairs = zip(found.boxes, found.data["character"], strict=True)
+        return [cut_out(pixels, *pair) for pair in pairs], labelling.background_of(pixels)
+
+    parts = list(readable([picture for picture, _ in scenes], cut, backbone.threads))
+    if not parts:
+        return checkpoint.weights
+    cutouts = [
+        copy
+        for own, _ in parts
+        for one in own
+        for copy in [one] * (COPIES_OF_A_MISTAKE if one.character == BACKGROUND else COPIES_IF_HARD)
+    ]
+    weights, random = checkpoint.weights, np.random.default_rng(0)
+    canvases = make_canvases(cutouts, [background for _, background in parts], backbone, random)
+    new = [canvas.examples(weights.projection, random) for canvas in canvases]
+    examples = Examples.merge([checkpoint.examples, *new])
+    return weights._replace(head=train_head(weights.head, examples, STEPS))
+
+
+class _Teaching:
+    def __init__(
+        self, models: ZeroShotModels, backbone: Backbone, cache: Path, steps: Cache
+    ) -> None:
+        self._models, self._backbone, self._cache, self._steps = models, backbone, cache, steps
+        # By each picture's key.
+        self._classified: Arrays = {}
+        self._figures: dict[str, Detections] = {}
+        self._examples: list[Examples] = []
+        self._random = np.random.default_rng(0)
+
+    def run(self, scenes: Sequence[Picture], sprites: Sprites) -> Checkpoint:
         pictures, cutouts = sizes_in_turn(scenes), _cut_sprites(sprites)
-        enough = SEEDS_WITH_SPRITES if cutouts else SEEDS_WITHOUT
-        calibration, figures = search_for_seeds(models, pictures[:MAX_SEED_SCENES], enough, cache)
+        min_figures = SEEDS_WITH_SPRITES if cutouts else SEEDS_WITHOUT
+        calibration, seeds = labelling.find_seeds(
+            self._models, pictures[:MAX_SEED_SCENES], min_figures, self._cache
+        )
         if calibration is None:
             raise UserError(
                 f"The first pictures cannot be read, such as {scenes[0].file}. Replace them."
             )
-        distillation = Distillation(Teachers(models, calibration, cache), backbone, steps)
-        seeds = [picture for picture in pictures if picture.key in figures]
-        others = [picture for picture in pictures if picture.key not in figures]
-        weights = distillation.run(seeds, others, cutouts)
-        found = distillation.characters_found()
-        if unseen := [name for i, name in enumerate(models.scorer.characters) if i not in found]:
+        weights = self._start([one for one in pictures if one.key in seeds], seeds, cutouts)
+        # The seeds' pictures come again last, for the figures that the detector missed.
+        pictures.sort(key=lambda picture: picture.key in seeds)
+        for number, start in enumerate(range(0, len(pictures), SCENES_IN_A_ROUND), start=1):
+            own = pictures[start : start + SCENES_IN_A_ROUND]
+            weights, error_rate = self._round(number, own, cutouts, weights, calibration)
+            if number >= MIN_ROUNDS and error_rate < MAX_ERROR_RATE:
+                break
+
+        found = {each for one in self._figures.values() for each in one.data["character"]}
+        names = self._models.scorer.characters
+        if unseen := [name for number, name in enumerate(names) if number not in found]:
             log.warning(
                 "The scout found no %s to learn from, so the search will be slower and less sure. "
                 "Add sprites, or change `prompt` or the cast's descriptions.",
                 listing(unseen),
             )
-        judged = {key: found.boxes for key, found in distillation.judged.items()}
-        return flatten(Taught(calibration, weights, judged))
+        kept = Examples.merge(self._examples).sample(KEPT_EXAMPLES, self._random)
+        return Checkpoint(calibration, weights, self._classified, kept)
 
-    return Taught.of(nest(steps.get("taught", distil)))
+    def _start(
+        self, pictures: list[Picture], seeds: dict[str, Detections], sprites: list[Cutout]
+    ) -> ScoutWeights:
+        scenes = self._label(pictures, lambda one: labelling.label_seed(one, seeds[one.key]))
+        canvases = self._paste("seeds", scenes, _repeated(sprites, FIRST_SPRITES), COPIES_OF_A_SEED)
+        projection = Projection.fit(np.vstack([np.vstack(one.features) for one in canvases[:4]]))
+        self._examples += [canvas.examples(projection, self._random) for canvas in canvases]
+        start = random_head(projection.axes.shape[1], len(self._models.scorer.characters))
+        scout = Scout(self._backbone, self._train("seeds", projection, start, STEPS))
+        mined = readable(
+            pictures,
+            lambda one: labelling.mine_seed(one, seeds[one.key], scout),
+            self._backbone.threads,
+        )
+        # These are used only once, since some are figures and the head would memorise them.
+        return self._train("mined", projection, scout.weights.head, STEPS, list(mined))
+
+    def _round(
+        self,
+        number: int,
+        pictures: list[Picture],
+        sprites: list[Cutout],
+        weights: ScoutWeights,
+        calibration: Calibration,
+    ) -> tuple[ScoutWeights, float]:
+        """Returns the new weights, and the old weights' errors for each figure in the pictures."""
+        name, is_careful = f"round {number}", number <= CAREFUL_ROUNDS
+        label = partial(
+            labelling.label_proposals,
+            scout=Scout(self._backbone, weights, CAREFUL_ZOOM if is_careful else 1),
+            embedder=self._models.embedder(self._cache),
+            calibration=calibration,
+            trusts_scout=not is_careful,
+        )
+        if not (scenes := self._label(pictures, label)):
+            return weights, np.inf
+        canvases = self._paste(name, scenes, _repeated(sprites, LATER_SPRITES), COPIES_IF_HARD)
+        self._examples += [canvas.examples(weights.projection, self._random) for canvas in canvases]
+        errors, figures = np.sum([(scene.errors, len(scene.figures)) for scene in scenes], axis=0)
+        log.debug("Teaching the scout: %d errors on %d figures", errors, figures)
+        steps = STEPS if is_careful else LATER_STEPS
+        return self._train(name, weights.projection, weights.head, steps), errors / max(1, figures)
+
+    def _label(
+        self, pictures: list[Picture], label: Callable[[Picture], Labelled]
+    ) -> list[Labelled]:
+        scenes = dict(readable(pictures, lambda one: (one.key, label(one)), self._backbone.threads))
+        for key, scene in scenes.items():
+            self._classified[key], self._figures[key] = scene.classified.boxes, scene.figures
+            self._examples += scene.negatives * COPIES_OF_A_NEGATIVE
+        return list(scenes.values())
+
+    def _paste(
+        self, name: str, scenes: list[Labelled], sprites: list[Cutout], hard_copies: int
+    ) -> list[Canvas]:
+        cutouts = list(sprites)
+        if hard := [one for scene in scenes for one in scene.hard]:
+            boxes = self._cached(
+                f"{name} boxes", lambda: {"boxes": labelling.whole_boxes(self._models, hard)}
+            )["boxes"]
+            whole = [one._replace(box=box) for one, box in zip(hard, boxes, strict=True)]
+            cutouts += whole * hard_copies
+        for scene in scenes:
+            cutouts += scene.easy * COPIES_IF_EASY + scene.mistakes * COPIES_OF_A_MISTAKE
+        backgrounds = [scene.background for scene in scenes]
+        return make_canvases(cutouts, backgrounds, self._backbone, self._random)
+
+    def _train(
+        self,
+        name: str,
+        projection: Projection,
+        start: Arrays,
+        steps: int,
+        extra: Sequence[Examples] = (),
+    ) -> ScoutWeights:
+        examples = [*self._examples, *extra]
+        head = self._cached(name, lambda: train_head(start, Examples.merge(examples), steps))
+        return ScoutWeights(SizePrior.fit([*self._figures.values()]), projection, head)
+
+    def _cached(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
+        """Keys a step by the pictures read so far, since one may be unreadable only for a while."""
+        return self._steps.get(digest(name, list(self._classified)), compute)
+
+
+def _repeated(sprites: list[Cutout], count: int) -> list[Cutout]:
+    return sprites * math.ceil(count / max(1, len(sprites)))
 
 
 def _cut_sprites(sprites: Sprites) -> list[Cutout]:
     cutouts = []
     for picture, character in sprites:
         try:
-            figure = cut_figure(*picture.open_with(decode_with_alpha))
+            figure = cut_figure(*picture.open_with(read_picture))
         except UnreadableError as error:
             log.info("Going on without a sprite: %s", error)
             continue

@@ -1,1 +1,1 @@
-"""Searching a picture: proposers suggest boxes, and a classifier embeds and scores them."""
+"""Searching a picture: proposers give boxes, and a policy chooses those that are classified."""

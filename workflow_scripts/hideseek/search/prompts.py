@@ -1,14 +1,31 @@
-"""The sentences that the models are asked about a cast, and the scorer that weighs the answers."""
+"""Spy-C's prompts for the detector and the classifier, and the editorial's score of a crop."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import logit, softmax
 
-from hideseek.models.prompts import Prompts
 from hideseek.search.cast import Cast, Character
+
+
+class Prompts(NamedTuple):
+    """Sentences with their (sentences, D) text embeddings."""
+
+    texts: list[str]
+    embeddings: np.ndarray
+
+    @classmethod
+    def of(cls, texts: list[str], encode: Callable[[list[str]], np.ndarray]) -> "Prompts":
+        return cls(texts, encode(texts))
+
+    def only(self, texts: list[str]) -> "Prompts":
+        return Prompts(texts, self.embeddings[[self.texts.index(text) for text in texts]])
+
+    def logits(self, embeddings: np.ndarray) -> np.ndarray:
+        """Returns how well each sentence fits each image embedding, along a new last axis."""
+        return embeddings.astype(float) @ self.embeddings.T
 
 
 def detector_texts(cast: Cast) -> list[str]:
@@ -41,19 +58,19 @@ class CastScorer:
 
     def __call__(self, embeddings: np.ndarray) -> np.ndarray:
         """Returns the logit that each crop shows each character, plain or dressed."""
-        return self.character_logits(self.classes.logits(embeddings))
-
-    def character_logits(self, class_logits: np.ndarray) -> np.ndarray:
-        count, probabilities = len(self.garments), softmax(class_logits, axis=1)
+        count, probabilities = len(self.garments), softmax(self.classes.logits(embeddings), axis=1)
         either = probabilities[:, :count] + probabilities[:, count : 2 * count]
         return logit(either.clip(1e-12, 1 - 1e-12))
 
-    def garment_directions(self) -> list[np.ndarray]:
-        """Returns for each character a (dimensions, garments) matrix of attribute logits.
+    def species_prompts(self) -> np.ndarray:
+        """Returns (characters, D): the mean of each one's plain and dressed prompt."""
+        count = len(self.garments)
+        return (self.classes.embeddings[:count] + self.classes.embeddings[count : 2 * count]) / 2
 
-        A crop's product with it tells how much naming each garment raises the prompt's fit.
-        """
-        return [(own.embeddings[1:] - own.embeddings[0]).T for own in self.garments.values()]
+    def garment_prompts(self) -> tuple[np.ndarray, np.ndarray]:
+        """Returns what naming each garment adds to a prompt, (garments, D), and who wears it."""
+        added = [own.embeddings[1:] - own.embeddings[0] for own in self.garments.values()]
+        return np.vstack(added), np.repeat(range(len(added)), [len(own) for own in added])
 
 
 def _descriptions(cast: Cast) -> list[str]:

@@ -8,10 +8,10 @@ import numpy as np
 from hideseek.io.digests import code_digest, digest
 from hideseek.io.pictures import PictureLike
 from hideseek.io.pixels import resize
-from hideseek.models.prompts import Prompts
 from hideseek.models.runtime import Detector, query_logits
 from hideseek.search import geometry
 from hideseek.search.detections import Detections
+from hideseek.search.prompts import Prompts
 
 WORKING_SIDE = 2048  # Larger pictures are shrunk to this square's area: 4096 px is halved.
 TILE_SIDE = 1024

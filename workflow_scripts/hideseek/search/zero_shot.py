@@ -6,34 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from hideseek.models.prompts import Prompts
 from hideseek.models.runtime import Classifier, Detector
 from hideseek.search.caching import CachedEmbedder, CachedProposer
 from hideseek.search.cast import Cast
 from hideseek.search.crops import CropEmbedder
 from hideseek.search.loop import Embedder, Proposer
-from hideseek.search.prompts import CastScorer, classifier_texts, detector_texts
+from hideseek.search.prompts import CastScorer, Prompts, classifier_texts, detector_texts
 from hideseek.search.tiling import WORKING_SIDE, TiledDetector
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class ModelPair:
-    detector: Detector
-    classifier: Classifier
-
-    def log_passes(self) -> None:
-        passes = self.detector.passes, self.classifier.passes
-        precisions = self.detector.precision, self.classifier.precision
-        log.debug("Model passes: %d tiles, %d crops, in %s and %s", *passes, *precisions)
-
-
-def load_pair(files: Mapping[str, str], threads: int) -> ModelPair:
-    """Loads the models among a job's input files."""
-    return ModelPair(
-        Detector.read(files["detector"], threads), Classifier.read(files["classifier"], threads)
-    )
 
 
 def load_scorer(classifier: Classifier, settings: Mapping[str, Any]) -> CastScorer:
@@ -42,18 +23,23 @@ def load_scorer(classifier: Classifier, settings: Mapping[str, Any]) -> CastScor
 
 
 @dataclass(frozen=True)
-class ZeroShotModels(ModelPair):
+class ZeroShotModels:
+    detector: Detector
+    classifier: Classifier
     queries: Prompts
     scorer: CastScorer
     boxes: int  # How many of the detector's boxes are classified in each picture.
 
     @classmethod
     def load(cls, files: Mapping[str, str], threads: int, settings: Mapping[str, Any]) -> Self:
-        pair = load_pair(files, threads)
+        """Loads the models among a job's input files."""
+        detector = Detector.read(files["detector"], threads)
+        classifier = Classifier.read(files["classifier"], threads)
         return cls(
-            **vars(pair),
-            queries=Prompts.of(detector_texts(Cast(**settings["cast"])), pair.detector.encode),
-            scorer=load_scorer(pair.classifier, settings),
+            detector,
+            classifier,
+            queries=Prompts.of(detector_texts(Cast(**settings["cast"])), detector.encode),
+            scorer=load_scorer(classifier, settings),
             boxes=settings["boxes"],
         )
 
@@ -64,3 +50,8 @@ class ZeroShotModels(ModelPair):
 
     def embedder(self, cache: Path) -> Embedder:
         return CachedEmbedder(CropEmbedder(self.classifier), cache)
+
+    def log_passes(self) -> None:
+        passes = self.detector.passes, self.classifier.passes
+        precisions = self.detector.precision, self.classifier.precision
+        log.debug("Model passes: %d tiles, %d crops, in %s and %s", *passes, *precisions)

@@ -1,41 +1,40 @@
-"""The editorial's answer: the table names the agent, and its likeliest crop gives the point."""
+"""The editorial's recipe: the table model names the agent, and its likeliest crop is the point."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from hideseek.search.detections import Detections
+from hideseek.io.pictures import PictureLike
 from hideseek.search.geometry import BOX, centres
+from hideseek.search.loop import Policy, search
+from hideseek.search.zero_shot import ZeroShotModels
+from hideseek.spyc.candidates import candidate_rows
 
 
-def candidate_rows(
-    mission: str, found: Detections, logits: np.ndarray, characters: list[str]
-) -> pd.DataFrame:
-    """Returns a row for each box and character, with the probability that its score stands for."""
-    width, height = found.picture_size
-    return pd.DataFrame(np.tile(found.boxes, (len(characters), 1)), columns=BOX).assign(
-        character=np.repeat(characters, len(found)),
-        probability=expit(logits.T.ravel()),
-        mission=mission,
-        width=width,
-        height=height,
-    )
+class EditorialSearch:
+    """Classifies the tiled detector's best boxes."""
+
+    def __init__(self, models: ZeroShotModels, cache: Path) -> None:
+        self._models = models
+        self._detector, self._embedder = models.proposer(cache), models.embedder(cache)
+
+    def candidates(self, mission: str, picture: PictureLike) -> pd.DataFrame:
+        proposals, scorer = self._detector.propose(picture), self._models.scorer
+        stages = [lambda _: proposals[: self._models.boxes]]
+        found = search(picture, stages, self._embedder, Policy())
+        probability = expit(scorer(found.embeddings))
+        return candidate_rows(mission, found, scorer.characters, probability=probability)
 
 
 def choose_answers(
-    shards: Iterable[pd.DataFrame], agents: pd.Series, characters: Mapping[str, str]
+    candidates: pd.DataFrame, agents: pd.Series, characters: Mapping[str, str]
 ) -> pd.DataFrame:
     """Returns by mission key the agent, character, x, y, probability and picture's side."""
-    wanted = agents.map(characters)
-    best = pd.concat(_best_of(candidates, wanted) for candidates in shards if len(candidates))
+    named = candidates[candidates["character"] == candidates["mission"].map(agents.map(characters))]
+    best = named.loc[named.groupby("mission")["probability"].idxmax()].set_index("mission")
     points = centres(best[BOX].to_numpy()).astype(int)
     return best[["character", "probability"]].assign(
         agent=agents, x=points[:, 0], y=points[:, 1], side=best[["width", "height"]].max(axis=1)
     )
-
-
-def _best_of(candidates: pd.DataFrame, wanted: pd.Series) -> pd.DataFrame:
-    named = candidates[candidates["character"] == candidates["mission"].map(wanted)]
-    return named.loc[named.groupby("mission")["probability"].idxmax()].set_index("mission")

@@ -13,7 +13,7 @@ from hideseek.io.numbers import read_numbers
 from hideseek.io.tables import Table
 from hideseek.search.cast import Cast
 from hideseek.search.geometry import nominal_side
-from hideseek.spyc.tolerance import TOLERANCE
+from hideseek.spyc.scenes import TOLERANCE
 
 
 def score_identity(

@@ -10,8 +10,7 @@ from hideseek.scout.calibration import CONFIRMED, REJECTED
 from hideseek.search.geometry import BOX, centres, ios, nms
 from hideseek.spyc.fusion.inputs import TABLE_FLOOR
 from hideseek.spyc.index import Index
-from hideseek.spyc.scenes import Scene
-from hideseek.spyc.tolerance import TOLERANCE
+from hideseek.spyc.scenes import TOLERANCE, Scene
 
 MAX_CROPS = 7
 MAX_CROPS_OF_THE_AGENT = 2  # Among the runners-up. Every other character gets one.

@@ -14,7 +14,7 @@ from hideseek.pages.review.missions import Mission
 from hideseek.pages.review.shared import Row, picture_mark, read_rows, write_review_page
 from hideseek.search.cast import Cast
 from hideseek.spyc.index import Index
-from hideseek.spyc.tolerance import TOLERANCE
+from hideseek.spyc.scenes import TOLERANCE
 
 CORRECTION = ["agent", "x", "y"]
 JUDGED = ["judged_agent", "judged_x", "judged_y"]

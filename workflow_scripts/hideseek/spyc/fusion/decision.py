@@ -1,6 +1,5 @@
 """The best recipe's answers: those with the highest expected score, and that score."""
 
-from collections.abc import Mapping
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -9,91 +8,102 @@ import pandas as pd
 
 from hideseek.datasets.scoring import share
 from hideseek.search import geometry
-from hideseek.spyc.editorial import candidate_rows
-from hideseek.spyc.fusion.evidence import Evidence
+from hideseek.search.detections import Detections
+from hideseek.spyc.candidates import SAME_FIGURE_IOS, candidate_rows
 from hideseek.spyc.fusion.inputs import Inputs
-from hideseek.spyc.fusion.posterior import Posterior
-from hideseek.spyc.tolerance import TOLERANCE
+from hideseek.spyc.fusion.model import fit_fusion
+from hideseek.spyc.fusion.posterior import posterior
+from hideseek.spyc.scenes import TOLERANCE
 
 
 class Decision(NamedTuple):
     answers: pd.DataFrame  # As the editorial's.
-    votes: pd.DataFrame  # Each label's probability before and after the vote.
+    votes: pd.DataFrame  # Each label's probability from the table, and with the picture.
     estimate: pd.DataFrame
+    recall: pd.DataFrame  # The estimated share of agents found.
+    # A row for each figure and character. `probability` is that of being this character fully
+    # dressed, by the picture alone. `posterior` is that of being the agent, with the table.
+    # `normalised_score` is the classifier's, or NaN.
+    candidates: pd.DataFrame
+
+    def figures(self) -> pd.DataFrame:
+        """Returns each figure as its likeliest character, and the likeliest agent as that too."""
+        rows = self.candidates
+        likeliest = rows.groupby(["mission", *geometry.BOX])["probability"].idxmax()
+        return rows.loc[np.union1d(likeliest, rows.groupby("mission")["posterior"].idxmax())]
 
 
-def decide(inputs: Inputs, posteriors: list[Posterior]) -> Decision:
-    evidence, before, labels = inputs.evidence, inputs.probabilities, inputs.characters
-    columns = [inputs.scorer.characters.index(labels[label]) for label in before]
-    after = pd.DataFrame(
-        [one.characters[columns] for one in posteriors], before.index, before.columns
-    )
-    # The two halves of the score are earned apart, so each is maximised by itself.
-    aims = [_best_aim(seen, one) for seen, one in zip(evidence.values(), posteriors, strict=True)]
-    answers = pd.DataFrame(aims, before.index, ["x", "y", "probability"]).assign(
+def decide(inputs: Inputs) -> Decision:
+    missions, before, labels = inputs.missions, inputs.table, inputs.characters
+    model, merged = fit_fusion(inputs)
+    boxes = model.probabilities(merged)
+    now = posterior(missions, boxes, model.rates)
+    scenes = inputs.split(merged.with_data(agent=now.agent, dressed=boxes.dressed))
+
+    after = pd.DataFrame(missions.sum(now.agent) + now.missed, before.index, inputs.cast)
+    after = after[[labels[label] for label in before]].set_axis(before.columns, axis="columns")
+    # The two halves of the score are earned separately, so each is maximised by itself.
+    points = [_best_point(found) for found in scenes.values()]
+    answers = pd.DataFrame(points, before.index, ["x", "y", "probability"]).assign(
         agent=after.idxmax(axis="columns"),
         character=after.idxmax(axis="columns").map(labels),
-        side=[seen.guesses.picture_size.max() for seen in evidence.values()],
+        side=[found.picture_size.max() for found in scenes.values()],
     )
-    votes = pd.concat([before.add_prefix("before_"), after.add_prefix("after_")], axis=1)
-    estimate = _estimate(after.max(axis="columns").to_numpy(), answers["probability"].to_numpy())
-    return Decision(answers, votes.round(6), estimate)
+    found_by = {"scout alone": merged.origins == "scout", "with closer looks": True}
+    recall = {how: missions.sum(now.agent.sum(axis=1) * rows) for how, rows in found_by.items()}
+    return Decision(
+        answers,
+        pd.concat([before.add_prefix("before_"), after.add_prefix("after_")], axis=1).round(6),
+        _estimate(after.max(axis="columns").to_numpy(), answers["probability"].to_numpy()),
+        _by_group(pd.DataFrame(recall, answers.index).clip(0, 1), answers),
+        pd.concat(
+            [_candidates(*scene, inputs.cast) for scene in scenes.items()], ignore_index=True
+        ),
+    )
 
 
-def candidates(inputs: Inputs, posteriors: list[Posterior]) -> pd.DataFrame:
-    """Returns each guess as the character that it likeliest is, for the review page.
-
-    `probability` is that of being this character fully dressed. `normalised_score` is the
-    classifier's, or NaN where it was not asked.
-    """
-    tables = []
-    for (mission, seen), now in zip(inputs.evidence.items(), posteriors, strict=True):
-        dressed = (now.guesses / now.if_dressed.clip(min=1e-300)).T.ravel()
-        scores = inputs.calibration.scores(inputs.scorer, seen.crops).T.ravel()
-        rows = candidate_rows(mission, seen.guesses, dressed, inputs.scorer.characters)
-        by_box = dressed.reshape(-1, len(seen.guesses))
-        is_shown = (by_box == by_box.max(axis=0)) | (now.guesses == now.guesses.max()).T
-        tables.append(rows.assign(probability=dressed, normalised_score=scores)[is_shown.ravel()])
-    return pd.concat(tables, ignore_index=True)
-
-
-def scout_report(
-    evidence: Mapping[str, Evidence], posteriors: list[Posterior], answers: pd.DataFrame
-) -> pd.DataFrame:
-    """Estimates the share of agents found: in all, by character and by picture size."""
-    found = pd.DataFrame(
-        [
-            (one.guesses[seen.guesses.origins == "scout"].sum(), one.guesses.sum())
-            for seen, one in zip(evidence.values(), posteriors, strict=True)
-        ],
-        answers.index,
-        ["scout alone", "with closer looks"],
-    ).clip(0, 1)
-    sides = answers["side"].map(geometry.nominal_side)
-    groups = [("all", found), *found.groupby(answers["character"])]
-    groups += [(f"{side} px", own) for side, own in found.groupby(sides)]
-    return pd.DataFrame([share(f"{name}, {how}", own[how]) for name, own in groups for how in own])
-
-
-def describe(evidence: Mapping[str, Evidence], estimate: pd.DataFrame) -> str:
+def describe(inputs: Inputs, estimate: pd.DataFrame) -> str:
     value, low, high = estimate.set_index("measure").loc["score"]
-    depths = np.array([seen.depth for seen in evidence.values()])
+    looks = inputs.missions.looks
     return (
-        f"Of {len(depths)} scenes, {np.sum(depths > 0)} got a closer scan, and "
-        f"{np.sum(depths > 1)} the detector too.\n"
-        f"Estimated score, without answers: {value} (95% interval {low} to {high}). It trusts the "
-        "table model's probabilities, and cannot see a point that is on the right animal but more "
-        f"than {TOLERANCE} px from its centre."
+        f"Of {len(looks)} scenes, {np.sum(looks > 0)} got a closer look, and {np.sum(looks > 1)} "
+        "more than one.\n"
+        f"Estimated score, without answers: {value} (95% interval {low} to {high}). It assumes "
+        "that the table model is calibrated, and that a point on the right animal is within "
+        f"{TOLERANCE} px of its centre."
     )
 
 
-def _best_aim(seen: Evidence, now: Posterior) -> tuple[int, int, float]:
-    """Returns a point and its probability. Guesses on one figure earn each other's too."""
-    points, probabilities = seen.guesses.centres, now.guesses.sum(axis=1)
-    # Half the tolerance is kept to spare, since neither point is exactly its figure's centre.
+def _best_row(found: Detections) -> tuple[int, float]:
+    """Sums the probabilities of boxes whose centres are close. Returns the best box and its sum."""
+    points, probabilities = found.centres, found.data["agent"].sum(axis=1)
+    # Only half the tolerance, since neither point is exactly its figure's centre.
     is_near = np.abs(points[:, None] - points).max(axis=-1) <= TOLERANCE / 2
     best = (probabilities * is_near[(is_near @ probabilities).argmax()]).argmax()
-    return int(points[best, 0]), int(points[best, 1]), min(1, is_near[best] @ probabilities)
+    return int(best), min(1, is_near[best] @ probabilities)
+
+
+def _best_point(found: Detections) -> tuple[int, int, float]:
+    row, probability = _best_row(found)
+    return int(found.centres[row, 0]), int(found.centres[row, 1]), probability
+
+
+def _candidates(mission: str, found: Detections, characters: list[str]) -> pd.DataFrame:
+    """Keeps one box of each figure, and of the chosen figure the chosen box."""
+    ranks = found.data["dressed"].max(axis=1)
+    ranks[_best_row(found)[0]] = np.inf
+    found = found[geometry.nms(found.boxes, ranks, SAME_FIGURE_IOS, len(found), geometry.ios)]
+    dressed, agent, scores = (found.data[name] for name in ("dressed", "agent", "scores"))
+    columns = {"probability": dressed, "posterior": agent, "normalised_score": scores}
+    return candidate_rows(mission, found, characters, **columns)
+
+
+def _by_group(recall: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
+    """Averages over all missions, by character and by picture size."""
+    sides = answers["side"].map(geometry.nominal_side)
+    groups = [("all", recall), *recall.groupby(answers["character"])]
+    groups += [(f"{side} px", own) for side, own in recall.groupby(sides)]
+    return pd.DataFrame([share(f"{name}, {how}", own[how]) for name, own in groups for how in own])
 
 
 def _estimate(names: np.ndarray, points: np.ndarray) -> pd.DataFrame:

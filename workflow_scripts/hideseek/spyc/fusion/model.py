@@ -1,115 +1,263 @@
-"""What the run has learned about its pictures, and the beliefs that follow for any guess."""
+"""The model that scores a box's species and outfit, learned from each run without its answers.
 
-from typing import NamedTuple, Self
+Every scene holds the agent fully dressed, and the table model mostly names it. So its
+probabilities serve as weak labels. Expectation-maximisation alternates between the posterior of
+each box and the probes and rates that follow from it. A small logistic model then combines the
+scout's, the prompts' and the probes' scores.
+
+Shapes: N boxes, C characters, G garments of all characters.
+"""
+
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy.special import expit, logit
 
-from hideseek.io.arrays import read_arrays
+from hideseek.io.cache import Arrays
+from hideseek.scout.calibration import REJECTED, Calibration
+from hideseek.scout.detector import MIN_LOGIT
 from hideseek.search import geometry
+from hideseek.search.detections import Detections
 from hideseek.spyc.fusion.inputs import Inputs
-from hideseek.spyc.fusion.posterior import Beliefs, Posterior, Probabilities, Rates, posterior
-from hideseek.spyc.fusion.probes import Probe, TwoHeaps, platt_scaled
+from hideseek.spyc.fusion.posterior import BoxProbabilities, Rates, posterior
+from hideseek.spyc.fusion.probes import Probe, bags_of_words, fit_words
 
-# From a logistic regression on generated scenes. A model's strongest opinions are cut short, so
-# that neither rules a guess in or out by itself.
-SCOUT_OFFSET, SCOUT_LIMITS = -0.4, (-6, 5)
-SCOUT_WHEN_ASKED = 0.6
-PROMPT_SLOPE, EVEN_SCORE, PROMPT_LIMITS = 2, 0.9, (-4, 4)
-PROBE_SLOPE = 10
+# Each feature's weight for a box that the classifier has not seen, and for one that it has.
+# benchmarks/fusion.py fits them.
+Weights = dict[str, tuple[float, float]]
+SPECIES_WEIGHTS: Weights = {
+    "constant": (-0.2, -1.2),
+    "scout": (0.5, 0.3),
+    "no_close_up": (-3.0, -1.5),
+    "close_up": (1.0, 0.6),
+    "prompt": (0.0, 1.3),
+    "crop": (0.0, 0.4),
+    "outfit": (0.0, 0.0),
+}
+GARMENT_WEIGHTS: Weights = {
+    "constant": (0.0, 0.0),
+    "close_up": (1.0, 0.9),
+    "crop": (0.0, 1.0),
+}
+SCOUT_LIMITS, PROMPT_LIMITS = (-8, 5), (-2, 4)  # So that no one score rules a box in or out.
 # On a figure of few pixels, a garment that is worn often cannot be made out.
-MAX_UNSEEN, SMALL_FIGURE = 0.7, 40
-SECOND_OPINION = 0.9  # The scout and the classifier see the same crop, and often err together.
+MAX_INVISIBLE_SHARE, SMALL_FIGURE = 0.7, 40
+
+ITERATIONS, RATE_ITERATIONS = 6, 3
+FIRST_SLOPE = 3  # In logits, for a standard deviation of a garment prompt's scores.
+PRIOR_WORN, PRIOR_GARMENTS = 0.4, 10  # The share of decoys that wear any one garment.
+GARMENT_RIDGE = 0.25  # For close-ups, where a garment shows in few of the words.
+UNCLASSIFIED_WEIGHT = (
+    0.1  # Of a decoy that the classifier has not seen, as an example of an outfit.
+)
+
+# The probes' log ratios, as names in `Detections.data`: (N, C) and (N, G) for each kind of input.
+RATIOS = ("close_up_species", "close_up_garments", "crop_species", "crop_garments")
+
+
+class CharacterProbes(NamedTuple):
+    words: np.ndarray
+    close_up_species: Probe
+    close_up_garments: Probe
+    crop_garments: Probe
 
 
 class FusionModel(NamedTuple):
+    calibration: Calibration
     rates: Rates
-    wearers: np.ndarray  # (garments,) the number of each garment's character.
-    worn_logit: np.ndarray  # Of the share of decoys that wear any one garment of their kind's.
-    probe_share: np.ndarray  # (characters,) how much the species probe counts against the prompts.
-    species_probe: Probe
-    garment_probe: Probe  # With the prompts mixed in.
-    garment_heaps: TwoHeaps
-    platt: np.ndarray  # The slope and the offset that calibrate the scout's word alone.
-
-    def beliefs(
-        self, scout: Beliefs, classifier: Beliefs, is_asked: np.ndarray, boxes: np.ndarray
-    ) -> Beliefs:
-        """Combines the scout's opinions with the classifier's, where there are any."""
-        both = SECOND_OPINION * scout.garments + classifier.garments
-        garments = np.where(is_asked[:, None], both, scout.garments)
-        sizes = geometry.sizes(boxes).max(axis=1, keepdims=True)
-        unseen = MAX_UNSEEN / (1 + (sizes / SMALL_FIGURE) ** 4)
-        garments = np.log(unseen + (1 - unseen) * np.exp(garments))
-        species = species_logits(scout.species, classifier.species, is_asked)
-        return Beliefs(species, garments + self.worn_logit)
-
-    def probabilities(
-        self, scout: Beliefs, classifier: Beliefs, is_asked: np.ndarray, boxes: np.ndarray
-    ) -> Probabilities:
-        real, dressed = self.beliefs(scout, classifier, is_asked, boxes).probabilities(self.wearers)
-        return Probabilities(
-            real, np.where(is_asked[:, None], dressed, platt_scaled(dressed, self.platt))
-        )
-
-    def classifier_opinion(
-        self, normalised: np.ndarray, species: np.ndarray, garments: np.ndarray
-    ) -> Beliefs:
-        """Turns the prompts' normalised scores and the two probes' outputs into log ratios."""
-        learned = PROBE_SLOPE * (species.clip(0, 1) - 0.5)
-        mixed = prompt_logits(normalised) * (1 - self.probe_share) + learned * self.probe_share
-        return Beliefs(mixed, self.garment_heaps.log_ratios(garments))
-
-
-class Opinions(NamedTuple):
-    """Holds what each model thinks of a mission's guesses. No probe learned from its own guess."""
-
-    scout: Beliefs
-    classifier: Beliefs
-
-
-class Fit(NamedTuple):
-    model: FusionModel
-    opinions: dict[str, Opinions]  # By mission key.
-
-    def posteriors(self, inputs: Inputs) -> list[Posterior]:
-        return [
-            posterior(
-                table,
-                self.model.probabilities(
-                    *self.opinions[mission], seen.is_asked, seen.guesses.boxes
-                ),
-                self.model.rates,
-                seen.depth,
-            )
-            for table, (mission, seen) in zip(
-                inputs.table.to_numpy(), inputs.evidence.items(), strict=True
-            )
-        ]
+    worn_logit: np.ndarray  # Of the share of decoys that wear any one garment of their species.
+    crop_species: Probe
+    probes: dict[str, CharacterProbes]  # By the character's number.
 
     @classmethod
-    def read(cls, path: str) -> Self:
-        stored = read_arrays(path)
-        kinds = {
-            "rates": Rates,
-            "species_probe": Probe,
-            "garment_probe": Probe,
-            "garment_heaps": TwoHeaps,
+    def of(cls, stored: dict[str, Any]) -> Self:
+        probes = {
+            number: CharacterProbes(own.pop("words"), **{k: Probe(**v) for k, v in own.items()})
+            for number, own in stored["probes"].items()
         }
-        parts = {name: kind(**stored["model"][name]) for name, kind in kinds.items()}
-        opinions = {
-            mission: Opinions(Beliefs(**own["scout"]), Beliefs(**own["classifier"]))
-            for mission, own in stored["opinions"].items()
-        }
-        return cls(FusionModel(**stored["model"] | parts), opinions)
+        calibration, rates = Calibration(**stored["calibration"]), Rates(**stored["rates"])
+        crop_species = Probe(**stored["crop_species"])
+        return cls(calibration, rates, stored["worn_logit"], crop_species, probes)
+
+    def rescored(self, found: Detections) -> Detections:
+        """Fills in the `RATIOS` that are NaN in `data`: those of new boxes and new crops."""
+        found, wearers = _with_prompt_scores(found, self.calibration), self.calibration.wearers
+        ratios = {name: found.data[name].copy() for name in RATIOS}
+        is_new = np.isnan(ratios["crop_species"][:, 0]) & found.is_classified
+        ratios["crop_species"][is_new] = self.crop_species.log_ratios(found.embeddings[is_new])
+        is_plausible = _is_plausible(found)
+        for character in range(len(self.probes)):
+            probes, outfit = self.probes[str(character)], wearers == character
+            crops = found.embeddings[is_new]
+            ratios["crop_garments"][np.ix_(is_new, outfit)] = probes.crop_garments.log_ratios(crops)
+            rows = is_plausible[:, character] & found.data["close_ups"].any(axis=(1, 2))
+            rows &= np.isnan(ratios["close_up_species"][:, character])
+            bags = bags_of_words(found.data["close_ups"][rows], probes.words)
+            species, garments = probes.close_up_species, probes.close_up_garments
+            ratios["close_up_species"][rows, character] = species.log_ratios(bags)[:, 0]
+            ratios["close_up_garments"][np.ix_(rows, outfit)] = garments.log_ratios(bags)
+        return found.with_data(**ratios)
+
+    def probabilities(self, found: Detections) -> BoxProbabilities:
+        wearers = self.calibration.wearers
+        return box_probabilities(*logits(found, wearers, self.worn_logit), wearers)
 
 
-def prompt_logits(normalised: np.ndarray) -> np.ndarray:
-    return (PROMPT_SLOPE * (normalised - EVEN_SCORE)).clip(*PROMPT_LIMITS)
+def species_features(found: Detections, wearers: np.ndarray) -> Arrays:
+    """Returns an (N, C) array for each of the `SPECIES_WEIGHTS`."""
+    data, scout = found.data, found.data["scout_logits"]
+    is_wearer = wearers[:, None] == np.arange(scout.shape[1])
+    worn = expit(np.nan_to_num(data["crop_garments"]))
+    return {
+        "constant": np.ones_like(scout),
+        "scout": scout.clip(*SCOUT_LIMITS),
+        "no_close_up": np.isnan(data["close_up_species"]),
+        "close_up": np.nan_to_num(data["close_up_species"]),
+        "prompt": np.nan_to_num(data["scores"]).clip(*PROMPT_LIMITS),
+        "crop": np.nan_to_num(data["crop_species"]),
+        # Bystanders seldom wear a character's whole outfit, so it is evidence of the species too.
+        "outfit": np.where(is_wearer, worn[..., None], 1).prod(axis=1)
+        * found.is_classified[:, None],
+    }
 
 
-def head_logits(scores: np.ndarray) -> np.ndarray:
-    return scores.clip(*SCOUT_LIMITS) + SCOUT_OFFSET
+def garment_features(found: Detections) -> Arrays:
+    """Returns an (N, G) array for each of the `GARMENT_WEIGHTS`."""
+    close_up, crop = (
+        np.nan_to_num(found.data[f"{kind}_garments"]) for kind in ("close_up", "crop")
+    )
+    return {"constant": np.ones_like(crop), "close_up": close_up, "crop": crop}
 
 
-def species_logits(scout: np.ndarray, classifier: np.ndarray, is_asked: np.ndarray) -> np.ndarray:
-    return np.where(is_asked[:, None], SCOUT_WHEN_ASKED * scout + classifier, scout)
+def logits(
+    found: Detections, wearers: np.ndarray, worn_logit: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the (N, C) logits of each species, and the (N, G) ones of each garment given it."""
+    columns = found.is_classified.astype(int)[:, None]
+    species, garments = (
+        np.sum([np.take(weights[name], columns) * features[name] for name in weights], axis=0)
+        for weights, features in (
+            (SPECIES_WEIGHTS, species_features(found, wearers)),
+            (GARMENT_WEIGHTS, garment_features(found)),
+        )
+    )
+    sizes = geometry.sizes(found.boxes).max(axis=1, keepdims=True)
+    invisible = MAX_INVISIBLE_SHARE / (1 + (sizes / SMALL_FIGURE) ** 4)
+    return species, np.log(invisible + (1 - invisible) * np.exp(garments)) + worn_logit
+
+
+def box_probabilities(
+    species: np.ndarray, garments: np.ndarray, wearers: np.ndarray
+) -> BoxProbabilities:
+    dressed = expit(species)
+    for garment, wearer in enumerate(wearers):
+        dressed[:, wearer] *= expit(garments[:, garment])
+    return BoxProbabilities(expit(species), dressed)
+
+
+def fit_fusion(inputs: Inputs) -> tuple[FusionModel, Detections]:
+    """Learns from the boxes of all missions.
+
+    Returns them too, with their `RATIOS`. No probe has seen the label of the box that it scores.
+    """
+    missions, calibration = inputs.missions, inputs.calibration
+    learner, wearers = _Learner(inputs.merged(), calibration), calibration.wearers
+    found, rates = learner.found, Rates.prior(missions.table.shape[1])
+    worn_logit = np.array(logit(PRIOR_WORN))
+    species, garments = logits(found.with_data(**learner.first_ratios()), wearers, worn_logit)
+    now = posterior(missions, box_probabilities(species, garments, wearers), rates)
+    for _ in range(ITERATIONS):
+        # Soft labels. The agent is surely of its species, and wears all its garments.
+        real = now.agent + (1 - now.agent) * expit(species)
+        is_agent = (now.agent / real.clip(min=1e-9))[:, wearers]
+        worn = is_agent + (1 - is_agent) * expit(garments)
+        decoys = (real - now.agent)[found.is_classified][:, wearers]
+        count = (decoys * expit(garments[found.is_classified])).sum() + PRIOR_WORN * PRIOR_GARMENTS
+        worn_logit = np.array(logit(count / (decoys.sum() + PRIOR_GARMENTS)))
+
+        crop_species, probes, ratios = learner.fit_probes(real, worn, now.agent)
+        found = found.with_data(**ratios)
+        species, garments = logits(found, wearers, worn_logit)
+        boxes = box_probabilities(species, garments, wearers)
+        for _ in range(RATE_ITERATIONS):  # These are cheap, and slow to converge.
+            rates = Rates.fit(boxes, posterior(missions, boxes, rates), found.origins == "scout")
+        now = posterior(missions, boxes, rates)
+    return FusionModel(calibration, rates, worn_logit, crop_species, probes), found
+
+
+class _Learner:
+    """Holds the probes' inputs, which stay the same while their labels change."""
+
+    def __init__(self, found: Detections, calibration: Calibration) -> None:
+        self.found, self._calibration = _with_prompt_scores(found, calibration), calibration
+        self._is_classified, self._is_plausible = found.is_classified, _is_plausible(self.found)
+        self._crops = found.embeddings[found.is_classified].astype(float)
+        close_ups = found.data["close_ups"]
+        self._has_bag = self._is_plausible & close_ups.any(axis=(1, 2))[:, None]
+        self._words = [fit_words(close_ups[rows]) for rows in self._has_bag.T]
+        pairs = zip(self._has_bag.T, self._words, strict=True)
+        self._bags = [bags_of_words(close_ups[rows], words) for rows, words in pairs]
+
+    def first_ratios(self) -> Arrays:
+        """Initialises the garments' ratios from the zero-shot scores, and the others as 0."""
+        ratios, wearers = self._no_ratios(), self._calibration.wearers
+        ratios["close_up_species"][self._has_bag] = 0
+        if len(self._crops):
+            weights = expit(self.found.data["scout_logits"][self._is_classified][:, wearers]) + 1e-9
+            scores = self._crops @ self._calibration.garments.T
+            scores -= np.average(scores, axis=0, weights=weights)
+            spread = np.sqrt(np.average(scores**2, axis=0, weights=weights) + 1e-9)
+            ratios["crop_garments"][self._is_classified] = FIRST_SLOPE * scores / spread
+        return ratios
+
+    def fit_probes(
+        self, real: np.ndarray, worn: np.ndarray, agent: np.ndarray
+    ) -> tuple[Probe, dict[str, CharacterProbes], Arrays]:
+        """`real` and `agent` are (N, C) probabilities, and `worn` is (N, G)."""
+        ratios, is_classified = self._no_ratios(), self._is_classified
+        # Every classified box is an example, so the run's bystanders are the negatives.
+        crop_species, ratios["crop_species"][is_classified] = Probe.fit(
+            self._crops, real[is_classified], np.ones(len(self._crops))
+        )
+        probes = {}
+        for character, (words, bags) in enumerate(zip(self._words, self._bags, strict=True)):
+            outfit, own = self._calibration.wearers == character, real[:, character]
+
+            rows = is_classified & self._is_plausible[:, character]
+            prompts = self._calibration.garments[outfit].T
+            crop_garments, left_out = Probe.fit(
+                self._crops[rows[is_classified]], worn[rows][:, outfit], own[rows], prompts=prompts
+            )
+            ratios["crop_garments"][np.ix_(is_classified, outfit)] = crop_garments.log_ratios(
+                self._crops
+            )
+            ratios["crop_garments"][np.ix_(rows, outfit)] = left_out
+
+            rows = self._has_bag[:, character]
+            species, left_out = Probe.fit(bags, own[rows, None], np.ones(len(bags)))
+            ratios["close_up_species"][rows, character] = left_out[:, 0]
+
+            # Without the classifier, a box has a sure outfit only as far as it is the agent.
+            sure = np.where(is_classified, own, agent[:, character])[rows]
+            weights = sure + UNCLASSIFIED_WEIGHT * (own[rows] - sure).clip(min=0)
+            garments, ratios["close_up_garments"][np.ix_(rows, outfit)] = Probe.fit(
+                bags, worn[rows][:, outfit], weights, GARMENT_RIDGE, mixture_weights=sure
+            )
+            probes[str(character)] = CharacterProbes(words, species, garments, crop_garments)
+        return crop_species, probes, ratios
+
+    def _no_ratios(self) -> Arrays:
+        widths = 2 * [len(self._words), len(self._calibration.wearers)]
+        pairs = zip(RATIOS, widths, strict=True)
+        return {name: np.full((len(self.found), width), np.nan) for name, width in pairs}
+
+
+def _with_prompt_scores(found: Detections, calibration: Calibration) -> Detections:
+    scores = np.full(found.data["scout_logits"].shape, np.nan)
+    scores[found.is_classified] = calibration.scores(found.embeddings[found.is_classified])
+    return found.with_data(scores=scores)
+
+
+def _is_plausible(found: Detections) -> np.ndarray:
+    """Returns (N, C): whether a box is an example for a character's probes."""
+    return (found.data["scout_logits"] > MIN_LOGIT) | (found.data["scores"] > REJECTED)

@@ -1,82 +1,112 @@
-"""Who the agent is and where, by Bayes' rule, given the table's probabilities and the guesses.
+"""The probability that each box is its mission's agent, by Bayes' rule.
 
-The agent is fully dressed, and is either one of the guesses or has been missed. So a guess counts
-for a character by its probability of being that character fully dressed, divided by how many such
-decoys a scene has anyway. Other animals of the kind count too, as far as the run has found that
-agents have more or fewer twins than chance would give them.
+The agent is fully dressed, and is either one of the boxes or has been missed. So a box counts for a
+character by its probability of being that character fully dressed, divided by the mean number of
+such decoys in a scene. Other animals of the species count too, as far as agents have more or fewer
+twins than chance would give them.
+
+Shapes: M missions, N boxes in all of them, C characters.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import expit
 
-STILL_MISSED = 0.2  # This share of the missed agents stays so after the closer looks.
-
-
-class Probabilities(NamedTuple):
-    real: np.ndarray  # (N, characters) that each guess is an animal of this character's kind.
-    dressed: np.ndarray  # (N, characters) that it is so, and fully dressed.
+STILL_MISSED = 0.25  # The share of missed agents that a closer look misses too.
+# The priors of the rates, and the number of missions that they count as.
+PRIOR_MISS, PRIOR_DECOYS, PRIOR_MISSIONS = 0.1, 0.2, 8
 
 
-class Beliefs(NamedTuple):
-    """Holds two kinds of logit for each guess."""
+class Missions(NamedTuple):
+    table: np.ndarray  # (M, C) the table model's probabilities.
+    looks: np.ndarray  # (M,) the number of closer looks that each has had.
+    box_counts: np.ndarray  # (M,) each at least 1. Boxes are in the order of their missions.
 
-    species: np.ndarray  # (N, characters) that it is an animal of this character's kind.
-    garments: np.ndarray  # (N, garments) that it wears this garment, if it is of the wearer's kind.
+    def sum(self, by_box: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(by_box, self.box_counts.cumsum() - self.box_counts)
 
-    def probabilities(self, wearers: np.ndarray) -> Probabilities:
-        real, dressed = expit(self.species), expit(self.species)
-        for garment, wearer in enumerate(wearers):
-            dressed[:, wearer] *= expit(self.garments[:, garment])
-        return Probabilities(real, dressed)
+    def repeat(self, by_mission: np.ndarray) -> np.ndarray:
+        return np.repeat(by_mission, self.box_counts, axis=0)
+
+
+class BoxProbabilities(NamedTuple):
+    """From the picture alone."""
+
+    species: np.ndarray  # (N, C) that the box shows an animal of this character's species.
+    dressed: np.ndarray  # (N, C) that it does, and that the animal is fully dressed.
+
+
+class Posterior(NamedTuple):
+    """For each mission, `agent` and `missed` together sum to 1."""
+
+    agent: np.ndarray  # (N, C) that this box is the agent, who is this character.
+    missed: np.ndarray  # (M, C) that the agent is this character, and is none of the boxes.
+    if_dressed: np.ndarray  # (N, C) `agent` divided by the probability of being fully dressed.
+    counts: np.ndarray  # (2, 3) as in `Rates`, summed over the missions.
 
 
 class Rates(NamedTuple):
     miss: np.ndarray  # The share of agents that the scout's first scan misses.
-    decoys: np.ndarray  # (characters,) fully dressed decoys in a scene, on average.
-    # How often a scene shows no decoy of a kind, one, or more.
-    counts: np.ndarray  # (2, 3) for the agent's kind, and for another.
-    by_chance: np.ndarray  # (3,) if decoys fell into scenes independently.
+    decoys: np.ndarray  # (C,) the mean number of fully dressed decoys in a scene.
+    # How often a scene has no decoy of a species, one, or more.
+    counts: np.ndarray  # (2, 3) for the agent's species, and for another.
+    by_chance: np.ndarray  # (3,) under a Poisson distribution.
+
+    @classmethod
+    def prior(cls, characters: int) -> Self:
+        decoys = np.full(characters, PRIOR_DECOYS)
+        return cls(np.array(PRIOR_MISS), decoys, np.ones((2, 3)), np.ones(3))
+
+    @classmethod
+    def fit(cls, boxes: BoxProbabilities, now: Posterior, is_from_first_scan: np.ndarray) -> Self:
+        missions = len(now.missed)
+
+        def with_prior(total: np.ndarray | float, prior: np.ndarray | float) -> np.ndarray:
+            return np.asarray((total + prior * PRIOR_MISSIONS) / (missions + PRIOR_MISSIONS))
+
+        mean = with_prior((boxes.species * (1 - now.agent)).sum(axis=0).mean(), 1)
+        by_chance = np.array([1, mean, np.expm1(mean) - mean]) / np.exp(mean)
+        return cls(
+            miss=with_prior(missions - now.agent[is_from_first_scan].sum(), PRIOR_MISS),
+            decoys=with_prior((boxes.dressed * (1 - now.agent)).sum(axis=0), PRIOR_DECOYS),
+            counts=with_prior(now.counts, by_chance),
+            by_chance=by_chance,
+        )
 
 
-class Posterior(NamedTuple):
-    """Holds the probability of each way in which one mission may be. They sum to 1."""
+def posterior(missions: Missions, boxes: BoxProbabilities, rates: Rates) -> Posterior:
+    miss = rates.miss * STILL_MISSED ** missions.looks[:, None]
+    odds = boxes.species / (1 - boxes.species).clip(min=1e-6)
+    log_product, total = missions.sum(np.log1p(odds)), missions.sum(odds)
+    among_all = _count_probabilities(log_product, total)
+    among_others = _count_probabilities(
+        missions.repeat(log_product) - np.log1p(odds), missions.repeat(total) - odds
+    )
+    of_agent, of_decoy = rates.counts / rates.by_chance
+    weights = missions.table / (among_all @ of_decoy)
 
-    guesses: np.ndarray  # (N, characters) that this guess is the agent, who is this character.
-    missed: np.ndarray  # (characters,) that the agent is this character, and none of the guesses.
-    if_dressed: np.ndarray  # (N, characters) what each guess would have if it were surely dressed.
-    counts: np.ndarray  # (2, 3) as in `Rates`, for this scene.
+    if_dressed = missions.repeat(weights * (1 - miss) / rates.decoys) * (among_others @ of_agent)
+    missed = weights * miss * (among_all @ of_agent)
+    sums = (missions.sum(boxes.dressed * if_dressed) + missed).sum(axis=1, keepdims=True)
+    if_dressed, missed = if_dressed / missions.repeat(sums), missed / sums
+    agent = boxes.dressed * if_dressed
 
-    @property
-    def characters(self) -> np.ndarray:
-        return self.guesses.sum(axis=0) + self.missed
-
-
-def posterior(table: np.ndarray, seen: Probabilities, rates: Rates, depth: int) -> Posterior:
-    miss, decoys = rates.miss * (STILL_MISSED if depth else 1), _count_decoys(seen.real)
-    as_agent = decoys * rates.counts[0] / rates.by_chance
-    as_other = decoys[-1] * rates.counts[1] / rates.by_chance
-    weights = table * as_agent.sum(axis=-1) / as_other.sum(axis=-1)
-    if_dressed = weights[:-1] * (1 - miss) / rates.decoys
-    ways = np.vstack([seen.dressed * if_dressed, weights[-1] * miss])
-    ways, if_dressed = ways / ways.sum(), if_dressed / ways.sum()
-
-    is_other = (1 - ways.sum(axis=0)) / max(1, len(table) - 1)
-    counts = [np.tensordot(ways, _shares(as_agent)), is_other @ _shares(as_other)]
-    return Posterior(ways[:-1], ways[-1], if_dressed, np.array(counts))
+    is_decoy = (1 - missions.sum(agent) - missed) / max(1, len(rates.decoys) - 1)
+    counts = [
+        _expected(agent, among_others * of_agent) + _expected(missed, among_all * of_agent),
+        _expected(is_decoy, among_all * of_decoy),
+    ]
+    return Posterior(agent, missed, if_dressed, np.array(counts))
 
 
-def _count_decoys(real: np.ndarray) -> np.ndarray:
-    """Returns the (N + 1, characters, 3) probabilities of no other animal of a kind, one, or more.
+def _count_probabilities(log_product: np.ndarray, total: np.ndarray) -> np.ndarray:
+    """Returns the (..., 3) probabilities that none of some events occurs, one, or more.
 
-    Each row leaves out one guess, as the agent. The last leaves out none.
+    The arguments are the sums over the events of log(1 + odds), and of the odds.
     """
-    odds = np.vstack([real / (1 - real).clip(min=1e-6), np.zeros_like(real[0])])
-    none = (1 + odds) / (1 + odds).prod(axis=0)
-    one = none * (odds.sum(axis=0) - odds)
-    return np.stack([none, one, 1 - none - one], axis=-1).clip(min=0)
+    none = np.exp(-log_product)
+    return np.stack([none, none * total, 1 - none - none * total], axis=-1).clip(min=0)
 
 
-def _shares(weights: np.ndarray) -> np.ndarray:
-    return weights / weights.sum(axis=-1, keepdims=True)
+def _expected(probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return np.tensordot(probabilities, weights / weights.sum(axis=-1, keepdims=True))

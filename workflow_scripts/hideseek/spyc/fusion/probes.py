@@ -1,96 +1,135 @@
-"""Linear probes on embeddings, learned from the run's own noisy labels, and their calibration."""
+"""Linear probes that are learned from a run's own soft labels, and give log-likelihood ratios.
+
+Their inputs are the classifier's embeddings, or close-ups as bags of visual words.
+"""
 
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, logit
 
-RIDGE = 1.5
-TAIL = 8  # Student's degrees of freedom. With heavy tails, no single score rules a guess out.
-# A score counts up to its heap's mean, or up to this: or heaps that start close would never part.
-MIN_REACH = 0.6
-PRIOR_ROWS = 5  # In each heap, for each standard deviation of an assumed gap.
-NO_SCALING, SCALING_SPREAD = np.array([1.0, 0]), np.array([0.25, 1])  # Platt's slope and offset.
+RIDGE = 1.5  # Relative to the inputs' total variance.
+DEGREES_OF_FREEDOM = 8  # With heavy tails, no single score rules a box out.
+MIN_RANGE = 0.6  # Scores are clipped no closer to 0 than this, so that EM can separate the means.
+# Between a prompt's scores with and without its garment, in standard deviations, and the number of
+# rows that this prior counts as.
+PROMPT_GAP, PROMPT_GAP_ROWS = 1.8, 10
+HALF_SHARE_ROWS, MAX_PROBE_SHARE = 50, 0.8  # Of a probe, when it is mixed with a prompt.
+WORDS, SAMPLED_CELLS, K_MEANS_STEPS = 400, 10_000, 3
 
 
 class Probe(NamedTuple):
-    weights: np.ndarray  # (dimensions, outputs)
-    bias: np.ndarray
+    """A linear score for each output, and a mixture of two Student's t distributions over it."""
 
-    def __call__(self, embeddings: np.ndarray) -> np.ndarray:
-        return embeddings @ self.weights + self.bias
+    weights: np.ndarray  # (D, outputs)
+    bias: np.ndarray  # (outputs,)
+    means: np.ndarray  # (2, outputs) of the positives' and the negatives' scores.
+    variance: np.ndarray  # (outputs,)
+
+    @classmethod
+    def fit(
+        cls,
+        inputs: np.ndarray,
+        labels: np.ndarray,
+        weights: np.ndarray,
+        ridge: float = RIDGE,
+        prompts: np.ndarray | None = None,
+        mixture_weights: np.ndarray | None = None,
+    ) -> tuple[Self, np.ndarray]:
+        """Returns the probe, and each row's log ratios as if it had been fitted without that row.
+
+        `labels` are (N, outputs) probabilities. `prompts` are (D, outputs) zero-shot directions,
+        which the probe replaces as the rows grow in number.
+        """
+        if len(inputs) < 2:  # Then every ratio is 0.
+            zeros = np.zeros(labels.shape[1])
+            probe = cls(
+                np.outer(inputs.sum(axis=0), zeros), zeros, np.array([zeros] * 2), zeros + 1
+            )
+            return probe, probe.log_ratios(inputs)
+        slopes, bias, scores = fit_ridge(inputs, labels, weights + 1e-9, ridge)
+        weights = (weights if mixture_weights is None else mixture_weights) + 1e-9
+        slopes, bias, scores = _standardised(slopes, bias, scores, weights)
+        gap, prior_rows = 0.0, 1
+        if prompts is not None:
+            share = min(MAX_PROBE_SHARE, weights.sum() / (weights.sum() + HALF_SHARE_ROWS))
+            zero_shot = _standardised(prompts, 0 * bias, inputs @ prompts, weights)
+            slopes, bias, scores = (
+                share * learned + (1 - share) * given
+                for learned, given in zip((slopes, bias, scores), zero_shot, strict=True)
+            )
+            gap, prior_rows = PROMPT_GAP, PROMPT_GAP_ROWS
+
+        shares = weights[:, None] * np.array([labels, 1 - labels])
+        means = (shares * scores).sum(axis=1) + prior_rows * gap * np.array([[0.5], [-0.5]])
+        means /= shares.sum(axis=1) + prior_rows
+        scatter = (shares * (scores - means[:, None]) ** 2).sum(axis=(0, 1))
+        # The prior's gap and variance together make up the scores' variance, which is about 1.
+        variance = (scatter + 2 * prior_rows * (1 - gap**2 / 4)) / (weights.sum() + 2 * prior_rows)
+        probe = cls(slopes, bias, np.array([means.max(axis=0), means[1]]), variance)
+        return probe, probe._ratios_of(scores)
+
+    def log_ratios(self, inputs: np.ndarray) -> np.ndarray:
+        """Turns (N, D) into (N, outputs). A score that tells nothing gives 0."""
+        return self._ratios_of(inputs @ self.weights + self.bias)
+
+    def _ratios_of(self, scores: np.ndarray) -> np.ndarray:
+        high, low = self.means
+        scores = scores.clip(np.minimum(low, -MIN_RANGE), np.maximum(high, MIN_RANGE))
+        spread = DEGREES_OF_FREEDOM * self.variance
+        positive, negative = np.log1p((scores - self.means[:, None]) ** 2 / spread)
+        return (DEGREES_OF_FREEDOM + 1) / 2 * (negative - positive)
 
 
 def fit_ridge(
     inputs: np.ndarray, labels: np.ndarray, weights: np.ndarray, ridge: float = RIDGE
-) -> tuple[Probe, np.ndarray]:
-    """Returns a weighted ridge regression, and each row's prediction as if fitted without it."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Returns a weighted ridge regression's slopes, bias and leave-one-out predictions."""
     centre, mean = (np.average(one, axis=0, weights=weights) for one in (inputs, labels))
     inputs, labels = inputs - centre, labels - mean
     penalty = ridge * np.average((inputs**2).sum(axis=1), weights=weights) + 1e-9
-    weighted = inputs.T * weights
-    solved = np.linalg.solve(weighted @ inputs + penalty * np.eye(len(weighted)), weighted)
+    roots = np.sqrt(weights)
+    rows = inputs * roots[:, None]
+    if len(rows) < rows.shape[1]:  # The dual form is then the smaller system.
+        solved = np.linalg.solve(rows @ rows.T + penalty * np.eye(len(rows)), rows).T * roots
+    else:
+        solved = np.linalg.solve(rows.T @ rows + penalty * np.eye(rows.shape[1]), rows.T) * roots
     slopes, shares = solved @ labels, weights[:, None] / weights.sum()
     leverage = shares + (inputs * solved.T).sum(axis=1, keepdims=True)
     left_out = (inputs @ slopes - leverage * labels) / (1 - leverage).clip(min=1e-9)
-    # Without a row, the labels' mean moves away from its label, which would give that away too.
+    # Without a row, the labels' mean moves away from its label, which would leak that label.
     left_out += shares * labels / (1 - shares).clip(min=1e-9)
-    return Probe(slopes, mean - centre @ slopes), left_out + mean
+    return slopes, mean - centre @ slopes, left_out + mean
 
 
-def standardiser(scores: np.ndarray, weights: np.ndarray) -> Probe:
-    """Returns what gives each column a weighted mean of 0 and a variance of 1."""
+def fit_words(close_ups: np.ndarray) -> np.ndarray:
+    """Returns (words, channels) by spherical k-means on (N, cells, channels) close-ups."""
+    cells = close_ups.reshape(-1, close_ups.shape[-1])
+    sample = _unit(cells[np.random.default_rng(0).permutation(len(cells))[:SAMPLED_CELLS]])
+    words = sample[:WORDS]
+    for _ in range(K_MEANS_STEPS if len(words) else 0):
+        nearest = (sample @ words.T).argmax(axis=1)
+        words = _unit((nearest == np.arange(len(words))[:, None]).astype(np.float32) @ sample)
+    return words
+
+
+def bags_of_words(close_ups: np.ndarray, words: np.ndarray) -> np.ndarray:
+    """Returns (N, words): each word's cosine with the most similar cell of each close-up.
+
+    So pose, mirroring and a loose box change little, and a few dozen figures are enough to learn.
+    """
+    bags = [(_unit(cells) @ words.T).max(axis=0) for cells in close_ups]
+    return np.array(bags, float).reshape(len(close_ups), len(words))
+
+
+def _standardised(
+    slopes: np.ndarray, bias: np.ndarray, scores: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rescales a linear model and its scores, to a weighted mean of 0 and a variance of 1."""
     mean = np.average(scores, axis=0, weights=weights)
     spread = np.sqrt(np.average((scores - mean) ** 2, axis=0, weights=weights) + 1e-9)
-    return Probe(np.diag(1 / spread), -mean / spread)
+    return slopes / spread, (bias - mean) / spread, (scores - mean) / spread
 
 
-class TwoHeaps(NamedTuple):
-    """Describes where each column's standardised scores lie with a garment, and without.
-
-    For a species, `worn` stands for its animals and `bare` for all other guesses.
-    """
-
-    worn: np.ndarray
-    bare: np.ndarray
-    variance: np.ndarray
-
-    @classmethod
-    def fit(cls, scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, gap: float) -> Self:
-        """`labels` are probabilities, and `gap` is the one to assume where there are few rows."""
-        shares = weights[:, None] * np.array([labels, 1 - labels])
-        prior_rows = 1 + PRIOR_ROWS * gap
-        means = (shares * scores).sum(axis=1) + prior_rows * gap * np.array([[0.5], [-0.5]])
-        means /= shares.sum(axis=1) + prior_rows
-        scatter = (shares * (scores - means[:, None]) ** 2).sum(axis=(0, 1))
-        # The heaps' distance and their variance make up the scores' variance, which is 1.
-        variance = (scatter + 2 * prior_rows * (1 - gap**2 / 4)) / (weights.sum() + 2 * prior_rows)
-        return cls(means.max(axis=0), means[1], variance)
-
-    def log_ratios(self, scores: np.ndarray) -> np.ndarray:
-        """Returns the log-likelihood ratio of wearing each garment. It is 0 for a blind score."""
-        scores = scores.clip(np.minimum(self.bare, -MIN_REACH), np.maximum(self.worn, MIN_REACH))
-        bare, worn = (
-            np.log1p((scores - mean) ** 2 / (TAIL * self.variance))
-            for mean in (self.bare, self.worn)
-        )
-        return (TAIL + 1) / 2 * (bare - worn)
-
-
-def platt_scaled(probabilities: np.ndarray, platt: np.ndarray) -> np.ndarray:
-    return expit(platt[0] * logit(probabilities.clip(1e-12, 1 - 1e-12)) + platt[1])
-
-
-def fit_platt(dressed: np.ndarray, agent: np.ndarray, odds_if_dressed: np.ndarray) -> np.ndarray:
-    """Returns the scaling of `dressed` that best predicts which guesses are agents.
-
-    All three have a column for each character. `agent` holds probabilities.
-    """
-
-    def loss(platt: np.ndarray) -> float:
-        odds = odds_if_dressed * platt_scaled(dressed, platt) + 1e-12
-        prior = (((platt - NO_SCALING) / SCALING_SPREAD) ** 2).sum() / 2
-        return (np.log1p(odds) - agent * np.log(odds)).sum() + prior
-
-    return minimize(loss, NO_SCALING, bounds=[(0.2, 3), (-5, 5)]).x
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    vectors = vectors.astype(np.float32)
+    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
