@@ -15,16 +15,7 @@ Searches = Sequence[tuple[Question, Detections]]
 RELATIVE = ["gap", "rank", "support", "covered", "like_best", "size_gap"]
 BY_EXAMPLE = [*RELATIVE, "cosine", "centred_cosine", "objectness"]
 FEATURES = {
-    "words": [
-        *RELATIVE,
-        "logit",
-        "z",
-        "detail",
-        "region",
-        "crowding",
-        "gap*crowding",
-        "z*crowding",
-    ],
+    "words": [*RELATIVE, "logit", "z", "detail", "region"],
     "words, classified": [
         *("box_logit", "crop_z", "crop_z_gap", "crowding"),
         *("box_logit*crowding", "crop_z*crowding", "crop_z_gap*crowding"),

@@ -106,11 +106,8 @@ class FindPolicy(Policy):
         if _is_sure(found) and not self._is_counting:
             return bool(is_small[0] and self.zoom == 1)
         # The detector would not see a template's tiny figure in smaller tiles either.
-        if (
-            objects.origins[0] == "template"
-            and objects.confidence[0] >= MIN_SURE / 2
-            and is_small[0]
-        ):
+        is_matched = (objects.origins == "template") & (objects.confidence >= MIN_POSSIBLE)
+        if (is_matched & is_small).any():
             return False
         may_hide_more = _is_crowded(found) or tile_side > MAX_TILE_SIDE
         return may_hide_more or bool((is_small & (objects.data["kind"] >= MIN_POSSIBLE)).any())
