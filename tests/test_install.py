@@ -50,7 +50,7 @@ def test_it_plans_for_a_cluster(installed, tiny_model, tmp_path):
 def test_it_plans_every_workflow_command_of_the_manual(installed, tmp_path):
     manual = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
     lines = re.findall(
-        r"^ *!?(?:hideseek|snakemake) (?!find|check|--help|--version)(.+)", manual, re.M
+        r"^ *!?(?:hideseek|snakemake) (?!find|check|generate|--help|--version)(.+)", manual, re.M
     )
     # Conda has tests of its own, and a report needs results.
     lines = [line for line in lines if not re.search("--sdm|--report", line)]

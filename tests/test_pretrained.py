@@ -1,8 +1,12 @@
-"""The installed package's demo, with the real OWL-ViT and SigLIP."""
+"""The installed package's demo and `find`, with the real OWL-ViT and SigLIP."""
+
+import json
+import math
 
 import pytest
 
-from running import read_csv
+from installation import FOR_REAL_MODELS, call
+from running import ROOT, read_csv
 
 pytestmark = pytest.mark.pretrained
 
@@ -18,3 +22,19 @@ def test_the_demo_finds_the_agents_in_int8(installed, tmp_path):
     pages = [demo / page for page in ("spyc/review.html", "spyc/report.html")]
     assert all(page.exists() and page.as_uri() in output[-1000:] for page in pages)
     assert "in int8 and int8" in (demo / "logs/spyc_teach.log").read_text()
+
+
+def test_find_answers_the_readmes_question_and_heeds_colours(installed, tmp_path):
+    def count(sentence, places, *options):
+        command = [installed.bin / "hideseek", "find", ROOT / "docs/scene.jpg", sentence, "--json"]
+        output = call(*command, *options, folder=tmp_path, **FOR_REAL_MODELS)
+        rows = json.loads(output[output.index("[") :])
+        points = [(row["x"], row["y"]) for row in rows if row["confidence"] >= 0.5]
+        return sum(any(math.dist(one, place) < 45 for one in points) for place in places)
+
+    dogs = [(435, 84), (262, 304), (481, 260), (599, 445), (709, 734), (160, 260)]
+    drums = [(558, 118), (590, 340), (735, 488), (900, 740)]
+    assert count("a raccoon", [(410, 335)]) == 1
+    assert count("a dog", dogs, "--all") >= 3
+    assert count("a red drum", drums, "--all") >= 3
+    assert count("a blue drum", drums, "--all") == 0
