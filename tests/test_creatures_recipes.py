@@ -272,6 +272,7 @@ def test_the_type_and_scale_of_images_may_differ_between_fit_and_predict(tmp_pat
         Image.fromarray(pixels).save(path)
     forms = [
         *(masks, masks.astype(float), masks.astype(np.uint8), masks * 255.0, masks.tolist()),
+        np.array([str(path) for path in paths]),
         *(paths, transparent, [Image.fromarray(pixels) for pixels in transparent]),
         [Image.fromarray(pixels.astype(np.uint16) * 150 + 10_000) for pixels in levels],
     ]

@@ -15,7 +15,7 @@ from PIL import Image
 import hideseek
 from hideseek.errors import UserError
 from hideseek.locate import command
-from hideseek.locate.inputs import list_pictures
+from hideseek.locate.inputs import list_pictures, read_pictures
 from hideseek.search.cast import AGENTS, cast_from_setting, read_cast
 from hideseek.search.geometry import BOX
 from running import run
@@ -56,6 +56,20 @@ def test_folders_zips_and_lists_name_each_picture_once():
     assert list(list_pictures(given)) == [*FILES, "all.zip/deep/a.png", "picture 3", "picture 4"]
     assert set(list_pictures(Path("pics").glob("*"))) == set(FILES)
     assert list(list_pictures(blank)) == list(list_pictures(b"bytes")) == ["picture"]
+
+
+def test_an_array_of_paths_is_a_list_of_pictures():
+    assert [name for name, _ in read_pictures(list_pictures(np.array(FILES)))] == FILES
+
+
+def test_zipped_pictures_that_pass_for_copies_are_named(caplog):
+    for name, member in (("other camera", "DCIM/9.png"), ("more", "11.png")):
+        with zipfile.ZipFile(f"pics/{name}.zip", "w") as archive:
+            archive.write(FILES[1], member)
+    assert set(list_pictures("pics")) == {*FILES, "pics/more.zip/11.png"}
+    [message] = caplog.messages
+    assert "other camera.zip" in message
+    assert "DCIM/9.png" in message
 
 
 def test_each_picture_and_sentence_gets_the_answer_that_it_gets_alone(models):
@@ -139,9 +153,10 @@ def test_the_setting_cast_is_a_file_or_a_noun():
             cast_from_setting(typed)
 
 
-def test_locate_takes_a_noun(tmp_path):
-    output = run(tmp_path, "locate_index", pictures="pics", cast="a person")
-    assert "Looking for a person in 2 pictures" in output
+def test_locate_takes_a_noun_of_any_length(tmp_path):
+    noun = f"a {'very ' * 60}tall person"
+    output = run(tmp_path, "locate_index", pictures="pics", cast=noun)
+    assert f"Looking for {noun} in 2 pictures" in output
 
 
 def test_json_is_the_table_and_nothing_else(shell, models):

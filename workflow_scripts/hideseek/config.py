@@ -147,11 +147,13 @@ class Settings(BaseModel):
 
     def user_files(self) -> dict[str, str | None]:
         """Returns the settings that can name a file or a folder of the user's."""
-        return self.pick(
+        files = self.pick(
             *("spyc_data", "spyc_truth", "spyc_cast", "spyc_verdicts"),
             *("creatures_data", "creatures_truth", "pictures", "cast", "locate_verdicts"),
             *("detector", "classifier", "backbone"),
         )
+        # A sentence may be longer than a file's name can be, which makes Path's methods raise.
+        return files if os.path.isfile(self.cast or "") else files | {"cast": None}  # noqa: PTH113
 
     def pick(self, *keys: str) -> dict[str, Any]:
         """Returns plain values for a rule's params, so that only these make it run again."""

@@ -94,7 +94,9 @@ def _read_images(images: Images, name: str) -> list[np.ndarray]:
 
 
 def _read_image(image: AnyPicture, name: str) -> np.ndarray:
-    if isinstance(image, list) or (hasattr(image, "__array__") and not isinstance(image, str)):
+    if isinstance(image, str):
+        image = str(image)  # numpy's strings would be read as arrays.
+    elif isinstance(image, list) or hasattr(image, "__array__"):
         image = _as_uint8(np.asarray(image), name)
     try:
         pixels, _ = read_picture(image, "" if isinstance(image, str | os.PathLike) else name)

@@ -4,6 +4,7 @@ import logging
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
@@ -66,6 +67,7 @@ def picture_files(source: Source) -> list[str]:
         raise UserError(f"{source.location} has no picture. Add some.{source.left_out()}")
     if reasons := source.left_out():
         log.info(reasons.strip())
+    _warn_of_zipped_namesakes(source, set(files))
     return sorted(files, key=lambda file: [w.zfill(20) if w.isdigit() else w for w in words(file)])
 
 
@@ -132,11 +134,26 @@ def as_figure(colours: np.ndarray, alpha: np.ndarray, name: str) -> np.ndarray:
     return figure
 
 
+def _warn_of_zipped_namesakes(source: Source, files: set[str]) -> None:
+    """`Source` takes a zipped picture for a copy by its name alone, and cameras reuse names."""
+    for archive in source.names((".zip",)):
+        with suppress(UserError):  # `left_out` names a zip that cannot be read.
+            zipped = Source(str(source.location / archive), "pictures")
+            names = zipped.names(PICTURE_SUFFIXES)
+            if skipped := [name for name in names if f"{archive}/{name}" not in files]:
+                log.warning(
+                    "Skipped in %s, which seems to be unpacked already: %s. If those are other "
+                    "pictures, unpack the zip into a folder of its own.",
+                    *(zipped.location, listing(skipped, 5)),
+                )
+
+
 def _named(picture: Any, default: str) -> dict[str, Any]:
     if not isinstance(picture, str | os.PathLike):
         return {default: picture}
-    # Not Path's methods, which raise on ~name and on a very long name.
-    path = os.path.expanduser(picture)  # noqa: PTH111
+    # Not Path's methods, which raise on ~name and on a very long name. And a plain str, since
+    # numpy's would be read as an array.
+    path = str(os.path.expanduser(picture))  # noqa: PTH111
     if not os.path.exists(path):  # noqa: PTH110
         raise UserError(f"Cannot read {picture}: there is no such file or folder. Check the path.")
     if not Path(path).is_dir() and not path.lower().endswith(".zip"):
