@@ -3,7 +3,7 @@
 import re
 import shutil
 
-from hideseek.running.records import Record, retire
+from hideseek.running.records import Record, job_fingerprint, retire
 from running import ROOT
 
 # Each job's outputs and inputs.
@@ -71,6 +71,15 @@ def test_without_records_the_rules_tell_what_is_outdated_and_nothing_is_deleted(
     retire(tmp_path, SUBMIT, declared, is_input=lambda _: False)
     assert kept(tmp_path) == ["ours"] * 4
     assert (tmp_path / "cv.csv").exists()
+
+
+def test_a_modules_fitted_weights_are_part_of_the_fingerprint(tmp_path):
+    for copy, weights in (("old", "[1]"), ("same", "[1]"), ("refitted", "[2]")):
+        (tmp_path / copy).mkdir()
+        (tmp_path / copy / "ranker.py").touch()
+        (tmp_path / copy / "ranker.json").write_text(weights)
+    found = {copy.name: job_fingerprint(copy / "ranker.py", {}) for copy in tmp_path.iterdir()}
+    assert found["old"] == found["same"] != found["refitted"]
 
 
 def test_every_rule_with_a_script_checks_its_record():

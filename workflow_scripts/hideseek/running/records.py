@@ -8,16 +8,18 @@ whatever the files' dates or Snakemake's own metadata say.
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from hideseek.io.digests import code_digest, digest
+from hideseek.io.digests import code_digest, digest, used_files
 from hideseek.io.files import read_json, write_json
 from hideseek.io.outputs import Checksums, checksum, checksums, keep_aside, remove
 
 WORK = "work"
 RECORDS = f"{WORK}/records"
 OUTDATED = ".outdated"
+DATA_SUFFIXES = (".json", ".txt")
 
 
 class Record:
@@ -33,6 +35,7 @@ class Record:
         self.inputs: dict[str, str | None] = fields.get("inputs", {})
         self.outputs: dict[str, str | None] = fields.get("outputs", {})
         # Every result that the job has written, under another recipe too, file by file.
+        # Records of version 0.4 have only `outputs`.
         self.written: dict[str, Checksums] = fields.get("written") or {
             name: {".": value} for name, value in self.outputs.items()
         }
@@ -67,7 +70,9 @@ class Record:
 
 
 def job_fingerprint(script: Path, params: Mapping[str, object]) -> str:
-    return digest(code_digest(script), json.dumps(params, sort_keys=True, default=str))
+    """Hashes a job's code, the data files named like its modules, and its params."""
+    data = sorted(value for file in used_files(script) for value in _data_checksums(file))
+    return digest(code_digest(script), data, json.dumps(params, sort_keys=True, default=str))
 
 
 def retire(
@@ -109,6 +114,12 @@ def read_records(results: Path) -> list[Record]:
 def is_result(name: str) -> bool:
     """Returns whether an output is meant for the user, unlike the intermediate files in work/."""
     return not name.startswith((f"{WORK}/", "../"))
+
+
+@cache
+def _data_checksums(module: Path) -> list[str]:
+    """Returns the checksums of files such as ranker.json, the fitted weights of ranker.py."""
+    return [value for suffix in DATA_SUFFIXES if (value := checksum(module.with_suffix(suffix)))]
 
 
 def _summary(path: Path) -> str | None:
