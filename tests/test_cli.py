@@ -26,6 +26,13 @@ def test_a_shipped_profile_is_found_from_any_folder(tmp_path, monkeypatch, argum
     assert cli.with_shipped_profiles([*arguments, "slurm"]) == ["--profile", str(shipped), "slurm"]
 
 
+def test_the_slurm_profile_names_the_missing_extra(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(cli, "find_spec", lambda _: None)
+    with pytest.raises(SystemExit, match=r"pip install .*\[cluster\]"):
+        cli.with_shipped_profiles(["--profile", "slurm"])
+
+
 def test_the_version_is_the_packages(monkeypatch, capsys):
     monkeypatch.setattr("sys.argv", ["hideseek", "--version"])
     cli.main()

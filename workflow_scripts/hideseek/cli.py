@@ -8,6 +8,7 @@ import sys
 import textwrap
 from collections.abc import Mapping
 from contextlib import redirect_stderr
+from importlib.util import find_spec
 from pathlib import Path
 
 from hideseek.console.targets import COMMANDS, TARGETS
@@ -15,6 +16,10 @@ from hideseek.io.terminal import release_closed_pipes
 from hideseek.running.error_reporting import explain_at_exit
 
 BYTES_A_CORE = 2 * 2**30  # About what the largest job needs.
+NO_SLURM_PLUGIN = (
+    "The SLURM plugin is not installed. Install hideseek again with the extra `cluster`, as in: "
+    'pip install ".[cluster]"'
+)
 MAIN_SETTINGS = (
     "spyc_data",
     "spyc_truth",
@@ -126,6 +131,8 @@ def with_shipped_profiles(arguments: list[str]) -> list[str]:
         if parts[place - 1] == "--profile" and not get_profile_dir(name):
             shipped = workflow_folder() / "profiles" / name.removeprefix("profiles/")
             parts[place] = str(shipped) if shipped.is_dir() else name
+            if shipped.name == "slurm" and not find_spec("snakemake_executor_plugin_slurm"):
+                sys.exit(f"Error: {NO_SLURM_PLUGIN}")
     return parts
 
 
