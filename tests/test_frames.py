@@ -14,6 +14,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 NUMBERS = pd.Series([1.234, 20, np.nan, 950] * 3)
 DATES = pd.Series(pd.to_datetime(["1970-01-03 12:00", "1970-02-01 00:00", None] * 4))
+OFFSETS = pd.Series(map(pd.Timestamp, ["2020-01-01 00:00+01:00", "2020-07-01 00:00+02:00"] * 6))
 DURATIONS = pd.Series(pd.to_timedelta([1, 2, None] * 4, unit="min"))
 TOWNS = pd.Series(["Oslo", "Bern", None] * 4)
 FLAGS = pd.Series([True, False] * 6)
@@ -44,6 +45,7 @@ def read(train, test=None):
         (DATES, DATES.dt.to_period("h")),
         (DATES.dt.normalize(), DATES.dt.date),
         (DATES.dt.tz_localize("UTC"), DATES.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")),
+        (pd.Series(pd.to_datetime(OFFSETS, utc=True)), OFFSETS),
         (DURATIONS, DURATIONS.astype("timedelta64[s]")),
     ],
     ids=lambda column: str(column.dtype),

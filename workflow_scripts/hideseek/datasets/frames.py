@@ -251,7 +251,11 @@ def _as_floats(column: pd.Series) -> pd.Series:
 def _as_dates(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.PeriodDtype):
         return column.dt.to_timestamp()
-    return pd.Series(pd.to_datetime(column.to_numpy(), format="ISO8601"))
+    # Databases give each time a fixed offset, which changes with summer time.
+    cells = column.dropna() if column.dtype == object else []
+    zones = {str(getattr(cell, "tzinfo", None)) for cell in cells}
+    has_offsets = len(zones) > 1 and "None" not in zones
+    return pd.Series(pd.to_datetime(column.to_numpy(), format="ISO8601", utc=has_offsets))
 
 
 def _table(column: pd.Series, key: str) -> Table:
