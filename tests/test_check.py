@@ -99,6 +99,7 @@ def with_every_name(table):
         (lambda table: table[["y", "x", "agent", "id"]], 50, 50),
         (lambda table: table.assign(id=range(4)), 50, 50),
         (lambda table: table.iloc[[0, 1, 1, 2, 3]], 50, 50),
+        (lambda table: changed(table, "x", f"{int(float(table['x'][1]))},5"), 50, 50),
         (lambda table: table[["id", "agent"]], 50, 0),
         (lambda table: changed(table, "x", "-1"), 50, 37.5),
         (lambda table: changed(table, "agent", "unicorn"), 37.5, 50),

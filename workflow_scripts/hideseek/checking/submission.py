@@ -52,9 +52,12 @@ def read_submission(file: Path, task: Task) -> Submission:
     answers = pd.DataFrame({label: [spellings.get(one, "") for one in cells[label]]})
 
     if isinstance(task, Spyc):
-        points = cells[axes].apply(pd.to_numeric, errors="coerce").astype(float)
+        # A decimal comma is a fault, but the point is scored.
+        texts = cells[axes].apply(lambda column: column.str.replace(",", "."))
+        points = texts.apply(pd.to_numeric, errors="coerce").astype(float)
         is_number = np.isfinite(points)
-        if len(odd := ids[~(is_number | is_empty[axes]).all(axis="columns")]):
+        is_well_formed = (is_number & (texts == cells[axes])) | is_empty[axes]
+        if len(odd := ids[~is_well_formed.all(axis="columns")]):
             faults.append(f"x or y is no number for {_some(odd)}. Write them like 512 or 512.5.")
         checked = points[is_number.all(axis="columns") & keys.notna()]
         outside = [row for row, x, y in checked.itertuples() if not task.is_inside(keys[row], x, y)]
