@@ -20,7 +20,7 @@ from hideseek.running.error_reporting import has_messages_at_exit
 SECONDS_BETWEEN_DRAWINGS = 0.5
 SECONDS_BETWEEN_LINES = 20  # Off a terminal.
 MIN_SECONDS = 5  # A shorter stage leaves no line.
-# These parts of Snakemake narrate every run. Its executors and conda have news, and are shown.
+# Routine messages come from these folders, and are hidden. Those of executors and conda are shown.
 ROUTINE_FOLDERS = {Path(snakemake.__file__).parent / name for name in ("", "io", "scheduling")}
 STOP_MESSAGES = ("Terminating processes", "Will exit after")  # Snakemake has no event for a stop.
 
@@ -34,7 +34,7 @@ class Console:
         self._planned: dict[str, int] = {}
         self._stages: dict[str, Stage] = {}
         self._errors: list[str] = []
-        self._remarks: list[str] | None = []  # None once there is anything else to show.
+        self._remarks: list[str] | None = []  # Hidden messages. None once there is other output.
         self._has_succeeded = self._is_stopped = False
         self._lock, self._closed = threading.RLock(), threading.Event()
 

@@ -53,7 +53,7 @@ class Stage:
     rule: str
     jobs: int
     finished: int = 0
-    running: dict[int, list[Path]] = field(default_factory=dict)  # The logs, by each job's number.
+    running: dict[int, list[Path]] = field(default_factory=dict)  # Each running job's logs, by id.
     started: float = field(default_factory=time.monotonic)
 
     @property

@@ -46,7 +46,7 @@ class Settings:
     side: int = 32
     classes: tuple[str, ...] = tuple(CREATURES)[:5]
     labels: tuple[str, ...] = ()  # The classes' names in the files, if not the animals'.
-    bent: bool = False  # Skips the drawings that are not bent, so that each seed has its own.
+    bent: bool = False  # Bends every drawing, so that each seed has its own shapes.
     examples: int = 10  # Training images of each class.
     drawings: int = 1  # Of each class. Those beyond `examples` are never seen in training.
     size: float = 1.0  # Compared with the training images.
@@ -57,7 +57,7 @@ class Settings:
     brightness: Range = (100, 255)  # Of each of the shape's channels.
     noise: Range = (10, 35)
     late_noise: bool = False  # Noise comes after all other damage.
-    white_pixels: float = 0.1  # These three are the most that an image gets.
+    white_pixels: float = 0.1  # This and the next two are upper limits for one image.
     white_lines: int = 4
     rectangles: int = 3
 

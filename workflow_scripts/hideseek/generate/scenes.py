@@ -114,7 +114,7 @@ def draw_scene(
 
 
 class _Stage:
-    """Holds a scene's ground, and gives things their size and their look on it."""
+    """Holds a scene's background, and scales and relights figures for their place on it."""
 
     def __init__(self, side: int, settings: SceneSettings, rng: np.random.Generator) -> None:
         self._side, self._settings, self._rng = side, settings, rng

@@ -1,1 +1,6 @@
-"""Reads and writes folders and zips, tables, pictures, the cache and downloads."""
+"""Reads and writes files, for every problem alike.
+
+Input: `sources` lists a folder or a zip, `tables` and `pixels` decode its files, and `downloads`
+fetches the official data. Output: `files` writes atomically, `outputs` protects the user's files,
+and `cache` stores arrays under the hashes of `digests`.
+"""

@@ -11,7 +11,7 @@ from pathlib import Path
 DIGEST_LENGTH = 32
 PACKAGE = Path(__file__).parents[1]
 TEMPLATE_SUFFIXES = (".html", ".css", ".js")
-# These affect no result, so editing them invalidates nothing.
+# These modules affect no result, so they are left out of a code digest.
 PLUMBING = re.compile(
     r"running/.*|errors\.py|io/(cache|digests|outputs|parallel|progress|terminal)\.py"
 )

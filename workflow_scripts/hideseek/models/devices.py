@@ -25,7 +25,7 @@ except (AssertionError, RuntimeError) as error:  # A build without CUDA raises t
 def expects_gpu(device: str, precision: str) -> bool:
     """Tells whether jobs should be planned for a GPU.
 
-    One that is asked for is taken on trust, since a cluster's submitting host may have none.
+    A GPU that the settings demand is not probed, since a cluster's submitting host may have none.
     """
     if _is_demanded(device, precision):
         return True
@@ -55,7 +55,7 @@ def _is_demanded(device: str, precision: str) -> bool:
 
 
 def _is_offered(device: str, precision: str) -> bool:
-    """Asks the driver, which is quick."""
+    """Returns whether the settings allow a GPU and nvidia-smi lists one. It imports no torch."""
     # In a SLURM job, only a GPU that was allocated is ours.
     visible = os.environ.get("CUDA_VISIBLE_DEVICES", "" if "SLURM_JOB_ID" in os.environ else "0")
     if device == "cpu" or precision == "int8" or visible in ("", "-1"):

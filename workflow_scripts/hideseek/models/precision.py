@@ -15,9 +15,9 @@ log = logging.getLogger(__name__)
 # An engine returns a model's outputs for each picture.
 Engine = Callable[[Sequence[np.ndarray]], list[list[np.ndarray]]]
 
-# A sample for each word. Without words, a classifier would see abstract drawings as all alike.
+# One sample picture for each word. Without a word, abstract drawings have nearly equal embeddings.
 SAMPLE_WORDS = {"detector": ["fox"], "classifier": ["fox", "bus", "cake", "shoe", "rain", "king"]}
-# Of `relative_error`. OWL-ViT and the SigLIPs have 0.06 to 0.13, plain quantisation 0.25 up.
+# The limit on `relative_error`. Our int8 models have 0.06 to 0.13, and plain quantisation 0.25 up.
 MAX_ERROR = 0.2
 
 

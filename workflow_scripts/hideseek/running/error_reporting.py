@@ -1,4 +1,4 @@
-"""Turns a user's error, or trouble with the machine, into one message at the end of the output."""
+"""Turns a user's error or a system error into one message at the end of the output."""
 
 import atexit
 import errno
@@ -116,7 +116,7 @@ def errors_in(output: Path) -> list[str]:
 
 
 def leave_error(message: str, log_file: str) -> None:
-    """Leaves a message for the main process to repeat, which may be on another machine."""
+    """Writes a message beside the log for the main process, which may be on another machine."""
     try:
         Path(log_file).with_suffix(SUFFIX).write_text(message, "utf-8", "backslashreplace")
     except OSError:
@@ -124,9 +124,10 @@ def leave_error(message: str, log_file: str) -> None:
 
 
 def take_errors(log_files: Iterable[str]) -> list[str]:
+    """Returns and deletes the messages of `leave_error`."""
     messages = []
     for file in filter(Path.exists, sorted(Path(log).with_suffix(SUFFIX) for log in log_files)):
-        # A full disk has room for a file, but not for its text.
+        # On a full disk the file is created, but stays empty.
         messages.append(file.read_text("utf-8", "replace") or DISK_FULL)
         file.unlink()
     return messages

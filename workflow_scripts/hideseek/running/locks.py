@@ -31,7 +31,7 @@ class RunLock:
         self._claimed: set[Path] = set()
 
     def join(self) -> None:
-        """Removes Snakemake's locks if the run that left them is surely dead."""
+        """Takes the shared lock, after removing any Snakemake locks that a dead run left."""
         if self._has_joined:
             return
         host = socket.gethostname()

@@ -96,7 +96,7 @@ class Run:
             for job in jobs:
                 self._keep_users_files(job)
             self._reset_future_dates(jobs)
-            # Checking a download again outdates nothing.
+            # A download job that only verifies its files must not outdate the results.
             remade = [job.output for job in jobs if self._download_outputs.isdisjoint(job.output)]
             retire(
                 self._results,
@@ -110,7 +110,7 @@ class Run:
         return take_errors({log for job in self._workflow.dag.jobs for log in job.log})
 
     def _claim_folders(self, jobs: list[Any]) -> None:
-        """Creates and locks the folders. Any Snakemake that ends removes all Snakemake's locks."""
+        """Creates and locks the folders. Snakemake removes the locks of all runs when it exits."""
         outputs = self._names(file for job in jobs for file in job.output)
         logs = self._names(file for job in jobs for file in job.log)
         for folder in (self._cache, self._results, self._results / WORK):
@@ -121,7 +121,7 @@ class Run:
         self._lock.claim({self._results / WORK / problem for problem in problems})
 
     def _keep_users_files(self, job: Any) -> None:
-        """Keeps aside the user's files at those of a job's paths that `retire` does not handle."""
+        """Keeps aside the user's files at a job's download summaries, logs and work files."""
         record = Record.of_job(self._results, job.output[0])
         outputs = self._names(job.output)
         for name in self._names(self._download_outputs.intersection(job.output)):

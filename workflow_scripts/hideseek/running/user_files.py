@@ -37,7 +37,7 @@ class UserFiles:
                 raise self._refusal(folder, setting, given)
 
     def check_download(self, folder: Path, downloads: Path) -> None:
-        """Refuses to download among the user's files. What an earlier download left is ours."""
+        """Refuses to download among the user's files, unless the folder is a download's."""
         if (folder / ".download").exists():
             return
         around = self.holding(downloads) if _holds_data(downloads) else []
