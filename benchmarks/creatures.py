@@ -12,6 +12,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from workflow import DEFAULTS
@@ -33,7 +34,7 @@ from hideseek.generate.creatures import (
 )
 
 # Real handwritten digits: how they are painted and damaged, and the options of `digit_images`.
-DIGITS = {
+DIGITS: dict[str, tuple[Any, dict[str, Any]]] = {
     "digits": (UNDAMAGED, {"turned": False}),
     "digits-printed": (UNDAMAGED, {"turned": False, "printed": 0.7}),
     "digits-dark-96": (replace(UNDAMAGED, dark=True, side=96), {"turned": False}),

@@ -1,7 +1,8 @@
 """Questions with answers for `find`, from photographs, crowd drawings and Spy-C scenes."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -34,7 +35,7 @@ class Question:
     words: Character | None
     boxes: np.ndarray  # (objects, 4): all the right answers.
     count: Count = 3
-    sprites: list[tuple[Path, np.ndarray | None]] = field(default_factory=list)  # With any crop.
+    sprites: Sequence[tuple[Path, np.ndarray | None]] = ()  # With any crop.
     given: np.ndarray | None = None  # An example's box in the picture itself.
     is_round: bool = False  # The answer is a point and a radius, and its box lies around that.
     is_scored: bool = True  # Or else it is only asked along with its cast, as a user would.
@@ -52,7 +53,7 @@ class Question:
         """Tells for each box if its centre is in a true box, or within two radii of the point."""
         centres = geometry.centres(boxes)[:, None]
         if not self.is_round:
-            return geometry.contains(self.boxes, centres).any(axis=1)
+            return geometry.contains(self.boxes, centres).sum(axis=1) > 0
         distances = np.linalg.norm(centres - geometry.centres(self.boxes), axis=2)
         return (distances <= geometry.sizes(self.boxes).max(axis=1)).any(axis=1)
 

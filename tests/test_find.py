@@ -79,6 +79,7 @@ def test_each_picture_and_sentence_gets_the_answer_that_it_gets_alone(models):
     assert_frame_equal(together, pd.concat(alone, ignore_index=True), rtol=1e-3)
     own = together[together["picture"] == FILES[1]]
     assert hideseek.draw(FILES[1], together) == hideseek.draw(Image.open(FILES[1]), own)
+    assert hideseek.draw(FILES[0], own) == hideseek.draw(FILES[0], own[:0])
 
 
 def test_the_threshold_decides_what_counts(models):

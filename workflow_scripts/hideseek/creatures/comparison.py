@@ -12,6 +12,7 @@ from sklearn.svm import SVC
 
 from hideseek.creatures import best, editorial
 from hideseek.creatures.features import read_rows
+from hideseek.creatures.folds import FOLDS
 from hideseek.creatures.images import read_all
 from hideseek.creatures.index import Index
 from hideseek.creatures.learning.changes import MAX_COMPARED, learn_changes
@@ -22,7 +23,6 @@ from hideseek.io.cache import Arrays
 
 log = logging.getLogger(__name__)
 
-FOLDS = 5
 MAX_COPIES = 1000
 BASELINE = "raw pixels"
 PUBLISHED = {

@@ -86,7 +86,7 @@ class FrameReader:
 
     def read(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Returns float and categorical columns under folded names, indexed from 0."""
-        features = {}
+        features: dict[str, object] = {}
         found = {key: _find(frame, name, self.columns) for key, name in self.names.items()}
         if lacking := [self.names[key] for key, name in found.items() if name is None]:
             raise UserError(f"X has no column {listing(lacking)}. Add it.")

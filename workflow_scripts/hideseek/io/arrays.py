@@ -36,6 +36,6 @@ def write_arrays(record: Any, path: str) -> None:
     np.savez(path, **flatten(record))  # type: ignore[arg-type]
 
 
-def read_arrays(path: str) -> dict[str, Any]:
+def read_arrays(path: Path | str) -> dict[str, Any]:
     with np.load(path, allow_pickle=False) as arrays:
         return nest(arrays)

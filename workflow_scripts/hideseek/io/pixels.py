@@ -69,9 +69,6 @@ def decode(content: bytes, file: str) -> np.ndarray:
     return read_picture(content, file)[0]
 
 
-decode_with_alpha = read_picture
-
-
 def measure(content: bytes, file: str) -> tuple[int, int]:
     """Reads the width and the height as stored, without decoding."""
     with _naming_errors(file):

@@ -73,9 +73,15 @@ def draw(picture: Any, sightings: "pd.DataFrame", threshold: float = 0.5) -> Ima
     """
     [(name, one), *others] = list_pictures(picture).items()
     names = set(sightings["picture"])
-    if others or (len(names) > 1 and name not in names):
+    is_file = isinstance(picture, str | os.PathLike)
+    if others or (len(names) > 1 and not is_file):
         raise UserError("draw takes one picture. Give it with its own rows of the table.")
-    own = sightings[sightings["picture"] == name] if len(names) > 1 else sightings
+    own = sightings
+    if is_file:
+        # Rows of other files are left out, however the paths are spelled.
+        mine = [each for each in names if os.path.realpath(each) == os.path.realpath(name)]
+        has_files = len(names) > 1 or any(map(os.path.isfile, names))
+        own = sightings[sightings["picture"].isin(mine)] if has_files else sightings
     return draw_sightings(read_listed(one, name)[0], from_table(own), threshold)
 
 

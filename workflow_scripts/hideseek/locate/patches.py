@@ -15,7 +15,11 @@ from hideseek.search.caching import cache_in
 from hideseek.search.detections import Detections
 from hideseek.search.tiling import embed_tiles
 
-ZOOMS = (1, 2.25, 4.5)  # The side of a square of the picture's area, in tile sides.
+ZOOMS: tuple[float, ...] = (
+    1,
+    2.25,
+    4.5,
+)  # The side of a square of the picture's area, in tile sides.
 TILE_OVERLAP = 0.15
 SEAM = 0.01  # A box that ends within this share of a tile's inner edge is cut off by it.
 
@@ -73,4 +77,4 @@ def tile_grid(size: np.ndarray, zoom: float) -> np.ndarray:
     counts = counts.round().clip(min=1)
     side = math.ceil((size / (counts - (counts - 1) * TILE_OVERLAP)).max()) + 1
     side = max(side, int(size.max() / (3 * zoom)))  # A thin strip would take hundreds of tiles.
-    return geometry.tile_boxes(*size, side, int(TILE_OVERLAP * side) - 1)
+    return geometry.tile_boxes(size[0], size[1], side, int(TILE_OVERLAP * side) - 1)

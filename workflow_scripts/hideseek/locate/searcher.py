@@ -1,5 +1,6 @@
 """The search of `find` and `locate`: it connects the proposers and the policy to the loop."""
 
+import logging
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from itertools import repeat
@@ -26,6 +27,8 @@ from hideseek.search.crops import MARGIN, CropEmbedder
 from hideseek.search.detections import Detections
 from hideseek.search.loop import search
 
+log = logging.getLogger(__name__)
+
 REGION_ZOOM = 8  # About 85 regions.
 BEST_REGIONS = 3  # The detector runs on these.
 MAX_SPRITES = 6  # Of each character. Each costs about half a CPU second a picture.
@@ -49,6 +52,10 @@ class Searcher:
     def maps(self) -> FeatureMaps:
         return FeatureMaps(self._load_backbone(), self.cache)
 
+    @property
+    def key(self) -> str:
+        return self._crops.key
+
     def embed(self, picture: PictureLike, boxes: np.ndarray) -> np.ndarray:
         return np.nan_to_num(self._crops.embed(picture, boxes))  # NaN would mean unclassified.
 
@@ -69,6 +76,9 @@ class Target:
         # By content, so that the sprites' names and order change nothing.
         figures = sorted(examples.figures, key=lambda one: digest_bytes(one.tobytes()))
         self.figures = figures[:MAX_SPRITES]
+        if len(figures) > MAX_SPRITES:
+            message = "A character has %d example pictures, and only %d are used. Keep the best."
+            log.warning(message, len(figures), MAX_SPRITES)
 
     def search(self, picture: PictureLike, count: Count) -> Detections:
         """Returns every proposal with its features and its probability."""

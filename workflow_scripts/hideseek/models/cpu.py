@@ -1,5 +1,6 @@
 """Runs converted models in ONNX Runtime, on the CPU."""
 
+import os
 import platform
 import re
 import threading
@@ -25,7 +26,7 @@ class CpuEngine:
 
     def __init__(self, graph: Path, threads: int) -> None:
         self._graph, self._threads = graph, threads
-        self._sessions: dict[int, onnxruntime.InferenceSession] = {}
+        self._sessions: dict[tuple[int, int], onnxruntime.InferenceSession] = {}
 
     def __call__(self, inputs: Sequence[np.ndarray]) -> list[list[np.ndarray]]:
         """Returns the graph's outputs for each input, without the batch axis."""
@@ -40,10 +41,11 @@ class CpuEngine:
             _calls.remove(self)
 
     def _run(self, threads: int, values: np.ndarray) -> list[np.ndarray]:
+        key = os.getpid(), threads  # A forked process has none of its parent's threads.
         with _loading:
-            if threads not in self._sessions:
-                self._sessions[threads] = _session(self._graph, threads)
-        return [part[0] for part in self._sessions[threads].run(None, {"input": values[None]})]
+            if key not in self._sessions:
+                self._sessions[key] = _session(self._graph, threads)
+        return [part[0] for part in self._sessions[key].run(None, {"input": values[None]})]
 
 
 def describe_machine() -> list[str]:
@@ -78,3 +80,6 @@ def _share_memory() -> None:
 def _pool(threads: int) -> ThreadPoolExecutor:
     """Returns one pool for all models, so that together they keep to the job's threads."""
     return ThreadPoolExecutor(threads)
+
+
+os.register_at_fork(after_in_child=_pool.cache_clear)

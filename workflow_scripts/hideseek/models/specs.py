@@ -135,7 +135,7 @@ def is_usable(file: Path) -> bool:
 @contextmanager
 def explaining_failures(name: str, role: str, *also: type[Exception]) -> Iterator[None]:
     """Turns a failure to fetch or read a model into a message for the user."""
-    failures = OSError, ValueError, *also
+    failures: tuple[type[Exception], ...] = (OSError, ValueError, *also)
     try:
         yield
     except failures as error:

@@ -65,7 +65,7 @@ class Checkpoint(NamedTuple):
         )
 
     @classmethod
-    def read(cls, path: str) -> Self:
+    def read(cls, path: Path | str) -> Self:
         return cls.of(read_arrays(path))
 
 
@@ -182,7 +182,9 @@ class _Teaching:
     ) -> ScoutWeights:
         scenes = self._label(pictures, lambda one: labelling.label_seed(one, seeds[one.key]))
         canvases = self._paste("seeds", scenes, _repeated(sprites, FIRST_SPRITES), COPIES_OF_A_SEED)
-        projection = Projection.fit(np.vstack([np.vstack(one.features) for one in canvases[:4]]))
+        projection = Projection.fit(
+            np.vstack([np.concatenate(one.features) for one in canvases[:4]])
+        )
         self._examples += [canvas.examples(projection, self._random) for canvas in canvases]
         start = random_head(projection.axes.shape[1], len(self._models.scorer.characters))
         scout = Scout(self._backbone, self._train("seeds", projection, start, STEPS))

@@ -137,7 +137,7 @@ def as_cast(what: object) -> Cast:
         sentences = what if isinstance(what, Iterable) and not isinstance(what, str) else [what]
         what = {sentence: sentence for sentence in sentences}
     # 'characters' may also be a sentence.
-    characters = what["characters"] if isinstance(what.get("characters"), Mapping) else what
+    characters: Any = what["characters"] if isinstance(what.get("characters"), Mapping) else what
     try:
         return Cast(
             characters={

@@ -9,7 +9,9 @@ import numpy as np
 from hideseek.io.cache import Arrays
 from hideseek.search import geometry
 
-Rows = slice | Sequence[int] | np.ndarray
+Rows = slice | Sequence[int] | np.ndarray | np.bool_  # NumPy types any(axis) as the last.
+
+BY_BOX = ("boxes", "confidence", "origins", "embeddings")
 
 
 @dataclass(frozen=True)
@@ -66,9 +68,11 @@ class Detections:
         return len(self.boxes)
 
     def __getitem__(self, rows: Rows) -> Self:
-        arrays = self.boxes, self.confidence, self.origins, self.embeddings
-        data = {name: array[rows] for name, array in self.data.items()}
-        return type(self)(self.picture_size, *(array[rows] for array in arrays), data)
+        return replace(
+            self,
+            **{name: getattr(self, name)[rows] for name in BY_BOX},
+            data={name: array[rows] for name, array in self.data.items()},
+        )
 
     @property
     def centres(self) -> np.ndarray:
@@ -102,8 +106,7 @@ class Detections:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
         data = dict(arrays)
-        names = "picture_size", "boxes", "confidence", "origins", "embeddings"
-        return cls(*map(data.pop, names), data)
+        return cls(**{name: data.pop(name) for name in ("picture_size", *BY_BOX)}, data=data)
 
 
 def _missing(count: int, like: np.ndarray) -> np.ndarray:

@@ -49,7 +49,7 @@ def embed_tiles(detector: Detector, pixels: np.ndarray, tiles: np.ndarray) -> De
     for tile, (boxes, patches) in zip(tiles, outputs, strict=True):
         # OWLv2's boxes may reach into its padding, or lie wholly there.
         boxes = geometry.clip(boxes, *geometry.sizes(tile)) + np.tile(tile[:2], 2)
-        is_kept = geometry.sizes(boxes).all(axis=1)
+        is_kept = geometry.areas(boxes) > 0
         if not is_kept.any():  # Every picture needs a box.
             boxes[0], is_kept[0] = tile, True
         data = {"patches": patches, "tiles": np.tile(tile, (len(boxes), 1))}

@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy  # It loads its modules on first use, which spares the jobs that need none.
 
+from hideseek.creatures.folds import assign_folds
+
 # Features are whole numbers, so distances are exact and no answer depends on its batch.
 KERNEL_WIDTH = 1e6
 RIDGE = 0.03
@@ -16,7 +18,6 @@ PSEUDO_LABEL_RIDGE = 0.1  # Larger than RIDGE, because pseudo-labels may be wron
 PSEUDO_LABEL_SHARPNESS = 25
 SELF_TRAINING_ROUNDS = 10
 SVM_C = 10
-FOLDS = 5
 
 
 class Fitted(NamedTuple):
@@ -78,11 +79,6 @@ def fit_svm(similarities: np.ndarray, labels: np.ndarray, rounds: int) -> tuple[
         held_out[folds == fold] = similarities[folds == fold] @ coefficients + intercepts
     coefficients, intercepts = _one_vs_rest(similarities, labels, np.arange(len(labels)))
     return Fitted(coefficients, intercepts, held_out[:0]), held_out
-
-
-def assign_folds(labels: np.ndarray) -> np.ndarray:
-    """Returns each image's fold, with every class spread over the folds."""
-    return np.argsort(np.argsort(labels, kind="stable")) % FOLDS
 
 
 def _one_vs_rest(

@@ -124,7 +124,7 @@ def chance_warning(images: Sequence[np.ndarray], labels: np.ndarray) -> str | No
         return None
     descriptors = compute_descriptors(images, _descriptor_names(CLASSIFIERS))
     answers = [_leave_one_out(rows, labels).argmax(axis=1) for rows in descriptors.values()]
-    accuracy = (answers == labels)[:, paired].mean(axis=1).max()
+    accuracy = np.equal(answers, labels)[:, paired].mean(axis=1).max()
     chance = np.bincount(labels[paired]).max() / count
     # With a handful of images, even a perfect accuracy is not significant.
     could_be_luck = scipy.special.bdtrc(round(accuracy * count) - 1, count, chance) > CHANCE_LEVEL

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from hideseek.creatures.learning.kernels import assign_folds
+from hideseek.creatures.folds import assign_folds
 from hideseek.creatures.matching.discovery import discover, label_discoveries
 from hideseek.creatures.matching.evidence import Evidence, Readings, box_score, read_evidence
 from hideseek.creatures.matching.matcher import MAX_MISFIT, QUICK, Match, Matcher
@@ -104,7 +104,7 @@ def cross_validate(
             continue
         reduced = model | {key: model[key][kept] for key in ("prototypes", "classes")}
         matcher = _matcher(reduced)
-        for row in np.flatnonzero(folds[originals] == fold):
+        for row in np.flatnonzero(folds[originals] == fold).tolist():
             match = matcher.match(read_evidence(copies[row]))
             is_right[row] = _probabilities(reduced, match).argmax() == labels[originals[row]]
             fits[row] = matcher.misfit(match) < MAX_MISFIT

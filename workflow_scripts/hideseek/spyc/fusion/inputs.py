@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -74,7 +75,7 @@ def write_evidence(evidence: Mapping[str, Evidence], path: str) -> None:
     )
 
 
-def read_evidence(paths: Iterable[str]) -> dict[str, Evidence]:
+def read_evidence(paths: Iterable[Path | str]) -> dict[str, Evidence]:
     """Returns it by mission key, in one order however the pictures were sharded."""
     evidence = {}
     for path in paths:

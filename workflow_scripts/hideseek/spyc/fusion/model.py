@@ -193,7 +193,7 @@ class _Learner:
         self._is_classified, self._is_plausible = found.is_classified, _is_plausible(self.found)
         self._crops = found.embeddings[found.is_classified].astype(float)
         close_ups = found.data["close_ups"]
-        self._has_bag = self._is_plausible & close_ups.any(axis=(1, 2))[:, None]
+        self._has_bag = self._is_plausible & close_ups.any(axis=(1, 2)).reshape(-1, 1)
         self._words = [fit_words(close_ups[rows]) for rows in self._has_bag.T]
         pairs = zip(self._has_bag.T, self._words, strict=True)
         self._bags = [bags_of_words(close_ups[rows], words) for rows, words in pairs]

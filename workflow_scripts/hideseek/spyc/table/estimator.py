@@ -157,7 +157,7 @@ class IdentityClassifier(ClassifierMixin, _TableEstimator):
         return plot_geometry(features, labels.astype(str), self.geometry_)
 
 
-def encode_labels(y: ArrayLike, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def encode_labels(y: Any, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Checks the labels, and returns the classes and each row's position among them."""
     y = column_or_1d(y, warn=True)
     check_consistent_length(frame, y)
