@@ -1,6 +1,7 @@
 """Stores nested records of arrays in one flat file, which runs no code when it is read."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
