@@ -116,7 +116,7 @@ def report(runs: list[tuple[Rows, Rows]]) -> None:
                     loss(fit([*own[:held], *own[held + 1 :]], without), own[held])[0]
                     for held in range(len(runs))
                 ]
-                for without, name in [(None, "nothing"), *list(enumerate(names))[1:]]
+                for without, name in [(None, "nothing"), *enumerate(names)]
             }
             print(f"Log loss of each run, fitted on the others:\n{pd.DataFrame(losses).T.round(1)}")
 

@@ -141,13 +141,13 @@ def whole_boxes(models: ZeroShotModels, cutouts: Sequence[Cutout]) -> np.ndarray
     corners = np.tile(cells[:, :2], 2)
     return np.array(
         [
-            (whole_box(one.box + corner, one.character, found) - corner + one.box) / 2
+            (_whole_box(one.box + corner, one.character, found) - corner + one.box) / 2
             for one, corner in zip(cutouts, corners, strict=True)
         ]
     )
 
 
-def whole_box(box: np.ndarray, character: int, detected: Detections) -> np.ndarray:
+def _whole_box(box: np.ndarray, character: int, detected: Detections) -> np.ndarray:
     """Averages the detector's boxes around `box`, weighted by logit, overlap and area."""
     ious = geometry.iou(box, detected.boxes)
     near = detected[ious >= MIN_IOU]

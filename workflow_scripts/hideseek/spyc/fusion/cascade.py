@@ -19,13 +19,11 @@ from hideseek.io.pictures import Picture, PictureLike
 from hideseek.models.runtime import Backbone
 from hideseek.scout.detector import MIN_LOGIT, SAME_FIGURE_IOU, Scout, ScoutWeights
 from hideseek.scout.head import BACKGROUND
-from hideseek.scout.labelling import whole_box
 from hideseek.scout.teaching import Checkpoint, teach_again
 from hideseek.search import geometry
 from hideseek.search.caching import CachedProposer
 from hideseek.search.detections import Detections
 from hideseek.search.loop import Embedder, Policy, Proposer, search
-from hideseek.search.tiling import detect_in_tiles
 from hideseek.search.zero_shot import ZeroShotModels
 from hideseek.spyc.fusion.inputs import Evidence, Inputs
 from hideseek.spyc.fusion.model import RATIOS, FusionModel, fit_fusion
@@ -36,7 +34,6 @@ from hideseek.spyc.fusion.posterior import (
     Posterior,
     posterior,
 )
-from hideseek.spyc.scenes import TOLERANCE
 
 SAME_BOX_IOU = 0.65
 CLOSER_ZOOMS, CLOSER_BREADTH = (1.5, 2), 2  # In the first round and in the last.
@@ -46,7 +43,6 @@ MAX_CERTAINTY = 0.98  # About the outfit of a box that the classifier has not se
 # and each further one.
 MIN_FOR_A_SCAN, MIN_FOR_A_FURTHER_LOOK = 0.1, 0.3
 MIN_LOGIT_TO_REFINE = logit(0.1)  # From here on, the scout's box is better than the detector's.
-MAX_LOGIT_OF_A_PART, WHOLE_BOX_CONTEXT = 2, 3
 # Teaching again.
 MIN_MISSED_AGENTS = 1  # Expected in all missions together.
 MAX_FIGURES, MAX_BYSTANDERS = 40, 40
@@ -147,7 +143,6 @@ class Cascade:
         self._scout = Scout(backbone, fit.scout, CLOSER_ZOOMS[is_last], CLOSER_BREADTH)
         self._closer_scan = CachedProposer(self._scout, cache, "scans")
         self._detector, self._embedder = models.proposer(cache), models.embedder(cache)
-        self._whole_boxes = Cache(cache, "whole boxes", code_digest(__file__), self._detector.key)
 
     def run(
         self, mission: str, picture: PictureLike, table: np.ndarray, evidence: Evidence
@@ -159,8 +154,6 @@ class Cascade:
             stages.append(self._detect)
         policy = PosteriorPolicy(self._fit.model, table, evidence.looks)
         found = search(picture, stages, self._embedder, policy)
-        if self._is_last:
-            found = self._with_whole_box(picture, found, policy.posterior(found).agent)
         data = {name: found.data[name] for name in evidence.found.data}
         return Evidence(replace(found, data=data), policy.looks)
 
@@ -176,27 +169,6 @@ class Cascade:
         # A head's box and a torso's may have grown into the same.
         rows = geometry.nms(boxes, proposals.confidence, SAME_FIGURE_IOU, len(boxes))
         return self._scout.with_close_ups(picture.pixels, replace(refined, boxes=boxes)[rows])
-
-    def _with_whole_box(
-        self, picture: PictureLike, found: Detections, agent: np.ndarray
-    ) -> Detections:
-        """Takes the detector's box for the likeliest agent, if the scout's may be a large part."""
-        row, character = map(int, np.unravel_index(agent.argmax(), agent.shape))
-        box = found.boxes[row]
-        is_small = geometry.sizes(box).max() < 2 * TOLERANCE
-        if is_small or found.data["scout_logits"][row, character] > MAX_LOGIT_OF_A_PART:
-            return found
-
-        def detect() -> Arrays:
-            tile = geometry.crop_boxes(box[None], (WHOLE_BOX_CONTEXT - 1) / 2, *found.picture_size)
-            near = detect_in_tiles(
-                self._models.detector, self._models.queries, picture.pixels, tile
-            )
-            return {"box": whole_box(box, character, near)}
-
-        boxes, key = found.boxes.copy(), digest(picture.key, box.tolist(), character)
-        boxes[row] = self._whole_boxes.get(key, detect)["box"]
-        return replace(found, boxes=boxes)
 
 
 @dataclass

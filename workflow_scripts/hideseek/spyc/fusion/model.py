@@ -26,19 +26,16 @@ from hideseek.spyc.fusion.probes import Probe, bags_of_words, fit_words
 # benchmarks/fusion.py fits them.
 Weights = dict[str, tuple[float, float]]
 SPECIES_WEIGHTS: Weights = {
-    "constant": (-0.2, -1.2),
-    "scout": (0.5, 0.3),
-    "no_close_up": (-3.0, -1.5),
-    "close_up": (1.0, 0.6),
-    "prompt": (0.0, 1.3),
-    "crop": (0.0, 0.4),
-    "outfit": (0.0, 0.0),
+    "constant": (-1.49, -2.41),
+    "scout": (0.42, 0.31),
+    "no_close_up": (-2.23, 0.4),
+    "close_up": (1.08, 0.31),
+    "prompt": (0.0, 0.7),
+    "crop": (0.0, 0.38),
+    "outfit": (0.0, 1.53),
 }
-GARMENT_WEIGHTS: Weights = {
-    "constant": (0.0, 0.0),
-    "close_up": (1.0, 0.9),
-    "crop": (0.0, 1.0),
-}
+# Each run learns its own constant. With a second one, EM would drift towards all garments worn.
+GARMENT_WEIGHTS: Weights = {"close_up": (1.04, 0.53), "crop": (0.0, 0.7)}
 SCOUT_LIMITS, PROMPT_LIMITS = (-8, 5), (-2, 4)  # So that no one score rules a box in or out.
 # On a figure of few pixels, a garment that is worn often cannot be made out.
 MAX_INVISIBLE_SHARE, SMALL_FIGURE = 0.7, 40
@@ -126,7 +123,7 @@ def garment_features(found: Detections) -> Arrays:
     close_up, crop = (
         np.nan_to_num(found.data[f"{kind}_garments"]) for kind in ("close_up", "crop")
     )
-    return {"constant": np.ones_like(crop), "close_up": close_up, "crop": crop}
+    return {"close_up": close_up, "crop": crop}
 
 
 def logits(
