@@ -24,8 +24,8 @@ FEATURES = {
     "box, classified": ["box_logit", "likeness", "likeness_gap"],
     "picture": BY_EXAMPLE,
     "picture, classified": ["box_logit", "likeness", "likeness_gap"],
-    "template": ["height", "close_up", "height_gap", "close_up_gap"],
-    "template, classified": ["box_logit", "crop_z_gap", "likeness", "likeness_gap"],
+    "template": ["height", "close_up", "crowding", "close_up*crowding"],
+    "template, classified": ["box_logit", "crop_z_gap", "likeness", "likeness_gap", "crowding"],
 }
 SHOWN_IOU = 0.3  # From this on, a box shows an object, if not tightly.
 
@@ -44,21 +44,11 @@ def fit_weights(searches: Searches, attributes: Searches, without: Collection[st
             if name != origin:
                 own = [(one, f.with_data(box_logit=linear(f, weights[origin]))) for one, f in own]
             rows = [(one, f if name == origin else f[f.is_classified]) for one, f in own]
-            rows = [(one, _fair_cases(one, found, weights)) for one, found in rows]
             labels = [one.matches(found.boxes) for one, found in rows]
             names = [one for one in FEATURES[name] if set(one.split("*")).isdisjoint(without)]
             weights[name] = _regression([found for _, found in rows], labels, names)
         weights["offsets"][origin] = _offset(own, weights)
     return weights
-
-
-def _fair_cases(question: Question, found: Detections, weights: Weights) -> Detections:
-    """Leaves out the boxes that may be of the right kind, and wrong only in an attribute."""
-    is_fair = np.ones(len(found), bool)
-    for name in {"colour", "garment"} & set(found.data):
-        is_false = found.is_classified & (linear(found, weights[name]) < 0)
-        is_fair &= ~is_false | (found.origins == "template")
-    return found[is_fair | question.matches(found.boxes)]
 
 
 def _regression(

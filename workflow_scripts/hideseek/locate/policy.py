@@ -51,6 +51,7 @@ class FindPolicy(Policy):
 
     def merge(self, found: Detections, proposals: Detections) -> Detections:
         """A proposer's new boxes replace its old ones, and take over their crops."""
+        proposals = proposals.with_data(crowding=np.full(len(proposals), found.data["crowding"][0]))
         is_replaced = np.isin(found.origins, proposals.origins)
         if len(old := found[is_replaced & found.is_classified]):
             overlaps = geometry.iou(proposals.boxes[:, None], old.boxes)
@@ -118,7 +119,7 @@ def _is_sure(found: Detections) -> bool:
 
 
 def _is_crowded(found: Detections) -> bool:
-    return bool(np.nanmax(found.data["crowding"]) >= 0.5)
+    return bool(found.data["crowding"][0] >= 0.5)
 
 
 def _gaps(found: Detections, values: np.ndarray) -> np.ndarray:

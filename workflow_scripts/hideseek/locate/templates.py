@@ -49,7 +49,7 @@ class TemplateProposer:
         self._cache = cache_in(cache, "templates", self.key)
 
     def propose(self, picture: PictureLike) -> Detections:
-        """Returns the peaks, with the ranker's features in `data`."""
+        """Returns the peaks. `data` has their `height` and `close_up` scores, less the median."""
         return Detections.from_arrays(
             self._cache.get(picture.key, lambda: self._scan(picture).to_arrays())
         )
@@ -72,9 +72,8 @@ class TemplateProposer:
         if not len(found):
             return found
         close_ups = self._close_ups(picture.pixels, found.boxes, paster)
-        return found.with_data(
-            **_features("height", found.confidence), **_features("close_up", close_ups)
-        )
+        scores = {"height": found.confidence, "close_up": close_ups}
+        return found.with_data(**{name: own - np.median(own) for name, own in scores.items()})
 
     def _templates(self, paster: Paster, maps: Arrays) -> np.ndarray:
         """Returns (kinds, rows, columns, channels) weights: one for each sprite, size and side."""
@@ -116,11 +115,6 @@ class TemplateProposer:
         common = views.mean(axis=0) / 2
         products = np.einsum("brcd,prcd->bp", views - common, means - common)
         return products.max(axis=1) / views[0, ..., 0].size
-
-
-def _features(name: str, scores: np.ndarray) -> Arrays:
-    """Returns the (peaks,) scores above their median, and their gap to the best one."""
-    return {name: scores - np.median(scores), f"{name}_gap": scores - scores.max()}
 
 
 def _view(pixels: np.ndarray, box: np.ndarray) -> np.ndarray:
