@@ -15,17 +15,12 @@ Searches = Sequence[tuple[Question, Detections]]
 RELATIVE = ["gap", "rank", "support", "covered", "like_best", "size_gap"]
 BY_EXAMPLE = [*RELATIVE, "cosine", "centred_cosine", "objectness"]
 FEATURES = {
-    "words": [*RELATIVE, "logit", "z", "detail", "region"],
-    "words, classified": [
-        *("box_logit", "crop_z", "crop_z_gap", "crowding"),
-        *("box_logit*crowding", "crop_z*crowding", "crop_z_gap*crowding"),
-    ],
+    "words": [*RELATIVE, "logit", "z", "detail"],
+    "words, classified": ["box_logit", "crop_z", "crop_z_gap", "crowding"],
     "box": [*BY_EXAMPLE, "on_given"],
-    "box, classified": ["box_logit", "likeness", "likeness_gap"],
     "picture": BY_EXAMPLE,
     "picture, classified": ["box_logit", "likeness", "likeness_gap"],
     "template": ["height", "close_up", "crowding", "close_up*crowding"],
-    "template, classified": ["box_logit", "crop_z_gap", "likeness", "likeness_gap", "crowding"],
 }
 SHOWN_IOU = 0.3  # From this on, a box shows an object, if not tightly.
 
@@ -40,15 +35,21 @@ def fit_weights(searches: Searches, attributes: Searches, without: Collection[st
     for origin in ORIGINS:
         own = [(one, found[found.origins == origin]) for one, found in searches]
         own = [(one, found) for one, found in own if len(found)]
-        for name in (origin, f"{origin}, classified"):
+        for name in filter(FEATURES.__contains__, (origin, f"{origin}, classified")):
             if name != origin:
                 own = [(one, f.with_data(box_logit=linear(f, weights[origin]))) for one, f in own]
             rows = [(one, f if name == origin else f[f.is_classified]) for one, f in own]
-            labels = [one.matches(found.boxes) for one, found in rows]
+            labels = [_labels(one, found, 0.5) for one, found in rows]
             names = [one for one in FEATURES[name] if set(one.split("*")).isdisjoint(without)]
             weights[name] = _regression([found for _, found in rows], labels, names)
         weights["offsets"][origin] = _offset(own, weights)
     return weights
+
+
+def _labels(question: Question, found: Detections, min_iou: float) -> np.ndarray:
+    """A template's box may be only a head, so for a round answer its centre decides."""
+    is_head = question.is_round & (found.origins == "template") & question.has_centre(found.boxes)
+    return is_head | question.matches(found.boxes, min_iou)
 
 
 def _regression(
@@ -65,7 +66,7 @@ def _offset(searches: Searches, weights: Weights) -> float:
     """Returns the shift of the logits that calibrates the merged boxes for `SHOWN_IOU`."""
     kept = [(one, rank(found, weights).with_nms(MAX_IOU, 30)) for one, found in searches]
     confidence = np.concatenate([found.confidence for _, found in kept]).clip(1e-6, 1 - 1e-6)
-    labels = np.concatenate([one.matches(found.boxes, SHOWN_IOU) for one, found in kept])
+    labels = np.concatenate([_labels(one, found, SHOWN_IOU) for one, found in kept])
     logits, signs = np.log(confidence / (1 - confidence)), np.where(labels, 1, -1)
     best = minimize_scalar(lambda shift: -np.log(sigmoid(signs * (logits + shift))).sum())
     return round(float(best.x), 3)

@@ -24,6 +24,7 @@ COLOURS = Path(__file__).with_name("find_colours.csv")
 ABSENT_CLASSES = 2  # Asked of each photograph.
 EXAMPLE_STEP = 8  # Every so-manyth question is asked again with example pictures.
 MIN_EXAMPLE_SIDE = 32
+MIN_ROUND_IOU = 0.25
 DRESSED_SCENES = 20
 
 
@@ -58,11 +59,9 @@ class Question:
         return (distances <= geometry.sizes(self.boxes).max(axis=1)).any(axis=1)
 
     def matches(self, boxes: np.ndarray, min_iou: float = 0.5) -> np.ndarray:
-        """Tells for each box if it is right. A round answer takes any box of about its size."""
-        if not self.is_round or not len(self.boxes):
-            return geometry.iou(boxes[:, None], self.boxes).max(axis=1, initial=0) >= min_iou
-        ratio = geometry.sizes(boxes).max(axis=1) / geometry.sizes(self.boxes).max()
-        return self.has_centre(boxes) & (ratio > 0.25) & (ratio < 3)
+        """Tells for each box if it is right. A round answer's square fits its figure loosely."""
+        overlaps = geometry.iou(boxes[:, None], self.boxes).max(axis=1, initial=0)
+        return overlaps >= (MIN_ROUND_IOU if self.is_round else min_iou)
 
 
 def all_questions(folder: Path) -> list[Question]:

@@ -113,7 +113,6 @@ WEIGHTS = {
     "words": {"logit": 1},
     "words, classified": {"box_logit": 1},
     "template": {"logit": 1},
-    "template, classified": {"box_logit": 1},
     "colour": {"colour": 1},
     "offsets": {"words": 0, "template": 0},
 }
@@ -127,8 +126,7 @@ def run_policy(box, logit, crowding=0, side=1000, count=3, colour=None, template
     def score_crops(embeddings):
         return dict.fromkeys(attributes, embeddings[:, 0])
 
-    more = {"has_templates": template is not None, "has_regions": True}
-    policy, stages = FindPolicy(WEIGHTS, count, score_crops, attributes, **more), []
+    policy, stages = FindPolicy(WEIGHTS, count, score_crops, attributes, template is not None), []
 
     def propose(_):
         stages.append(policy.zoom if policy.stage == "detector" else policy.stage)
@@ -149,7 +147,7 @@ def run_policy(box, logit, crowding=0, side=1000, count=3, colour=None, template
         ({"box": SMALL, "logit": 3}, [1, 2.25], False),
         ({"box": SMALL, "logit": 3, "side": 300}, [1], False),
         ({"box": LARGE, "logit": -9, "side": 4000}, [1, 2.25, 4.5], False),
-        ({"box": LARGE, "logit": -4, "crowding": 1}, [1, 2.25, 4.5, "regions"], True),
+        ({"box": LARGE, "logit": -4, "crowding": 1}, [1, 2.25, 4.5], True),
         ({"box": LARGE, "logit": 3, "crowding": 1, "count": "all"}, [1, 2.25, 4.5], True),
         ({"box": LARGE, "logit": -9, "crowding": 1, "template": 3}, [1, 2.25, "templates"], False),
     ],
@@ -230,8 +228,7 @@ def test_every_clear_object_of_the_kind_has_its_colour_checked():
     row = [(300 * place, 0, 300 * place + 290, 290, 0) for place in range(6)]
     found = boxes_of("words", *row, logit=np.linspace(4, 3, 6), crowding=0)
     embedder = SimpleNamespace(embed=lambda _, boxes: np.where(boxes[:, :1] == 1500, 9.0, -9.0))
-    stages = {"has_templates": False, "has_regions": False}
-    policy = FindPolicy(WEIGHTS, 3, lambda crops: {"colour": crops[:, 0]}, ["colour"], **stages)
+    policy = FindPolicy(WEIGHTS, 3, lambda crops: {"colour": crops[:, 0]}, ["colour"], False)
     assert (search(None, [lambda _: found], embedder, policy).confidence > 0.5).nonzero()[0] == [5]
 
 

@@ -51,11 +51,6 @@ class Description:
             scores[name] = (embeddings @ directions.T).min(axis=1) / spread
         return scores
 
-    def score_regions(self, embeddings: np.ndarray) -> np.ndarray:
-        """Returns how far each region's fit to the whole description stands out, as a z-score."""
-        fits = embeddings @ (self._prompts[1] - self._classifier.vocabulary.mean(axis=0))
-        return (fits - fits.mean()) / (fits.std() + 1e-9)
-
     @cached_property
     def _prompts(self) -> np.ndarray:
         return self._encode(self._texts)

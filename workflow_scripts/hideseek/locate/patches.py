@@ -31,7 +31,6 @@ class Patches:
         self._detector = detector
         key = digest(code_digest(__file__), detector.key)
         self._caches = {zoom: cache_in(cache, "patches", digest(key, zoom)) for zoom in ZOOMS}
-        self._chosen_tiles = cache_in(cache, "patches", key)
 
     def at(self, picture: PictureLike, zoom: float) -> Detections:
         """Returns a box for each patch of each tile. Its confidence is its best vocabulary logit.
@@ -39,20 +38,12 @@ class Patches:
         `data` has the (N, D) `patches`, their `tiles`, and the `mean` and the standard deviation
         (`spread`) of their vocabulary logits.
         """
+        arrays = self._caches[zoom].get(picture.key, partial(self._compute, picture, zoom))
+        return Detections.from_arrays(arrays | {"patches": arrays["patches"].astype(np.float32)})
 
-        def compute() -> Arrays:
-            return self._compute(picture, tile_grid(np.array(picture.pixels.shape[1::-1]), zoom))
-
-        return _as_detections(self._caches[zoom].get(picture.key, compute))
-
-    def within(self, picture: PictureLike, tiles: np.ndarray) -> Detections:
-        """Returns the same for any (N, 4) tiles."""
-        key = digest(picture.key, tiles.tolist())
-        return _as_detections(self._chosen_tiles.get(key, partial(self._compute, picture, tiles)))
-
-    def _compute(self, picture: PictureLike, tiles: np.ndarray) -> Arrays:
-        found = embed_tiles(self._detector, picture.pixels, tiles)
-        size = found.picture_size
+    def _compute(self, picture: PictureLike, zoom: float) -> Arrays:
+        size = np.array(picture.pixels.shape[1::-1])
+        found = embed_tiles(self._detector, picture.pixels, tile_grid(size, zoom))
         tiles = found.data["tiles"]
         is_at_edge = abs(found.boxes - tiles) < SEAM * geometry.sizes(tiles).max()
         found = found[~(is_at_edge & (tiles != [0, 0, *size])).any(axis=1)]
@@ -63,10 +54,6 @@ class Patches:
             "mean": logits.mean(axis=1),
             "spread": logits.std(axis=1).clip(min=1e-6),
         }
-
-
-def _as_detections(arrays: Arrays) -> Detections:
-    return Detections.from_arrays(arrays | {"patches": arrays["patches"].astype(np.float32)})
 
 
 def tile_grid(size: np.ndarray, zoom: float) -> np.ndarray:

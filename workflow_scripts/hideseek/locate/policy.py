@@ -7,7 +7,7 @@ import numpy as np
 
 from hideseek.io.cache import Arrays
 from hideseek.locate.patches import ZOOMS
-from hideseek.locate.ranker import MAX_IOU, Weights, merge_objects, rank
+from hideseek.locate.ranker import CLASSIFIED, MAX_IOU, Weights, merge_objects, rank
 from hideseek.search import geometry
 from hideseek.search.detections import Detections
 from hideseek.search.loop import Policy
@@ -15,12 +15,11 @@ from hideseek.search.loop import Policy
 Count = int | Literal["all"]
 
 USUAL_COUNT = 3  # Up to this many sightings are one object and its runners-up.
-MIN_SURE = 0.6  # The probability that ends a search.
+MIN_SURE, MIN_SURE_IN_CROWD = 0.6, 0.75  # The probability that ends a search.
 MIN_POSSIBLE = 0.1  # A less probable box is worth no more time, unless the picture is crowded.
 MIN_POSSIBLE_IN_CROWD = 0.004
 BATCH = 4
-# For each proposer at each zoom, until a box is sure. The regions get `REGION_CROPS` more.
-MAX_CROPS, REGION_CROPS = dict(zip(ZOOMS, (4, 12, 24), strict=True)), 16
+MAX_CROPS = dict(zip(ZOOMS, (4, 12, 32), strict=True))  # Until a box is sure.
 SAME_CROP_IOU = 0.7
 SMALL = 0.08  # An object's side, as a share of a tile's, below which smaller tiles see it better.
 MIN_TILE_SIDE = 200  # Pixels. The detector sees nothing new in a smaller tile.
@@ -39,14 +38,12 @@ class FindPolicy(Policy):
         count: Count,
         score_crops: Callable[[np.ndarray], Arrays],
         attributes: Sequence[str],
-        *,
         has_templates: bool,
-        has_regions: bool,
     ) -> None:
-        self.stage: Literal["detector", "templates", "regions"] = "detector"
+        self.stage: Literal["detector", "templates"] = "detector"
         self.zoom, *self._later_zooms = ZOOMS
         self._weights, self._score_crops, self._attributes = weights, score_crops, attributes
-        self._has_templates, self._has_regions = has_templates, has_regions
+        self._has_templates = has_templates
         self._is_counting = count == "all" or count > USUAL_COUNT
 
     def merge(self, found: Detections, proposals: Detections) -> Detections:
@@ -64,7 +61,7 @@ class FindPolicy(Policy):
         found = found.with_data(**dict.fromkeys(self._attributes, np.full(len(found), np.nan)))
         if found.is_classified.any():
             scores = self._score_crops(found.embeddings)
-            gaps = {f"{name}_gap": _gaps(found, values) for name, values in scores.items()}
+            gaps = {f"{name}_gap": values - np.nanmax(values) for name, values in scores.items()}
             found = found.with_data(**scores, **gaps)
         return rank(found, self._weights)
 
@@ -76,11 +73,9 @@ class FindPolicy(Policy):
             return np.array([], int)
         least = MIN_POSSIBLE_IN_CROWD if is_crowded and not is_sure else MIN_POSSIBLE
         is_open = ~found.is_classified & (found.data["kind"] >= least)
-        most = MAX_CROPS[self.zoom] + REGION_CROPS * (self.stage == "regions")
-        for origin in dict.fromkeys(found.origins):
-            is_own = found.origins == origin
-            if not is_sure and found.is_classified[is_own].sum() >= most:
-                is_open &= ~is_own | (found.data["kind"] >= MIN_SURE)  # Its attributes decide.
+        is_open &= np.isin(found.origins, CLASSIFIED)
+        if not is_sure and found.is_classified.sum() >= MAX_CROPS[self.zoom]:
+            is_open &= found.data["kind"] >= MIN_SURE  # Only its attributes are in doubt.
         rows = np.flatnonzero(is_open)
         return rows[geometry.nms(found.boxes[rows], found.data["kind"][rows], MAX_IOU, BATCH)]
 
@@ -95,8 +90,6 @@ class FindPolicy(Policy):
             self.stage, self._has_templates = "templates", False
         elif is_closer and has_tiles:
             self.stage, self.zoom = "detector", self._later_zooms.pop(0)
-        elif is_closer and self._has_regions and is_crowded and not (self._later_zooms or is_sure):
-            self.stage, self._has_regions = "regions", False
         else:
             return True
         return False
@@ -115,14 +108,8 @@ class FindPolicy(Policy):
 
 
 def _is_sure(found: Detections) -> bool:
-    return bool(found.confidence.max() >= MIN_SURE)
+    return bool(found.confidence.max() >= (MIN_SURE_IN_CROWD if _is_crowded(found) else MIN_SURE))
 
 
 def _is_crowded(found: Detections) -> bool:
     return bool(found.data["crowding"][0] >= 0.5)
-
-
-def _gaps(found: Detections, values: np.ndarray) -> np.ndarray:
-    """Returns each value less the best among the classified boxes of the same proposer."""
-    is_rival = (found.origins[:, None] == found.origins) & found.is_classified
-    return values - np.where(is_rival, values, -np.inf).max(axis=1)

@@ -20,24 +20,17 @@ PROPOSALS, MAX_IOU = 100, 0.5
 SPARSE_SIDE, CROWDED_SIDE = 0.1, 0.07
 
 
-def from_words(
-    levels: Sequence[Detections], description: Description, regions: Detections | None
-) -> Detections:
-    """Takes the output of `Patches` for each zoom so far, the whole picture first.
+def from_words(levels: Sequence[Detections], description: Description) -> Detections:
+    """Takes the output of `Patches.at` for each zoom so far, the whole picture first.
 
-    `regions` cover the picture, and have the classifier's score as their confidence. Besides the
-    `logit`, a box gets its `z` score against the vocabulary, and `detail`: what the attributes add
-    to the logit of the kind.
+    Besides the `logit`, a box gets its `z` score against the vocabulary, and `detail`: what the
+    attributes add to the logit of the kind.
     """
     patches, unit = Detections.merge(levels), levels[0].data["spread"].mean()
     kind, whole = query_logits(patches.data["patches"], description.queries).T
     logits = np.maximum(kind, whole)
     # The detector favours clear objects whatever it is asked, so part of that is taken off.
     priority = (0.75 * (kind + whole) - 0.5 * patches.confidence) / unit
-    if regions is not None:
-        is_inside = geometry.contains(regions.boxes[:, None], patches.centres)
-        best = np.where(is_inside, regions.confidence[:, None], 0).max(axis=0).clip(min=0)
-        patches, priority = patches.with_data(region=best), priority + best
     found = _best_boxes(
         "words",
         levels,

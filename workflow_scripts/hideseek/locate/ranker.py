@@ -1,9 +1,9 @@
 """Turns each box's features into its probability, and merges the boxes on one object.
 
 The weights in ranker.json are logistic regressions that benchmarks/find_fit.py fits. Each proposer
-has one for its boxes, and one for those of them that the classifier has seen. They predict an IoU
-of 0.5 with the object, so that tight boxes rank first. An offset then turns that into the
-probability that the box shows the object at all.
+has one for its boxes, and some have another for the boxes that the classifier has seen. They
+predict an IoU of 0.5 with the object, so that tight boxes rank first. An offset then turns that
+into the probability that the box shows the object at all.
 """
 
 from collections.abc import Mapping
@@ -20,6 +20,7 @@ Weights = Mapping[str, Mapping[str, float]]  # By regression and feature.
 
 WEIGHTS_FILE = Path(__file__).with_suffix(".json")
 ORIGINS = ("words", "box", "picture", "template")  # Earlier ones give better boxes.
+CLASSIFIED = ("words", "picture")  # The classifier adds nothing to the others' scores.
 ATTRIBUTES = ("colour", "garment")
 UNSEEN = 0.15  # The probability that an attribute is true although the crop does not show it.
 UNCHECKED = 0.15  # The probability of an attribute that the classifier has not looked at.

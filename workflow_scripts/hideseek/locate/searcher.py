@@ -15,7 +15,7 @@ from hideseek.locate import proposals
 from hideseek.locate.description import Description
 from hideseek.locate.feature_maps import FeatureMaps
 from hideseek.locate.inputs import Examples
-from hideseek.locate.patches import ZOOMS, Patches, tile_grid
+from hideseek.locate.patches import ZOOMS, Patches
 from hideseek.locate.policy import Count, FindPolicy
 from hideseek.locate.ranker import MAX_IOU, assign, merge_objects, read_weights
 from hideseek.locate.templates import TemplateProposer
@@ -23,14 +23,12 @@ from hideseek.models.runtime import Backbone, Classifier, Detector
 from hideseek.search import geometry
 from hideseek.search.caching import CachedEmbedder
 from hideseek.search.cast import Character
-from hideseek.search.crops import MARGIN, CropEmbedder
+from hideseek.search.crops import CropEmbedder
 from hideseek.search.detections import Detections
 from hideseek.search.loop import search
 
 log = logging.getLogger(__name__)
 
-REGION_ZOOM = 8  # About 85 regions.
-BEST_REGIONS = 3  # The detector runs on these.
 MAX_SPRITES = 6  # Of each character. Each costs about half a CPU second a picture.
 
 
@@ -83,10 +81,8 @@ class Target:
     def search(self, picture: PictureLike, count: Count) -> Detections:
         """Returns every proposal with its features and its probability."""
         attributes = self.description.attributes if self.description else []
-        score_crops = partial(self._score_crops, picture)
         weights = self._searcher.weights
-        stages = {"has_templates": bool(self.figures), "has_regions": bool(self.description)}
-        policy = FindPolicy(weights, count, score_crops, attributes, **stages)
+        policy = FindPolicy(weights, count, self._score_crops, attributes, bool(self.figures))
         return search(picture, repeat(partial(self._propose, policy)), self._searcher, policy)
 
     def _propose(self, policy: FindPolicy, picture: PictureLike) -> Detections:
@@ -95,14 +91,7 @@ class Target:
         levels = [self._searcher.patches.at(picture, zoom) for zoom in ZOOMS if zoom <= policy.zoom]
         parts = []
         if self.description:
-            regions = None
-            if policy.stage == "regions":
-                regions = self._regions(picture, self.description, levels[0].picture_size)
-                tiles = geometry.crop_boxes(
-                    regions[:BEST_REGIONS].boxes, MARGIN, *regions.picture_size
-                )
-                levels.append(self._searcher.patches.within(picture, tiles))
-            parts.append(proposals.from_words(levels, self.description, regions))
+            parts.append(proposals.from_words(levels, self.description))
         elif self.figures:
             parts.append(
                 proposals.from_examples("picture", levels, self._figure_queries, self.boxes)
@@ -112,31 +101,18 @@ class Target:
             parts.append(proposals.from_examples("box", levels, queries, self.boxes))
         return Detections.merge(parts)
 
-    def _regions(
-        self, picture: PictureLike, description: Description, size: np.ndarray
-    ) -> Detections:
-        """Classifies a grid, best first. It shows where to look for what the detector misses."""
-        boxes = tile_grid(size, REGION_ZOOM)
-        scores = description.score_regions(self._searcher.embed(picture, boxes))
-        return Detections.proposed("region", size, boxes, scores)[
-            np.argsort(-scores, kind="stable")
-        ]
-
-    def _score_crops(self, picture: PictureLike, embeddings: np.ndarray) -> Arrays:
-        scores = self.description.score(embeddings) if self.description else {}
-        examples = list(self._figure_embeddings)
-        examples += list(self._searcher.embed(picture, self.boxes)) if len(self.boxes) else []
-        return scores | (
-            {"likeness": (embeddings @ np.transpose(examples)).max(1)} if examples else {}
-        )
+    def _score_crops(self, embeddings: np.ndarray) -> Arrays:
+        if self.description:
+            return self.description.score(embeddings)
+        return {"likeness": (embeddings @ self._figure_embeddings.T).max(axis=1)}
 
     @cached_property
     def _templates(self) -> TemplateProposer:
         return TemplateProposer(self._searcher.maps, self.figures, self._searcher.cache)
 
     @cached_property
-    def _figure_embeddings(self) -> list[np.ndarray]:
-        return list(self._searcher.classifier.embed([_on_white(one) for one in self.figures]))
+    def _figure_embeddings(self) -> np.ndarray:
+        return self._searcher.classifier.embed([_on_white(one) for one in self.figures])
 
     @cached_property
     def _figure_queries(self) -> np.ndarray:
