@@ -1,9 +1,10 @@
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.creatures.comparison import cross_validate
 from hideseek.io.files import read_json
 from hideseek.io.tables import write_table
-from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

@@ -1,10 +1,11 @@
 from pathlib import Path
 
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.creatures.features import write_shard
 from hideseek.io.files import read_json, write_json
-from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

@@ -1,3 +1,5 @@
+from hideseek.running.jobs import job
+
 import numpy as np
 from snakemake.iocontainers import Snakemake
 
@@ -6,7 +8,6 @@ from hideseek.creatures.images import read_all
 from hideseek.creatures.learning.model import chance_warning
 from hideseek.creatures.recipes import load_recipe, save_model
 from hideseek.io.files import read_json
-from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

@@ -1,10 +1,11 @@
 from pathlib import Path
 
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.creatures.index import build_index
 from hideseek.io.files import write_json
-from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

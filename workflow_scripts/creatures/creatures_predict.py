@@ -1,8 +1,9 @@
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.creatures.predictions import predict_shard
 from hideseek.creatures.recipes import load_model, load_recipe
-from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+from hideseek.running.jobs import job
+
 from PIL import Image
 from snakemake.iocontainers import Snakemake
 
@@ -8,7 +10,6 @@ from hideseek.io.files import read_json
 from hideseek.pages.report.creatures import least_certain
 from hideseek.pages.report.stages import time_by_stage
 from hideseek.pages.writing import embedded, read_rows, write_page
-from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

@@ -1,10 +1,11 @@
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.creatures.predictions import gather_probabilities
 from hideseek.creatures.score import score_answers, true_classes
 from hideseek.datasets.scoring import publish
 from hideseek.io.files import read_json
-from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

@@ -1,3 +1,5 @@
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.creatures.comparison import answer_test_images
@@ -7,7 +9,6 @@ from hideseek.creatures.score import confusions, score_models, true_classes
 from hideseek.datasets.scoring import publish
 from hideseek.io.files import read_json
 from hideseek.io.tables import write_table
-from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

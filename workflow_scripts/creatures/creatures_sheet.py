@@ -1,10 +1,11 @@
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.creatures.predictions import gather_probabilities
 from hideseek.creatures.recipes import load_model, load_recipe
 from hideseek.creatures.sheet import draw_sheet
 from hideseek.io.files import read_json
-from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

@@ -1,10 +1,11 @@
+from hideseek.running.jobs import job
+
 import numpy as np
 from snakemake.iocontainers import Snakemake
 
 from hideseek.creatures.predictions import gather_probabilities, probability_table, submission
 from hideseek.io.files import read_json
 from hideseek.io.tables import write_table
-from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

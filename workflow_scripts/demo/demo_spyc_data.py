@@ -1,9 +1,10 @@
 from pathlib import Path
 
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.generate.spyc import write_dataset
-from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

@@ -1,8 +1,9 @@
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.downloads.fingerprints import write_summary
 from hideseek.io.downloads.kaggle import fetch_from_kaggle
-from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

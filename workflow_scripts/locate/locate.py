@@ -1,5 +1,7 @@
 from pathlib import Path
 
+from hideseek.running.jobs import job
+
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
@@ -8,7 +10,6 @@ from hideseek.io.pictures import Picture
 from hideseek.io.sources import Source
 from hideseek.locate.folder import drawing_names, write_drawing, write_tables
 from hideseek.locate.outputs import from_table, sightings_table
-from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.files import read_json, write_json
@@ -13,7 +15,6 @@ from hideseek.pages.review.locate import (
     summary,
     write_sprites,
 )
-from hideseek.running.jobs import job
 from hideseek.search.cast import Cast
 
 snakemake: Snakemake

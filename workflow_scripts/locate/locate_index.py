@@ -1,11 +1,12 @@
 from pathlib import Path
 
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.files import write_json
 from hideseek.io.sources import Source
 from hideseek.locate.index import index_pictures
-from hideseek.running.jobs import job
 from hideseek.search.cast import Cast
 
 snakemake: Snakemake

@@ -1,10 +1,11 @@
 from pathlib import Path
 
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.files import read_json
 from hideseek.pages.review.locate import read_sightings, searched_pictures, write_review
-from hideseek.running.jobs import job
 from hideseek.search.cast import Cast
 
 snakemake: Snakemake

@@ -1,6 +1,8 @@
 from collections import defaultdict
 from pathlib import Path
 
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.files import read_json
@@ -12,7 +14,6 @@ from hideseek.locate.inputs import Examples, as_figure
 from hideseek.locate.outputs import Sighting, as_table, sightings_of
 from hideseek.locate.searcher import Searcher, Target, find_targets
 from hideseek.models.runtime import Backbone, Classifier, Detector
-from hideseek.running.jobs import job
 from hideseek.search.cast import Cast
 
 snakemake: Snakemake

@@ -1,8 +1,9 @@
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.files import write_json
 from hideseek.models.specs import converted_folder, find_model
-from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

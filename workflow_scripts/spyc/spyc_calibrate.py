@@ -1,7 +1,8 @@
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.arrays import write_arrays
-from hideseek.running.jobs import job
 from hideseek.scout.teaching import Checkpoint
 from hideseek.spyc.fusion.cascade import Fit
 from hideseek.spyc.fusion.inputs import read_inputs

@@ -1,10 +1,11 @@
+from hideseek.running.jobs import job
+
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
 from hideseek.datasets.form import fill_form
 from hideseek.io.files import read_json
 from hideseek.io.tables import write_table
-from hideseek.running.jobs import job
 from hideseek.spyc.candidates import candidate_table
 from hideseek.spyc.fusion.decision import decide, describe
 from hideseek.spyc.fusion.inputs import read_inputs

@@ -1,9 +1,10 @@
+from hideseek.running.jobs import job
+
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.files import read_json
 from hideseek.io.tables import write_table
-from hideseek.running.jobs import job
 from hideseek.spyc.table.comparison import compare_models
 
 snakemake: Snakemake

@@ -1,3 +1,5 @@
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.datasets.form import fill_form
@@ -10,7 +12,6 @@ from hideseek.pages.review.spyc import (
     read_verdicts,
     summary,
 )
-from hideseek.running.jobs import job
 from hideseek.search.cast import Cast
 
 snakemake: Snakemake

@@ -1,11 +1,12 @@
 from functools import partial
 
+from hideseek.running.jobs import job
+
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.downloads.fingerprints import write_summary
 from hideseek.io.files import read_json
-from hideseek.running.jobs import job
 from hideseek.search.cast import Cast
 from hideseek.spyc.download import Needs, fetch_pictures
 from hideseek.spyc.index import recognise_pictures

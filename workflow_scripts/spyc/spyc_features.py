@@ -1,8 +1,9 @@
+from hideseek.running.jobs import job
+
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.files import read_json
-from hideseek.running.jobs import job
 from hideseek.spyc.table.geometry import add_features, find_geometry, write_geometry
 
 snakemake: Snakemake

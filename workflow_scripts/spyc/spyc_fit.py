@@ -1,7 +1,8 @@
+from hideseek.running.jobs import job
+
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
-from hideseek.running.jobs import job
 from hideseek.spyc.missions import LABEL
 from hideseek.spyc.table.model import fit_table_model
 

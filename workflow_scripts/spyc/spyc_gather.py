@@ -1,9 +1,10 @@
+from hideseek.running.jobs import job
+
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.files import read_json, write_json
 from hideseek.pages.review.missions import gather_missions
-from hideseek.running.jobs import job
 from hideseek.spyc.scenes import Scene
 
 snakemake: Snakemake

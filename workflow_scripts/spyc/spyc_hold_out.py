@@ -1,8 +1,9 @@
+from hideseek.running.jobs import job
+
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.files import read_json
-from hideseek.running.jobs import job
 from hideseek.spyc.table.comparison import predict_held_out
 
 snakemake: Snakemake

@@ -1,8 +1,9 @@
+from hideseek.running.jobs import job
+
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.files import read_json, write_json
-from hideseek.running.jobs import job
 from hideseek.search.cast import Cast
 from hideseek.spyc.index import build_index
 from hideseek.spyc.missions import LABEL

@@ -1,10 +1,11 @@
+from hideseek.running.jobs import job
+
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
 from hideseek.datasets.scoring import warn_of_chance
 from hideseek.io.files import read_json, write_json
 from hideseek.io.tables import write_table
-from hideseek.running.jobs import job
 from hideseek.spyc.missions import LABEL, identity_table
 
 snakemake: Snakemake

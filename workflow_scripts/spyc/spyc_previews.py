@@ -1,11 +1,12 @@
 from pathlib import Path
 
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.files import read_json
 from hideseek.io.sources import Source
 from hideseek.pages.review.previews import write_previews
-from hideseek.running.jobs import job
 
 snakemake: Snakemake
 

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+from hideseek.running.jobs import job
+
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
@@ -15,7 +17,6 @@ from hideseek.pages.report.spyc import (
 from hideseek.pages.report.stages import time_by_stage
 from hideseek.pages.review.spyc import CAVEAT
 from hideseek.pages.writing import read_rows, write_page
-from hideseek.running.jobs import job
 from hideseek.spyc.missions import LABEL
 from hideseek.spyc.table.geometry import read_geometry
 from hideseek.spyc.table.model import TableModel

@@ -1,9 +1,10 @@
 from pathlib import Path
 
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.models.runtime import Backbone
-from hideseek.running.jobs import job
 from hideseek.scout.detector import Scout
 from hideseek.scout.teaching import Checkpoint
 from hideseek.search.caching import CachedProposer

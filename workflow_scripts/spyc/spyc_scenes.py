@@ -1,10 +1,11 @@
 from pathlib import Path
 
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.files import read_json, write_json
 from hideseek.io.sources import Source
-from hideseek.running.jobs import job
 from hideseek.spyc.scenes import list_scenes
 
 snakemake: Snakemake

@@ -1,9 +1,10 @@
+from hideseek.running.jobs import job
+
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
 from hideseek.datasets.scoring import publish
 from hideseek.io.files import read_json
-from hideseek.running.jobs import job
 from hideseek.search.cast import Cast
 from hideseek.spyc.score import score_identity
 

@@ -1,10 +1,11 @@
 from pathlib import Path
 
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.pictures import Picture
 from hideseek.models.runtime import Backbone
-from hideseek.running.jobs import job
 from hideseek.search.zero_shot import ZeroShotModels
 from hideseek.spyc.fusion.cascade import Cascade, Fit
 from hideseek.spyc.fusion.inputs import Evidence, read_inputs, write_evidence

@@ -1,9 +1,10 @@
 from pathlib import Path
 
+from hideseek.running.jobs import job
+
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
-from hideseek.running.jobs import job
 from hideseek.search.zero_shot import ZeroShotModels
 from hideseek.spyc.editorial import EditorialSearch
 from hideseek.spyc.scenes import map_shard

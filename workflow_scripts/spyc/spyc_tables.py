@@ -1,7 +1,8 @@
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.files import write_json
-from hideseek.running.jobs import job
 from hideseek.spyc.missions import read_missions
 
 snakemake: Snakemake

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+from hideseek.running.jobs import job
+
 from snakemake.iocontainers import Snakemake
 
 from hideseek.io.arrays import write_arrays
@@ -7,7 +9,6 @@ from hideseek.io.files import read_json
 from hideseek.io.pictures import Picture
 from hideseek.io.sources import Source
 from hideseek.models.runtime import Backbone
-from hideseek.running.jobs import job
 from hideseek.scout.teaching import Checkpoint
 from hideseek.spyc.fusion.cascade import learn_again
 from hideseek.spyc.fusion.inputs import read_inputs

@@ -9,13 +9,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from hideseek.running.jobs import usage_file
+
 from snakemake.io import strip_wildcard_constraints
 
 from hideseek.config import Settings
 from hideseek.io.downloads.fingerprints import is_unchanged
 from hideseek.io.outputs import is_marked, keep_aside, make_output_folder
 from hideseek.running.error_reporting import exit_on_error, take_errors
-from hideseek.running.jobs import usage_file
 from hideseek.running.locks import CLUSTER, RunLock
 from hideseek.running.records import OUTDATED, WORK, Record, is_result, job_fingerprint, retire
 from hideseek.running.user_files import UserFiles
