@@ -16,6 +16,7 @@ import huggingface_hub
 import kagglehub
 import pandas as pd
 import pytest
+from huggingface_hub.utils._http import default_client_factory
 from kagglesdk import kaggle_http_client
 
 from hideseek.errors import UserError
@@ -86,6 +87,8 @@ def hosts(tmp_path, monkeypatch, waits, caplog, capfd):
         server.publish("an/archive", TABLES)
         server.commit(inside("test", PICTURES))
         yield server
+    # A download replaces the hub's client for the whole process.
+    huggingface_hub.set_client_factory(default_client_factory)
         huggingface_hub.close_session()
     assert all(address.startswith("/") for address in server.asked), "another host was asked"
     said = [record.getMessage() for record in caplog.get_records("call")]
@@ -411,7 +414,7 @@ def test_space_is_checked_before_the_first_byte(hosts, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=size - 1))
     assert "--config downloads=" in refusal(get_pictures)
     assert not hosts.sent
-    get_pictures(Needs(16, 0, False))
+    get_pictures(Needs(16, 0))
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=10))
     assert "--config downloads=" in refusal(get_tables)
 
