@@ -87,8 +87,8 @@ def hosts(tmp_path, monkeypatch, waits, caplog, capfd):
         server.publish("an/archive", TABLES)
         server.commit(inside("test", PICTURES))
         yield server
-    # A download replaces the hub's client for the whole process.
-    huggingface_hub.set_client_factory(default_client_factory)
+        # A download replaces the hub's client for the whole process.
+        huggingface_hub.set_client_factory(default_client_factory)
         huggingface_hub.close_session()
     assert all(address.startswith("/") for address in server.asked), "another host was asked"
     said = [record.getMessage() for record in caplog.get_records("call")]
