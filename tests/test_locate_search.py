@@ -114,7 +114,8 @@ WEIGHTS = {
     "words, classified": {"box_logit": 1},
     "template": {"logit": 1},
     "colour": {"colour": 1},
-    "offsets": {"words": 0, "template": 0},
+    "words, offset": {"intercept": 0},
+    "template, offset": {"intercept": 0},
 }
 LARGE, SMALL = (0, 0, 300, 300, 0), (0, 0, 20, 20, 0)
 

@@ -28,7 +28,8 @@ class Description:
         subject, _, worn = character.kind.partition(" wearing ")
         self.kind, self.colour = split_colour(subject, detector)
         self.garments = [*filter(None, [worn]), *character.wears]
-        self._subject, self._texts = subject, [self.kind, character.dressed]
+        self._texts = [self.kind, character.dressed]
+        self.word_count = len(character.dressed.split())
         sentences = [one.replace("{}", text) for text in self._texts for one in DETECTOR_TEMPLATES]
         # (2, D): the kind alone, and the whole description.
         self.queries = detector.encode(sentences).reshape(2, len(DETECTOR_TEMPLATES), -1).mean(1)
@@ -57,20 +58,18 @@ class Description:
 
     @cached_property
     def _directions(self) -> dict[str, np.ndarray]:
-        """Has an (attributes, D) array for the colour, and one for the garments.
-
-        Both are orthogonal to the kind, so that a clear view of the kind confirms neither.
-        """
-        kind, anything, directions = self._prompts[0], self._classifier.vocabulary.mean(axis=0), {}
+        """Has an (attributes, D) array for the colour, and one for the garments."""
+        directions = {}
         if self.colour:
-            coloured, plain, subject = self._encode(
-                [f"a {self.colour} thing", "a thing", self._subject]
-            )
-            directions["colour"] = (coloured - plain + subject - kind)[None]
+            coloured, plain = self._encode([f"a {self.colour} thing", "a thing"])
+            directions["colour"] = (coloured - plain)[None]
         if self.garments:
-            directions["garment"] = self._encode(self.garments) - anything
-        axis = (kind - anything) / (np.linalg.norm(kind - anything) + 1e-9)
-        return {name: rows - np.outer(rows @ axis, axis) for name, rows in directions.items()}
+            anything = self._classifier.vocabulary.mean(axis=0)
+            garments, kind = self._encode(self.garments) - anything, self._prompts[0] - anything
+            # Orthogonal to the kind, so that a clear view of the kind confirms no garment.
+            along = np.outer(garments @ kind, kind) / (kind @ kind + 1e-9)
+            directions["garment"] = garments - along
+        return directions
 
     def _encode(self, texts: list[str]) -> np.ndarray:
         template = self._classifier.VOCABULARY_TEMPLATE

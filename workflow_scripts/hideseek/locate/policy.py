@@ -62,7 +62,10 @@ class FindPolicy(Policy):
         if found.is_classified.any():
             scores = self._score_crops(found.embeddings)
             gaps = {f"{name}_gap": values - np.nanmax(values) for name, values in scores.items()}
+            # Among many of a kind, an object is no less likely for not being the clearest.
+            gaps = {name: gap * (not self._is_counting) for name, gap in gaps.items()}
             found = found.with_data(**scores, **gaps)
+            found = found.with_data(crop_like_best=_like_best(found))
         return rank(found, self._weights)
 
     def next(self, found: Detections) -> np.ndarray:
@@ -105,6 +108,16 @@ class FindPolicy(Policy):
             return False
         may_hide_more = _is_crowded(found) or tile_side > MAX_TILE_SIDE
         return may_hide_more or bool((is_small & (objects.data["kind"] >= MIN_POSSIBLE)).any())
+
+
+def _like_best(found: Detections) -> np.ndarray:
+    """Returns each crop's centred cosine with the best crop, capped so that this has no lead."""
+    if found.is_classified.sum() < 2 * BATCH or "crop_z" not in found.data:
+        return np.zeros(len(found))
+    centred = found.embeddings - np.nanmean(found.embeddings, axis=0)
+    centred /= np.linalg.norm(centred, axis=1, keepdims=True) + 1e-9
+    best = np.nanargmax(found.data["crop_z"] + np.nan_to_num(found.data["gap"]) / 2)
+    return (centred @ centred[best]).clip(0, 0.5)
 
 
 def _is_sure(found: Detections) -> bool:

@@ -24,24 +24,28 @@ def from_words(levels: Sequence[Detections], description: Description) -> Detect
     """Takes the output of `Patches.at` for each zoom so far, the whole picture first.
 
     Besides the `logit`, a box gets its `z` score against the vocabulary, and `detail`: what the
-    attributes add to the logit of the kind.
+    attributes add to the logit of the kind. `length` grows with the number of words, since a long
+    description also fits wrong boxes in part.
     """
     patches, unit = Detections.merge(levels), levels[0].data["spread"].mean()
     kind, whole = query_logits(patches.data["patches"], description.queries).T
     logits = np.maximum(kind, whole)
     # The detector favours clear objects whatever it is asked, so part of that is taken off.
-    priority = (0.75 * (kind + whole) - 0.5 * patches.confidence) / unit
+    # Garments tell figures of one kind apart, whereas a true colour can lower the logit.
+    fit = (kind + whole) / 2 if description.garments else logits
+    priority = (1.5 * fit - 0.5 * patches.confidence) / unit
     found = _best_boxes(
         "words",
         levels,
         patches.with_data(
             logit=logits / unit,
+            length=np.full(len(patches), np.log(description.word_count / 2)),
             z=(logits - patches.data["mean"]) / patches.data["spread"],
             detail=(whole - kind) / unit,
         ),
         priority,
     )
-    return found.with_data(detail=found.data["detail"] - found.data["detail"].mean())
+    return found.with_data(detail=(found.data["detail"] - found.data["detail"].mean()).clip(min=0))
 
 
 def from_examples(

@@ -2,7 +2,7 @@
 
 The weights in ranker.json are logistic regressions that benchmarks/find_fit.py fits. Each proposer
 has one for its boxes, and some have another for the boxes that the classifier has seen. They
-predict an IoU of 0.5 with the object, so that tight boxes rank first. An offset then turns that
+predict a high IoU with the object, so that tight boxes rank first. An offset then turns that
 into the probability that the box shows the object at all.
 """
 
@@ -62,7 +62,9 @@ def rank(found: Detections, weights: Weights) -> Detections:
     for origin in dict.fromkeys(found.origins[found.is_classified]):
         is_own = found.is_classified & (found.origins == origin)
         logits = np.where(is_own, linear(found, weights[f"{origin}, classified"]), logits)
-    kind = confidence = sigmoid(logits + [weights["offsets"][origin] for origin in found.origins])
+    for origin in dict.fromkeys(found.origins):
+        logits = logits + (found.origins == origin) * linear(found, weights[f"{origin}, offset"])
+    kind = confidence = sigmoid(logits)
     for name in filter(found.data.__contains__, ATTRIBUTES):
         is_true = np.where(found.is_classified, sigmoid(linear(found, weights[name])), UNCHECKED)
         is_true = np.minimum(UNSEEN + is_true, 1)
