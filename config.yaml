@@ -25,7 +25,7 @@ models: null  # Unset: owlv2-clip for Spy-C, as published, and owlvit-siglip for
 detector: null  # Another OWLv2 or OWL-ViT model: a Hugging Face name or a folder.
 classifier: null  # Another CLIP or SigLIP model.
 backbone: microsoft/resnet-18  # The ResNet that the best recipe's scout sees through.
-teaching_scenes: 48  # The first scenes, with which the scout may be taught, in a trial too.
+teaching_scenes: 80  # The first scenes, with which the scout may be taught, in a trial too.
 device: auto  # An NVIDIA GPU if this machine has one. Or: cpu, cuda.
 precision: auto  # int8, or fp16 on a GPU, where it matches fp32. Or name one of them.
 boxes: 40  # How many of the detector's boxes the classifier sees in each picture.

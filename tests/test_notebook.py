@@ -22,7 +22,7 @@ def test_the_tour_ends_in_pictures_and_a_valid_submission(tiny_model, tmp_path, 
     settings = shlex.join(f"{key}={value}" for key, value in tiny.items())
     notebook = nbformat.read(ROOT / "docs/tour.ipynb", as_version=4)
     for cell in notebook.cells:
-        cell.source = cell.source.replace('models="owlvit-siglip"', f"**{tiny}")
+        cell.source = cell.source.replace('f"a {agent}")', f'f"a {{agent}}", **{tiny})')
         cell.source = cell.source.replace("models=owlvit-siglip", f"{settings} shards=1 boxes=5")
 
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
