@@ -80,7 +80,8 @@ def test_two_tabs_follow_each_other(page, write_page, tmp_path):
         press(tab, "m")
         tab.mouse.click(*on_screen(tab, across, 0.5))
         guides = tab.get_attribute("#guides", "d")
-        expect(follower.locator("#guides")).to_have_attribute("d", guides)
+        follower.bring_to_front()  # A hidden tab's timers are slowed down.
+        expect(follower.locator("#guides")).to_have_attribute("d", guides, timeout=15_000)
     moved = corrections(other, tmp_path)
     assert len(moved) == 1
     press(page, "Control+z")

@@ -88,7 +88,7 @@ def test_an_error_that_no_job_explains_is_shown(tmp_path):
 
 
 def test_ctrl_c_is_no_error(tmp_path):
-    (tmp_path / "Snakefile").write_text("rule a:\n  shell: 'touch begun; sleep 60'")
+    (tmp_path / "Snakefile").write_text("rule a:\n  shell: 'touch begun; sleep 9'")
     with start(tmp_path, "-s", tmp_path / "Snakefile", "--logger", "hideseek", unused=1) as process:
         wait_until((tmp_path / "begun").exists, process)
         os.killpg(process.pid, signal.SIGINT)

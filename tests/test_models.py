@@ -24,6 +24,7 @@ from safetensors.torch import load_file, save_file
 from scipy.special import expit
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from hideseek.config import MODEL_PAIRS
 from hideseek.errors import UserError
 from hideseek.models import cpu, graphs, runtime, specs
 from hideseek.models.converting import convert
@@ -34,6 +35,8 @@ from hideseek.models.runtime import Backbone, load_backbone, load_classifier, lo
 from hideseek.models.specs import FAMILIES, ModelSpec, converted_folder, find_model
 from hideseek.models.text import Tokenizer
 from hideseek.models.vocabulary import vocabulary_texts, z_scores
+from installation import FOR_REAL_MODELS, call
+from running import ROOT
 from tiny_models import converted
 
 TEXTS = ["a fox", "a red rabbit", "a barrel", "an animal"]
@@ -337,17 +340,16 @@ def test_the_callers_threads_are_restored_after_overlapping_limits(request):
         assert counts() == before
 
 
-@pytest.mark.pretrained
-@pytest.mark.parametrize(
-    ("name", "role"),
-    [
-        ("google/owlvit-base-patch32", "detector"),
-        ("google/siglip-base-patch16-224", "classifier"),
-        ("google/siglip2-base-patch16-224", "classifier"),
-    ],
-)
-def test_real_models_tokenise_alike_and_pass_in_int8(name, role, monkeypatch):
-    monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", os.environ["HF_ENDPOINT"])
+def check_real_model(name, role):
     model = LOADERS[role](name, threads=2, device="cpu")
     assert_same_tokens(model.spec, vocabulary_texts() + AWKWARD_TEXTS)
     assert model.precision == "int8"
+
+
+@pytest.mark.pretrained
+@pytest.mark.parametrize("role", ["detector", "classifier"])
+def test_real_models_tokenise_alike_and_pass_in_int8(role):
+    """In a process of its own, since this one's hub client is offline for the tiny models."""
+    name = MODEL_PAIRS["owlvit-siglip"][role]
+    code = f"import test_models; test_models.check_real_model({name!r}, {role!r})"
+    call(sys.executable, "-c", code, folder=ROOT / "tests", **FOR_REAL_MODELS)

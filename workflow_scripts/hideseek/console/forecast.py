@@ -15,10 +15,11 @@ class Cost(NamedTuple):
 
 
 COSTS = {
-    "spyc_teach": Cost(210, 0),
-    "spyc_scan": Cost(10, 0.7, runs_detector=False),
-    "spyc_search": Cost(60, 0.15),
-    "locate_search": Cost(0, 40),
+    "spyc_teach": Cost(180, 0),
+    "spyc_scan": Cost(10, 0.6, runs_detector=False),
+    "spyc_search": Cost(30, 0.4),
+    "spyc_search_again": Cost(10, 0.2),
+    "locate_search": Cost(0, 10),  # From 1 for a photograph to 40 for a crowded drawing.
 }
 EDITORIAL_COSTS = COSTS | {"spyc_search": Cost(0, 15)}
 OWLV2_FACTOR = 4  # Projected from random weights, since we have never run the real ones.
