@@ -21,9 +21,10 @@ from hideseek.io.files import read_json, write_json
 from hideseek.io.pictures import PictureInMemory
 from hideseek.io.pixels import read_picture
 from hideseek.locate.description import Description
-from hideseek.locate.ranker import WEIGHTS_FILE, linear, sigmoid
+from hideseek.locate.ranker import WEIGHTS_FILE, linear
 from hideseek.locate.searcher import Searcher, Target, decide
 from hideseek.models.runtime import load_backbone, load_classifier, load_detector, query_logits
+from hideseek.numeric import sigmoid
 from hideseek.search import geometry
 from hideseek.search.detections import Detections
 
@@ -40,11 +41,11 @@ def ask(searcher: Searcher, questions: list[Question]) -> Answers:
         by_picture[one.picture][one.cast or number].append(one)
     answers: Answers = []
     for file, casts in tqdm(by_picture.items(), disable=None):
-        picture = PictureInMemory(read_picture(file)[0])
+        patches = searcher.patches(PictureInMemory(read_picture(file)[0]))
         for cast in casts.values():
             own = {str(number): one for number, one in enumerate(cast)}
             targets = {n: Target(searcher, one.words, one.examples) for n, one in own.items()}
-            found = {n: targets[n].search(picture, one.count) for n, one in own.items()}
+            found = {n: targets[n].search(patches, one.count) for n, one in own.items()}
             objects = decide(found, targets)
             answers += [(one, found[n], objects[n]) for n, one in own.items() if one.is_scored]
     return answers
@@ -52,13 +53,12 @@ def ask(searcher: Searcher, questions: list[Question]) -> Answers:
 
 def ask_plainly(searcher: Searcher, question: Question) -> Detections:
     """One pass of our converted detector. Its confidence is scaled so that the thresholds agree."""
-    whole = searcher.patches.at(PictureInMemory(read_picture(question.picture)[0]), 1)
-    if question.words:
-        query = searcher.detector.encode([question.words.dressed])
-        confidence = sigmoid(query_logits(whole.data["patches"], query)[:, 0])
-        found = replace(whole, confidence=confidence * THRESHOLD / PLAIN_THRESHOLD)
-        return found.with_nms(PLAIN_IOU, 100)
-    return whole[:0]
+    assert question.words
+    whole = searcher.patches(PictureInMemory(read_picture(question.picture)[0])).up_to(1)
+    query = searcher.detector.encode([question.words.dressed])
+    confidence = sigmoid(query_logits(whole.data["patches"], query)[:, 0])
+    found = replace(whole, confidence=confidence * THRESHOLD / PLAIN_THRESHOLD)
+    return found.with_nms(PLAIN_IOU, 100)
 
 
 def score_true_boxes(searcher: Searcher, questions: list[Question]) -> Searches:
@@ -66,7 +66,7 @@ def score_true_boxes(searcher: Searcher, questions: list[Question]) -> Searches:
     for one in questions:
         assert one.words
         picture = PictureInMemory(read_picture(one.picture)[0])
-        embeddings = searcher.embed(picture, one.boxes)
+        embeddings = searcher.embedder.embed(picture, one.boxes)
         scores = Description(one.words, searcher.detector, searcher.classifier).score(embeddings)
         scored.append((one, Detections.proposed("", (1, 1), one.boxes, np.ones(1), **scores)))
     return scored

@@ -7,7 +7,8 @@ from find_questions import Question
 from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 
-from hideseek.locate.ranker import MAX_IOU, ORIGINS, Weights, feature, linear, rank, sigmoid
+from hideseek.locate.ranker import MAX_IOU, ORIGINS, Weights, feature, linear, rank
+from hideseek.numeric import sigmoid
 from hideseek.search.detections import Detections
 
 Searches = Sequence[tuple[Question, Detections]]

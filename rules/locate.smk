@@ -1,8 +1,18 @@
 # locate: any cast in any pictures.
 
-from hideseek.locate.planning import plan_search
+import math
 
-LOCATE_PLAN = plan_search(settings, cast)
+from hideseek.errors import UserError
+from hideseek.io.sources import Source
+from hideseek.search.sprites import find_sprites, is_in_sprite_folder
+
+try:
+    LOCATE_NAMES = Source(settings.pictures, "pictures").names(PICTURE_SUFFIXES)
+except UserError:
+    LOCATE_NAMES = []  # locate_index reports the cause.
+LOCATE_SCENES = sum(not is_in_sprite_folder(name) for name in LOCATE_NAMES)
+# No more shards than pictures, so that a single picture gets all the cores.
+LOCATE_SHARDS = max(1, min(settings.shards, math.ceil(LOCATE_SCENES / settings.every)))
 LOCATE_PARAMS = {
     "data": verbatim(settings.pictures),
     "pictures": fingerprint(settings.pictures, PICTURE_SUFFIXES),
@@ -51,7 +61,7 @@ use rule prepare_model as locate_model with:
 rule locate_search:
     input:
         **LOCATE_FILES,
-        backbone=LOCATE_SPEC.format(role="backbone") if LOCATE_PLAN.has_sprites else [],
+        backbone=LOCATE_SPEC.format(role="backbone") if find_sprites(LOCATE_NAMES, cast) else [],
         rerun=run.if_stale(),
     output:
         f"{WORK}/{LOCATE_SCOPE}/{{shard}}.parquet",
@@ -59,7 +69,7 @@ rule locate_search:
         f"{LOGS}/locate_search_{{shard}}.log",
     conda:
         ENVIRONMENT
-    threads: CORES if ON_GPU else threads_per_shard(CORES, LOCATE_PLAN.shards)
+    threads: CORES if ON_GPU else threads_per_shard(CORES, LOCATE_SHARDS)
     resources:
         **GPUS,
     params:
@@ -68,7 +78,7 @@ rule locate_search:
         cache=verbatim(settings.cache),
         sightings=settings.sightings,
         threshold=settings.threshold,
-        shards=LOCATE_PLAN.shards,
+        shards=LOCATE_SHARDS,
         every=settings.every,
     script:
         "../workflow_scripts/locate/locate_search.py"
@@ -76,7 +86,7 @@ rule locate_search:
 
 rule locate:
     input:
-        shards=expand(rules.locate_search.output[0], shard=range(LOCATE_PLAN.shards)),
+        shards=expand(rules.locate_search.output[0], shard=range(LOCATE_SHARDS)),
         picture_index=rules.locate_index.output[0],
         rerun=run.if_stale(),
     output:

@@ -29,7 +29,7 @@ FOUND = [
     ["fair, 2.png", "Zoé", 100, 100, 200, 300, 0.3],
 ]
 SIGHTINGS = sightings_table(
-    [pd.DataFrame(FOUND, columns=["picture", "character", *BOX, "confidence"])],
+    pd.DataFrame(FOUND, columns=["picture", "character", *BOX, "confidence"]),
     ["beach.png", "fair, 2.png"],
     0.5,
 )

@@ -15,13 +15,13 @@ from PIL import Image
 import hideseek
 from hideseek.errors import UserError
 from hideseek.locate import command
-from hideseek.locate.inputs import list_pictures, read_pictures
+from hideseek.locate.inputs import list_pictures
 from hideseek.search.cast import AGENTS, cast_from_setting, read_cast
 from hideseek.search.geometry import BOX
-from running import run
 
 COLUMNS = ["picture", "character", "x", "y", *BOX, "confidence", "rank", "seems_absent"]
 FILES = ["pics/9.png", "pics/10.png"]
+BLANK = np.zeros((9, 9, 3), np.uint8)
 
 
 @pytest.fixture(scope="module")
@@ -51,15 +51,11 @@ def shell(models, capsys):
 def test_folders_zips_and_lists_name_each_picture_once():
     with zipfile.ZipFile("all.zip", "w") as archive:
         archive.write(FILES[0], "deep/a.png")
-    blank = np.zeros((9, 9, 3), np.uint8)
-    given = ["pics/", Path(FILES[0]), "all.zip", blank, io.BytesIO()]
+    given = ["pics/", Path(FILES[0]), "all.zip", BLANK, io.BytesIO()]
     assert list(list_pictures(given)) == [*FILES, "all.zip/deep/a.png", "picture 3", "picture 4"]
     assert set(list_pictures(Path("pics").glob("*"))) == set(FILES)
-    assert list(list_pictures(blank)) == list(list_pictures(b"bytes")) == ["picture"]
-
-
-def test_an_array_of_paths_is_a_list_of_pictures():
-    assert [name for name, _ in read_pictures(list_pictures(np.array(FILES)))] == FILES
+    assert list(list_pictures(BLANK)) == list(list_pictures(b"bytes")) == ["picture"]
+    assert list_pictures(np.array(FILES))[FILES[0]]()[0].shape == (90, 120, 3)
 
 
 def test_zipped_pictures_that_pass_for_copies_are_named(caplog):
@@ -99,14 +95,20 @@ def test_the_threshold_decides_what_counts(models):
     [
         ({"pictures": [*FILES, "pics/11.png"]}, "Cannot read pics/11.png"),
         ({"pictures": None}, "of type NoneType"),
+        ({"pictures": np.zeros((3, 9, 9))}, "Give uint8"),
         ({"pictures": []}, "list of pictures is empty"),
         ({"what": None}, "Say what to find"),
         ({"what": " "}, "Say what to find"),
+        ({"what": []}, "Say what to find"),
         ({"what": "nowhere.yaml"}, "nowhere.yaml is not a file"),
         ({"like": (50, 10, 20, 40)}, "not a box in a picture of 120 x 90"),
         ({"like": [(0.1, 0.1, 0.9, 0.9)]}, "in pixels"),
         ({"like": (0, 0, 20, 20), "pictures": "pics"}, "in one picture"),
+        ({"what": ["a", "b"], "like": BLANK}, "Say whom each example shows"),
+        ({"like": BLANK}, "Nothing is to be seen in an example of a fox"),
         ({"threshold": 50}, "threshold: "),
+        ({"sightings": 0}, "from 1 up, or all"),
+        ({"shards": 2}, "no setting shards"),
     ],
 )
 def test_a_mistake_is_explained_before_a_model_is_loaded(arguments, message):
@@ -147,17 +149,11 @@ def test_a_mistyped_path_is_never_a_question(typed):
 def test_the_setting_cast_is_a_file_or_a_noun():
     Path("heroes.yaml").write_bytes(AGENTS.read_bytes())
     assert cast_from_setting("heroes.yaml") == cast_from_setting(None) == read_cast(AGENTS)
-    for noun in ("a person", "pic", "a hero, masked"):
+    for noun in ("a person", "pic", "a hero, masked", f"a {'very ' * 60}tall person"):
         assert cast_from_setting(noun).characters[noun].kind == noun
     for typed in ("heros.yaml", "heroes.yaml.txt", "heroes", "casts/mine", "pics"):
         with pytest.raises(UserError, match=f"{typed}'? is not a file"):
             cast_from_setting(typed)
-
-
-def test_locate_takes_a_noun_of_any_length(tmp_path):
-    noun = f"a {'very ' * 60}tall person"
-    output = run(tmp_path, "locate_index", pictures="pics", cast=noun)
-    assert f"Looking for {noun} in 2 pictures" in output
 
 
 def test_json_is_the_table_and_nothing_else(shell, models):

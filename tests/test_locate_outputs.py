@@ -9,7 +9,6 @@ from PIL import Image
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from hideseek.config import validate_config
 from hideseek.errors import UserError
 from hideseek.io.files import write_json
 from hideseek.io.sources import Source
@@ -17,11 +16,9 @@ from hideseek.locate.drawing import draw_sightings
 from hideseek.locate.folder import drawing_names
 from hideseek.locate.index import index_pictures
 from hideseek.locate.outputs import Sighting, as_coco, sightings_table
-from hideseek.locate.planning import plan_search
-from hideseek.search.cast import AGENTS, Cast, read_cast
+from hideseek.search.cast import Cast
 from hideseek.search.geometry import BOX
 from hideseek.search.sprites import file_stem, find_sprites
-from running import DEFAULTS
 
 WALLY = {"kind": "a man", "wears": ["a red and white striped shirt", "glasses"]}
 
@@ -38,7 +35,7 @@ def test_the_coco_file_holds_the_confident_sightings_and_can_be_evaluated(tmp_pa
     ]
     found = pd.DataFrame(rows, columns=["picture", "character", *BOX, "confidence"])
     sizes = {"a.png": [100, 90], "b.png": [40, 30]}
-    table = sightings_table([found], list(sizes), 0.5)
+    table = sightings_table(found, list(sizes), 0.5)
     write_json(as_coco(table, sizes, ["fox"], 0.5), tmp_path / "coco.json")
     coco = COCO(tmp_path / "coco.json")
     assert len(coco.imgs) == 2
@@ -130,16 +127,3 @@ def test_bad_pictures_are_named_before_any_search(tmp_path, name, is_whole, mess
         (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:50])
     with pytest.raises(UserError, match=message):
         index_pictures(Source(str(tmp_path), "pictures"), cast_of(wally=WALLY), tmp_path / "cache")
-
-
-def test_the_plan_follows_the_folder(tmp_path):
-    def plan(cast, **settings):
-        return plan_search(validate_config(DEFAULTS | settings | {"pictures": str(tmp_path)}), cast)
-
-    animals = read_cast(AGENTS)
-    for number in range(3):
-        (tmp_path / f"{number}.png").touch()
-    assert plan(animals, shards=12) == (3, False)
-    (tmp_path / "sprites").mkdir()
-    (tmp_path / "sprites/fox.png").touch()
-    assert plan(animals, every=2) == (2, True)

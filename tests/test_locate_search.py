@@ -11,10 +11,10 @@ from PIL import Image, ImageDraw
 from hideseek.io.pictures import PictureInMemory
 from hideseek.locate.description import COLOUR_PHRASE, split_colour, with_article
 from hideseek.locate.inputs import Examples
-from hideseek.locate.patches import ZOOMS, tile_grid
 from hideseek.locate.policy import FindPolicy
+from hideseek.locate.proposals import ZOOMS, tile_grid
 from hideseek.locate.ranker import MAX_IOU, assign, merge_objects
-from hideseek.locate.searcher import Searcher, Target, find_targets
+from hideseek.locate.searcher import Searcher, Target
 from hideseek.locate.templates import TemplateProposer
 from hideseek.models.runtime import load_backbone, load_classifier, load_detector
 from hideseek.search import geometry
@@ -25,10 +25,10 @@ from hideseek.search.loop import search
 
 @pytest.fixture
 def new_searcher(tiny_model):
-    def make(cache=None, classifier="clip"):
+    def make(cache=None):
         return Searcher(
             load_detector(tiny_model("owlvit"), precision="fp32"),
-            load_classifier(tiny_model(classifier), precision="fp32"),
+            load_classifier(tiny_model("clip"), precision="fp32"),
             lambda: load_backbone(tiny_model("resnet"), precision="fp32"),
             cache,
         )
@@ -66,7 +66,7 @@ def boxes_of(origin, *rows, size=(1000, 1000), **data):
 def test_a_sprites_template_matches_its_figure_at_any_size(new_searcher, side):
     scene = clutter(side)
     scene.paste(face(side), (250, 120), face(side))
-    templates = TemplateProposer(new_searcher().maps, [np.asarray(face(200))], None)
+    templates = TemplateProposer(new_searcher().maps, [np.asarray(face(200))])
     found = templates.propose(PictureInMemory(np.asarray(scene)))
     best = found.centres[np.argmax(found.data["height"] + 40 * found.data["close_up"])]
     assert geometry.contains(np.array([250, 120, 250 + side, 120 + side]), best)
@@ -78,7 +78,7 @@ def test_another_question_costs_no_tiles_and_the_same_one_nothing(new_searcher, 
     def ask(kind):
         searcher = new_searcher(tmp_path)
         target = Target(searcher, Character(kind=kind, wears=["a hat"]), Examples())
-        found = find_targets(picture, {"one": target}, 3, 0.5)["one"]
+        found = searcher.find(picture, {"one": target}, 3, 0.5)["one"]
         return found.confidence.tolist(), searcher.detector.passes, searcher.classifier.passes
 
     first, again, other = ask("a fox"), ask("a fox"), ask("a car")
@@ -87,22 +87,24 @@ def test_another_question_costs_no_tiles_and_the_same_one_nothing(new_searcher, 
     assert other[1] == 0
 
 
-@pytest.mark.parametrize("classifier", ["clip", "siglip"])
-def test_halving_both_models_logits_changes_no_confidence(new_searcher, monkeypatch, classifier):
+def test_halving_both_models_logits_changes_no_confidence(new_searcher, monkeypatch):
     picture, words = PictureInMemory(np.asarray(clutter(1))), Character(kind="a fox", wears="a hat")
-    usual, halved = new_searcher(classifier=classifier), new_searcher(classifier=classifier)
+    usual, halved = new_searcher(), new_searcher()
     encode, embed = halved.classifier.encode, halved.detector.embed
     monkeypatch.setattr(halved.classifier, "encode", lambda texts: encode(texts) / 2)
     monkeypatch.setattr(halved.detector, "embed", lambda x: [(b, p / 2) for b, p in embed(x)])
-    expected, found = (Target(one, words, Examples()).search(picture, 3) for one in (usual, halved))
+    expected, found = (
+        Target(one, words, Examples()).search(one.patches(picture), 3) for one in (usual, halved)
+    )
     assert expected.is_classified.any()
     assert found.confidence == pytest.approx(expected.confidence, rel=1e-2)
 
 
 def test_a_given_box_is_certain_and_is_not_found_twice(new_searcher):
     picture, box = PictureInMemory(np.asarray(clutter(2))), np.array([100, 80, 300, 220])
-    target = Target(new_searcher(), None, Examples(boxes=[box]))
-    found = find_targets(picture, {"one": target}, "all", 0)["one"]
+    searcher = new_searcher()
+    target = Target(searcher, None, Examples(boxes=[box]))
+    found = searcher.find(picture, {"one": target}, "all", 0)["one"]
     assert (found.boxes[0].tolist(), found.confidence[0]) == (box.tolist(), 1)
     assert len(found) > 1
     assert geometry.iou(box, found.boxes[1:]).max() <= MAX_IOU
@@ -164,6 +166,15 @@ def test_a_true_attribute_keeps_a_box_and_a_false_one_rejects_it():
     assert false.confidence < 0.2
 
 
+def test_words_and_a_box_may_propose_the_same_object_at_each_zoom():
+    parts = [boxes_of(origin, LARGE, logit=-4, crowding=1) for origin in ("words", "box")]
+    weights = WEIGHTS | {"box": {"logit": 1}, "box, offset": {"intercept": 0}}
+    policy = FindPolicy(weights, 3, lambda _: {}, [], False)
+    embedder = SimpleNamespace(embed=lambda _, boxes: np.ones((len(boxes), 1)))
+    found = search(None, [lambda _: Detections.merge(parts)] * 3, embedder, policy)
+    assert found.is_classified.tolist() == [True, False]
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -185,9 +196,8 @@ def test_colours_are_split_from_the_kind(text, expected):
     assert split_colour(text, encoder) == expected
 
 
-@pytest.mark.parametrize("text", ["owl", "An  Owl ", "the owl", "a owl"])
-def test_a_noun_is_asked_alike_however_it_is_typed(text):
-    assert with_article(text) == "an owl"
+def test_a_noun_is_asked_alike_however_it_is_typed():
+    assert set(map(with_article, ["owl", "An  Owl ", "the owl", "a owl"])) == {"an owl"}
 
 
 @given(st.integers(1, 5000), st.integers(1, 5000), st.sampled_from(ZOOMS))

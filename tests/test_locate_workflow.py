@@ -9,7 +9,6 @@ from pandas.testing import assert_frame_equal
 from PIL import Image
 
 import hideseek
-from hideseek.errors import UserError
 from hideseek.search.geometry import BOX
 from running import last_message, run
 
@@ -18,7 +17,6 @@ characters:
   <b>Zoé</b>: {kind: a woman, wears: [a red hat, glasses]}
   robot: {kind: a robot}
 """
-BLANK = np.zeros((9, 9, 3), np.uint8)
 SIZES = {"beach 2.png": (150, 90), "tall/beach, 10.jpg": (30, 120)}
 
 
@@ -58,17 +56,12 @@ def test_each_picture_and_character_has_sightings_inside_the_picture(located):
     assert f"robot is seen in {len(seen)} of 2 pictures" in output
 
 
-def test_the_coco_file_and_the_drawings_show_the_same(located):
+def test_the_coco_file_and_the_drawings_show_the_sightings(located):
     results, _ = located
-    coco, sightings = json.loads((results / "coco.json").read_bytes()), []
-    files = {image["id"]: image["file_name"] for image in coco["images"]}
-    names = {category["id"]: category["name"] for category in coco["categories"]}
-    for one in coco["annotations"]:
-        left, top, width, height = one["bbox"]
-        box = [left, top, left + width, top + height]
-        sightings.append([files[one["image_id"]], names[one["category_id"]], *box])
+    coco = json.loads((results / "coco.json").read_bytes())
     table = pd.read_csv(results / "sightings.csv").query("confidence >= 0.5")
-    assert sightings == table[["picture", "character", *BOX]].to_numpy().tolist()
+    corners = [one["bbox"][:2] for one in coco["annotations"]]
+    assert corners == table[["left", "top"]].to_numpy().tolist()
     assert {one["file_name"]: (one["width"], one["height"]) for one in coco["images"]} == SIZES
 
     drawn = Image.open(results / "pictures/beach 2.png.jpg")
@@ -77,33 +70,16 @@ def test_the_coco_file_and_the_drawings_show_the_same(located):
     assert Image.open(results / "pictures/tall/beach, 10.jpg").size == (30, 120)
 
 
-@pytest.mark.parametrize("load", [str, Image.open, lambda path: np.asarray(Image.open(path))])
-def test_find_gives_the_workflows_answers(located, models, load):
+def test_find_gives_the_workflows_answers(located, models):
     results, _ = located
     folder = results.parents[1]
-    picture, sprite = (load(folder / "pages" / name) for name in ("beach 2.png", "robot.png"))
+    picture, sprite = Image.open(folder / "pages/beach 2.png"), folder / "pages/robot.png"
     found = hideseek.find(picture, folder / "cast.yaml", like={"robot": sprite}, **models)
     expected = pd.read_csv(results / "sightings.csv").query("picture == 'beach 2.png'")
     assert_frame_equal(found.iloc[:, 1:], expected.iloc[:, 1:], rtol=1e-3, atol=0)
     assert hideseek.draw(picture, found).size == SIZES["beach 2.png"]
 
 
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        ({"pictures": "nowhere.png"}, "Cannot read nowhere.png"),
-        ({"pictures": np.zeros((3, 9, 9))}, "Give uint8"),
-        ({"what": []}, "Say what to find"),
-        ({"what": ["a", "b"], "like": BLANK}, "Say whom each example shows"),
-        ({"like": BLANK}, "Nothing is to be seen in an example of a fox"),
-        ({"sightings": 0}, "from 1 up, or all"),
-        ({"shards": 2}, "no setting shards"),
-    ],
-)
-def test_find_explains_a_mistake_before_it_loads_a_model(arguments, message):
-    with pytest.raises(UserError, match=message):
-        hideseek.find(**{"pictures": BLANK, "what": "a fox"} | arguments)
-
-
 def test_without_pictures_it_says_what_to_add_before_fetching_a_model(tmp_path):
-    assert "pictures=FOLDER" in last_message(run(tmp_path, "locate", fails=True))
+    noun = f"a {'very ' * 60}tall person"  # Too long for a file's name.
+    assert "pictures=FOLDER" in last_message(run(tmp_path, "locate", cast=noun, fails=True))

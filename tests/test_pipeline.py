@@ -59,6 +59,14 @@ def test_a_policy_chooses_the_crops_and_skips_the_later_stages():
     assert found.is_classified.tolist() == [True, True, True, False]
 
 
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_a_box_whose_embedding_is_not_finite_is_embedded_once(value):
+    answers = [np.full((1, 3), value)]
+    embedder = SimpleNamespace(embed=lambda *_: answers.pop())
+    proposal = Detections.proposed("a", (9, 9), np.ones((1, 4)), np.ones(1))
+    assert search(None, [lambda _: proposal], embedder, Policy()).embeddings.tolist() == [[0, 0, 0]]
+
+
 def test_merging_marks_what_a_part_lacks_as_missing():
     box = (9, 9), np.ones((1, 4)), np.ones(1)
     first = Detections.proposed("a", *box, logits=np.ones((1, 2))).with_embeddings(

@@ -119,6 +119,15 @@ def test_the_result_is_told_from_what_the_run_knows(tmp_path, known, said):
     assert [piece for piece in said if piece not in page.read_text()] == []
 
 
+def test_the_comparison_shows_the_paired_difference_where_there_is_one(tmp_path):
+    values = dict.fromkeys(["score", "doubts", "model_scores", "stages", "sheet"], ())
+    values |= {"settings": {"recipe": "best"}, "certainty": np.ones(1)}
+    row = {"model": "m", "accuracy": 0.5, "standard_error": 0.02, "published": None}
+    for extra in ({}, {"difference": -0.125, "difference_error": 0.011}):
+        write_page("report/creatures.html", tmp_path / "a", comparison=[row | extra], **values)
+        assert ("-12.5 ± 1.1" in (tmp_path / "a").read_text()) == bool(extra)
+
+
 def test_the_worked_mission_has_a_cell_with_a_deciding_column():
     features = pd.DataFrame({"town": ["Lyon", "Nice"] * 30, "age": np.arange(60.0)})
     labels = np.where(features["age"] < 30, "Castor", "Renard")

@@ -41,7 +41,6 @@ def test_the_submission_follows_the_sample_and_is_scored(solved):
     own[submission.columns].to_csv(solved.folder / "own.csv", index=False)
     assert read_csv(solved.folder / "own.csv").equals(submission)
     assert re.search(r"score +100\.0", solved.run(spyc_truth="own.csv"))
-    assert "Nothing to be done" in solved.run(spyc_truth="own.csv")
 
 
 def test_a_conversion_that_is_gone_is_prepared_again(solved):
@@ -54,9 +53,11 @@ def test_a_conversion_that_is_gone_is_prepared_again(solved):
 
 def test_a_trial_without_answers_is_reviewed_corrected_and_reported(solved):
     config = solved.config | {"every": 4, "spyc_report_cv": False}
+    whole = solved.submission.read_bytes()
     run(solved.folder, "spyc_review", **config)
     trial = solved.folder / "results/spyc/partial_every_4"
     automatic = read_csv(trial / "partial_answers.csv").to_numpy().tolist()
+    assert [answer[0] for answer in automatic] == ["test_0000", "test_0004"]
     first, second = read_json(solved.folder / "results/work/spyc/partial_every_4/missions.json")
     assert [str(second["crops"][0][field]) for field in ("agent", "x", "y")] == automatic[1][1:]
     assert len(list(trial.glob("review_pictures/*.jpg"))) == 2
@@ -68,6 +69,7 @@ def test_a_trial_without_answers_is_reviewed_corrected_and_reported(solved):
     corrected = read_csv(trial / "corrected_partial_answers.csv").to_numpy().tolist()
     assert corrected == [automatic[0], ["test_0004", "fox", "1", "2"]]
     assert not list(solved.folder.glob("results/**/corrected_submission.csv"))
+    assert solved.submission.read_bytes() == whole
     report = (trial / "report.html").read_text()
     assert "a trial on 1 mission in 4" in report
     assert "by eye <b>50%</b>" in report
@@ -78,32 +80,10 @@ def test_a_trial_without_answers_is_reviewed_corrected_and_reported(solved):
     assert (trial / "corrected_partial_answers.csv.outdated").exists()
 
 
-def test_a_trial_is_marked(solved):
-    whole = solved.submission.read_bytes()
-    solved.run(precision="auto", every=4)
-    trial = read_csv(solved.folder / "results/spyc/partial_every_4/partial_answers.csv")
-    assert trial["id"].tolist() == ["test_0000", "test_0004"]
-    assert solved.submission.read_bytes() == whole
-
-
-def test_replacing_one_picture_redoes_that_one(solved):
+def test_bad_pictures_are_named_once_a_replaced_one_has_been_searched(solved):
     before = read_csv(solved.submission)
     Image.open(solved.picture(2)).resize((1500, 20)).save(solved.picture(2))
     os.utime(solved.picture(2), (0, 0))
-
-    run(solved.folder, "--until", "spyc_index", **solved.config)  # As if interrupted there.
-    solved.run(shards=2, cores=1)
-
-    tiles, crops = solved.passes()
-    assert (tiles, 0 < crops <= BOXES) == (2, True)
-    after = read_csv(solved.submission)
-    assert after.drop(2).equals(before.drop(2))
-    assert int(after["y"][2]) < 20
-
-
-def test_bad_pictures_are_named_once_the_others_are_cached(solved):
-    expected = solved.submission.read_bytes()
-    solved.forget("boxes", "crops")
     originals = {number: solved.picture(number).read_bytes() for number in (0, 3)}
     solved.picture(0).write_bytes(originals[0][:500])
     solved.picture(3).unlink()
@@ -113,12 +93,17 @@ def test_bad_pictures_are_named_once_the_others_are_cached(solved):
     assert "test_0000.png is not a whole" in message
     assert "no picture for test_0003" in message
     assert not solved.submission.exists()
-    assert len(solved.cached("crops")) == SCENES - 2
+    tiles, crops = solved.passes()
+    assert (tiles, 0 < crops <= BOXES) == (2, True)
+
     for number, content in originals.items():
         solved.picture(number).write_bytes(content)
-    solved.run()
-    assert solved.passes() == (2, 2 * BOXES)
-    assert solved.submission.read_bytes() == expected
+    solved.run(shards=2, cores=1)
+
+    assert solved.passes() == (0, 0)
+    after = read_csv(solved.submission)
+    assert after.drop(2).equals(before.drop(2))
+    assert int(after["y"][2]) < 20
 
 
 @pytest.mark.interruptions

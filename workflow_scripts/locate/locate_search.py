@@ -12,7 +12,7 @@ from hideseek.io.progress import with_progress
 from hideseek.io.sources import Source
 from hideseek.locate.inputs import Examples, as_figure
 from hideseek.locate.outputs import Sighting, as_table, sightings_of
-from hideseek.locate.searcher import Searcher, Target, find_targets
+from hideseek.locate.searcher import Searcher, Target
 from hideseek.models.runtime import Backbone, Classifier, Detector
 from hideseek.search.cast import Cast
 
@@ -38,7 +38,7 @@ with job(snakemake) as log:
 
     def search(file: str) -> list[Sighting]:
         picture = Picture(source, file, index["digests"][file])
-        found = find_targets(picture, targets, params.sightings, params.threshold)
+        found = searcher.find(picture, targets, params.sightings, params.threshold)
         return sightings_of(file, found, params.threshold)
 
     first = int(snakemake.wildcards.shard) * params.every

@@ -1,10 +1,11 @@
 """`hideseek.find` and `hideseek.draw`: the search of `locate`, from Python."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from PIL import Image
 
 from hideseek.config import Settings, default_config, validate_config
@@ -12,25 +13,19 @@ from hideseek.errors import UserError, listing
 from hideseek.io.parallel import MAX_THREADS
 from hideseek.io.pictures import PictureInMemory
 from hideseek.locate.drawing import draw_sightings
-from hideseek.locate.inputs import (
-    Examples,
-    list_pictures,
-    read_examples,
-    read_listed,
-    read_pictures,
-    read_question,
-)
-from hideseek.locate.outputs import as_table, from_table, sightings_of
-from hideseek.locate.searcher import Searcher, Target, find_targets
+from hideseek.locate.inputs import Examples, Readers, list_pictures, read_examples, read_question
+from hideseek.locate.outputs import Sighting, as_table, from_table, sightings_of
+from hideseek.locate.searcher import Searcher, Target
 from hideseek.models.runtime import load_backbone, load_classifier, load_detector, single_threaded
-from hideseek.search.detections import Detections
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MODEL_SETTINGS = ("models", "detector", "classifier", "backbone", "device", "precision")
-# `prompt` and `distractors` are Spy-C's. They are accepted, and change nothing here.
-SETTINGS = (*MODEL_SETTINGS, "sightings", "threshold", "prompt", "distractors")
+SETTINGS = (
+    *("models", "detector", "classifier", "backbone", "device", "precision"),
+    *("sightings", "threshold"),
+    *("prompt", "distractors"),  # Spy-C's. They are accepted, and change nothing here.
+)
 THREADS = min(os.cpu_count() or 1, MAX_THREADS)
 
 
@@ -41,7 +36,6 @@ def find(
     like: Any = (),
     all: bool = False,
     threshold: float = 0.5,
-    models: str | None = None,
     **settings: Any,
 ) -> "pd.DataFrame":
     """Finds things in pictures, and returns a table with the columns of `sightings.csv`.
@@ -54,16 +48,14 @@ def find(
         characters, a dict from each name to its examples. They may be given without `what`.
     all: whether to return every confident sighting, in place of the best three.
     threshold: the confidence from which a sighting is confident.
-    models, settings: as in config.yaml.
+    settings: models, detector, classifier, backbone, device, precision and sightings, as in
+        config.yaml.
 
     The models stay loaded, and the work on the last few pictures is kept for the next question.
     """
-    results = search_pictures(
-        pictures, what, like=like, all=all, threshold=threshold, models=models, **settings
-    )
-    return as_table(
-        row for name, _, found in results for row in sightings_of(name, found, float(threshold))
-    )
+    config = find_settings(settings | {"threshold": threshold}, all)
+    results = search_pictures(list_pictures(pictures), what, like, config)
+    return as_table(row for _, _, sightings in results for row in sightings)
 
 
 def draw(picture: Any, sightings: "pd.DataFrame", threshold: float = 0.5) -> Image.Image:
@@ -71,7 +63,7 @@ def draw(picture: Any, sightings: "pd.DataFrame", threshold: float = 0.5) -> Ima
 
     Sightings from `threshold` on get a bold box.
     """
-    [(name, one), *others] = list_pictures(picture).items()
+    [(name, read), *others] = list_pictures(picture).items()
     names = set(sightings["picture"])
     is_file = isinstance(picture, str | os.PathLike)
     if others or (len(names) > 1 and not is_file):
@@ -82,32 +74,38 @@ def draw(picture: Any, sightings: "pd.DataFrame", threshold: float = 0.5) -> Ima
         mine = [each for each in names if os.path.realpath(each) == os.path.realpath(name)]
         has_files = len(names) > 1 or any(map(os.path.isfile, names))
         own = sightings[sightings["picture"].isin(mine)] if has_files else sightings
-    return draw_sightings(read_listed(one, name)[0], from_table(own), threshold)
+    return draw_sightings(read()[0], from_table(own), threshold)
+
+
+def find_settings(given: dict[str, Any], all: bool) -> Settings:
+    if unknown := set(given) - set(SETTINGS):
+        raise UserError(f"find has no setting {listing(unknown)}. It has {listing(SETTINGS, 20)}.")
+    return validate_config(default_config() | given | ({"sightings": "all"} if all else {}))
 
 
 def search_pictures(
-    pictures: Any,
-    what: Any = None,
-    *,
-    like: Any = (),
-    all: bool = False,
-    threshold: float = 0.5,
-    models: str | None = None,
-    on_error: Callable[[UserError], None] | None = None,
-    **settings: Any,
-) -> Iterator[tuple[str, PictureInMemory, dict[str, Detections]]]:
-    """Yields each picture's name, its pixels, and each character's detections, best first.
+    pictures: Readers,
+    what: Any,
+    like: Any,
+    config: Settings,
+    unreadable: list[UserError] | None = None,
+) -> Iterator[tuple[str, np.ndarray, list[Sighting]]]:
+    """Yields each picture's name, pixels and sightings. `what` and `like` are as in `find`.
 
-    The arguments are those of `find`. With `on_error`, an unreadable picture is passed over.
+    If `unreadable` is a list, a picture that cannot be read adds its error to it, and is skipped.
     """
-    settings |= ({"models": models} if models else {}) | ({"sightings": "all"} if all else {})
-    config = find_settings(settings | {"threshold": threshold})
-    cast, named = read_question(what, like), list_pictures(pictures)
-    targets = None
-    for name, picture in read_pictures(named, on_error):
+    cast, targets = read_question(what, like), None
+    for name, read in pictures.items():
+        try:
+            picture = PictureInMemory(read()[0])
+        except UserError as error:
+            if unreadable is None:
+                raise
+            unreadable.append(error)
+            continue
         with single_threaded():
-            if targets is None:
-                examples = read_examples(like, cast, picture if len(named) == 1 else None)
+            if targets is None:  # Only now, so that bad input is reported before the models load.
+                examples = read_examples(like, cast, picture if len(pictures) == 1 else None)
                 searcher = load_searcher(config)
                 targets = {
                     one: Target(
@@ -115,14 +113,8 @@ def search_pictures(
                     )
                     for one, words in cast.characters.items()
                 }
-            found = find_targets(picture, targets, config.sightings, config.threshold)
-        yield name, picture, found
-
-
-def find_settings(given: dict[str, Any]) -> Settings:
-    if unknown := set(given) - set(SETTINGS):
-        raise UserError(f"find has no setting {listing(unknown)}. It has {listing(SETTINGS, 20)}.")
-    return validate_config(default_config() | given)
+            found = searcher.find(picture, targets, config.sightings, config.threshold)
+        yield name, picture.pixels, sightings_of(name, found, config.threshold)
 
 
 def load_searcher(config: Settings) -> Searcher:

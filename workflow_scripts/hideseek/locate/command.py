@@ -19,9 +19,9 @@ from hideseek.errors import UserError
 from hideseek.io.names import PICTURE_SUFFIXES
 from hideseek.io.outputs import new_file
 from hideseek.locate.api import find_settings, search_pictures
-from hideseek.locate.drawing import JPEG_QUALITY, draw_sightings
+from hideseek.locate.drawing import write_drawing
 from hideseek.locate.inputs import list_pictures, read_question
-from hideseek.locate.outputs import Sighting, shortened, sightings_of
+from hideseek.locate.outputs import Sighting, shortened
 from hideseek.search.cast import ARTICLES, refuse_mistyped_path
 
 log = logging.getLogger("hideseek")
@@ -109,17 +109,12 @@ def _run(options: argparse.Namespace) -> None:
         raise UserError("--like and --box show one thing. Give at most one sentence with them.")
     settings = dict(options.config)
     settings |= {key: value for key in ("threshold", "models") if (value := getattr(options, key))}
-    threshold = find_settings(settings).threshold
+    config = find_settings(settings, options.all)
     cast, pictures = read_question(sentences or None, like), list_pictures(paths)
-    characters, is_single = list(cast.characters), len(pictures) == 1
+    characters, threshold, is_single = list(cast.characters), config.threshold, len(pictures) == 1
     unreadable: list[UserError] = []
     results = search_pictures(
-        pictures,
-        sentences or None,
-        like=like,
-        all=options.all,
-        on_error=None if is_single else unreadable.append,
-        **settings,
+        pictures, sentences or None, like, config, None if is_single else unreadable
     )
     printer, rows, folder = _Printer(list(pictures), characters), [], None
     with ExitStack() as stack:
@@ -132,17 +127,15 @@ def _run(options: argparse.Namespace) -> None:
         stack.enter_context(logging_redirect_tqdm([log]))  # Messages go above the bar.
         # disable=None shows the bar on a terminal only.
         bar = tqdm(results, total=len(pictures), unit="picture", disable=is_single or None)
-        for name, picture, found in stack.enter_context(bar):
-            sightings = sightings_of(name, found, threshold)
+        for name, pixels, sightings in stack.enter_context(bar):
             rows += sightings
             if not options.json:
                 printer.show(name, sightings)
             if folder:
-                folder.add(name, picture.pixels, sightings)
+                folder.add(name, pixels, sightings)
             elif is_single and not options.json:
-                drawing = draw_sightings(picture.pixels, sightings, threshold)
                 path = new_file(Path(f"{shortened(Path(name).stem)}_found.jpg"))
-                drawing.save(path, quality=JPEG_QUALITY)
+                write_drawing(path, pixels, sightings, threshold)
                 print(_printable(f"Drawn in {path}"))
         if folder:
             folder.finish(rows)

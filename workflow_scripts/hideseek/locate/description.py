@@ -1,7 +1,7 @@
 """Splits a character's description into its kind and its attributes, and encodes them.
 
 A colour can change what a noun means to the models: 'a red drum' is a fish. So the kind is also
-asked without its colour, and the colour and each garment are scored by itself.
+asked without its colour, and the colour and each garment are scored separately.
 """
 
 import re
@@ -66,7 +66,7 @@ class Description:
         if self.garments:
             anything = self._classifier.vocabulary.mean(axis=0)
             garments, kind = self._encode(self.garments) - anything, self._prompts[0] - anything
-            # Orthogonal to the kind, so that a clear view of the kind confirms no garment.
+            # Orthogonal to the kind, so that a high score for the kind raises no garment's.
             along = np.outer(garments @ kind, kind) / (kind @ kind + 1e-9)
             directions["garment"] = garments - along
         return directions

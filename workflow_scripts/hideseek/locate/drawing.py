@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import cycle, product
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from hideseek.io.fonts import load_font
 from hideseek.locate.outputs import Sighting
-from hideseek.search.geometry import centres, crop_boxes, sizes
+from hideseek.search.geometry import centres, crop_boxes, intersection, sizes
 
 INKS = ("#ffe600", "#00e5ff", "#ff8ae2", "#39ff14", "#ffa64d", "#c9b0ff")  # Light, for black text.
 MIN_BEST = 0.01  # The confidence from which a character's best sighting is drawn,
@@ -48,6 +49,13 @@ def draw_sightings(
     for one in reversed(shown):
         canvas.label(labels[one], places[one], inks[one.character])
     return canvas.image
+
+
+def write_drawing(
+    path: Path, pixels: np.ndarray, sightings: Sequence[Sighting], threshold: float
+) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draw_sightings(pixels, sightings, threshold).save(path, quality=JPEG_QUALITY)
 
 
 def _label(sighting: Sighting, threshold: float) -> str:
@@ -118,10 +126,7 @@ class _Canvas:
     def _take(self, corners: np.ndarray, size: np.ndarray, avoided: np.ndarray) -> np.ndarray:
         """Reserves the first of the places at `corners` (N, 2) that covers least of `avoided`."""
         corners = corners.clip(max=np.subtract(self.image.size, size)).clip(min=0)
-        places = np.hstack([corners, corners + size])[:, None]
-        common = np.minimum(places[..., 2:], avoided[:, 2:]) - np.maximum(
-            places[..., :2], avoided[:, :2]
-        )
-        place = places[common.clip(min=0).prod(axis=2).sum(axis=1).argmin(), 0]
+        places = np.hstack([corners, corners + size])
+        place = places[intersection(places[:, None], avoided).sum(axis=1).argmin()]
         self.taken = np.vstack([self.taken, place])
         return place

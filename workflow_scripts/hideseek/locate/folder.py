@@ -14,15 +14,8 @@ from hideseek.errors import UserError, listing
 from hideseek.io.files import write_json
 from hideseek.io.outputs import make_output_folder, writing
 from hideseek.io.tables import write_table
-from hideseek.locate.drawing import JPEG_QUALITY, draw_sightings
-from hideseek.locate.outputs import (
-    Sighting,
-    as_coco,
-    as_table,
-    count_table,
-    refuse_odd_names,
-    shortened,
-)
+from hideseek.locate.drawing import write_drawing
+from hideseek.locate.outputs import Sighting, as_coco, as_table, refuse_odd_names, shortened
 from hideseek.search.geometry import cut
 from hideseek.search.sprites import file_stem
 
@@ -70,8 +63,7 @@ class OutputFolder(ExitStack):
     def finish(self, sightings: Sequence[Sighting]) -> None:
         """Writes the tables, if any picture was searched."""
         if self._sizes:
-            table = as_table(sightings)
-            write_tables(self._folder, table, self._sizes, self._characters, self._threshold)
+            write_tables(self._folder, sightings, self._sizes, self._characters, self._threshold)
             log.info("The tables, drawings and crops are in %s", self._folder)
 
 
@@ -85,26 +77,22 @@ def refuse_inputs_inside(folder: Path, inputs: Iterable[str]) -> None:
 
 def write_tables(
     folder: Path,
-    table: pd.DataFrame,
+    sightings: Iterable[Sighting],
     sizes: Mapping[str, Sequence[int]],
     characters: Sequence[str],
     threshold: float,
 ) -> None:
     """Writes the `TABLES`, and logs a summary. `sizes` has each picture's width and height."""
     sightings_file, counts_file, coco_file = (folder / name for name in TABLES)
-    counts = count_table(table, list(sizes), list(characters), threshold)
+    table, keys = as_table(sightings), ["picture", "character"]
+    pairs = pd.MultiIndex.from_product([list(sizes), characters], names=keys)
+    counts = table[table["confidence"] >= threshold].value_counts(keys)
+    counts = counts.reindex(pairs, fill_value=0).reset_index()
     write_table(table, sightings_file)
     write_table(counts, counts_file)
     write_json(as_coco(table, sizes, characters, threshold), coco_file)
     for character, own in counts.groupby("character", sort=False):
         log.info(_summary(character, own))
-
-
-def write_drawing(
-    path: Path, pixels: np.ndarray, sightings: Sequence[Sighting], threshold: float
-) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draw_sightings(pixels, sightings, threshold).save(path, quality=JPEG_QUALITY)
 
 
 def drawing_names(files: Sequence[str]) -> dict[str, str]:

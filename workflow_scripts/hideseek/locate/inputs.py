@@ -3,9 +3,9 @@
 import logging
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,13 +26,8 @@ log = logging.getLogger(__name__)
 EXAMPLE = "example"  # The character's name when no words are given.
 MIN_BOX_SIDE = 3  # Pixels. A smaller box was probably given in fractions of the picture.
 
-
-@dataclass(frozen=True)
-class Member:
-    """A picture in a folder or a zip."""
-
-    source: Source
-    file: str
+# Each picture's name, and a function that returns its pixels and alpha as `read_picture` does.
+Readers = dict[str, Callable[[], tuple[np.ndarray, np.ndarray]]]
 
 
 class Examples(NamedTuple):
@@ -42,22 +37,19 @@ class Examples(NamedTuple):
     boxes: Sequence[np.ndarray] = ()  # In the searched picture.
 
 
-def list_pictures(pictures: Any) -> dict[str, Any]:
-    """Returns each picture by its name, not yet decoded. A dict is taken to be such a result.
+def list_pictures(pictures: Any) -> Readers:
+    """Lists the pictures without decoding them.
 
     A file's name is its path. A picture in memory is 'picture', or 'picture INDEX' in a list.
     """
-    if isinstance(pictures, Mapping):
-        named = {str(name): picture for name, picture in pictures.items()}
-    elif _is_list(pictures):
-        named = {}
-        for index, picture in enumerate(pictures):
-            named |= _named(picture, f"picture {index}")
-    else:
-        named = _named(pictures, "picture")
-    if not named:
+    if not _is_list(pictures):
+        return _readers(pictures, "picture")
+    readers: Readers = {}
+    for index, picture in enumerate(pictures):
+        readers |= _readers(picture, f"picture {index}")
+    if not readers:
         raise UserError("The list of pictures is empty. Check the path or the pattern.")
-    return named
+    return readers
 
 
 def picture_files(source: Source) -> list[str]:
@@ -71,31 +63,11 @@ def picture_files(source: Source) -> list[str]:
     return sorted(files, key=lambda file: [w.zfill(20) if w.isdigit() else w for w in words(file)])
 
 
-def read_pictures(
-    pictures: Mapping[str, Any], on_error: Callable[[UserError], None] | None = None
-) -> Iterator[tuple[str, PictureInMemory]]:
-    """Decodes one picture at a time. With `on_error`, one that cannot be read is passed over."""
-    for name, picture in pictures.items():
-        try:
-            yield name, PictureInMemory(read_listed(picture, name)[0])
-        except UserError as error:
-            if on_error is None:
-                raise
-            on_error(error)
-
-
-def read_listed(picture: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """Returns the pixels and the alpha of one of `list_pictures`' values."""
-    is_member = isinstance(picture, Member)
-    return read_picture(picture.source.read(picture.file) if is_member else picture, name)
-
-
 def read_question(what: Any, like: Any) -> Cast:
     """Returns the cast. Without `what`, its characters are those that `like` has examples of."""
     if what is not None:
         return as_cast(what)
-    if not isinstance(like, Mapping) and like is not None and not _is_empty(like):
-        like = {EXAMPLE: like}
+    like = like if isinstance(like, Mapping) else {EXAMPLE: like}
     if not like or any(map(_is_empty, like.values())):
         raise UserError("Say what to find, such as 'a red car', or give an example in `like`.")
     return as_cast({name: Character(kind="an object") for name in like})
@@ -105,7 +77,7 @@ def read_examples(like: Any, cast: Cast, picture: PictureInMemory | None) -> dic
     """Returns each character's examples. Boxes lie in `picture`, if there is only one."""
     examples = {}
     for name, given in like.items() if isinstance(like, Mapping) else [(None, like)]:
-        if given is None or _is_empty(given):
+        if _is_empty(given):
             continue
         if name is None and len(cast.characters) == 1:
             [name] = cast.characters
@@ -116,10 +88,10 @@ def read_examples(like: Any, cast: Cast, picture: PictureInMemory | None) -> dic
             )
         items = list(given) if _is_list(given) and not _is_box(given) else [given]
         figures = [
-            as_figure(*read_listed(example, file), file)
+            as_figure(*read(), file)
             for one in items
             if not _is_box(one)
-            for file, example in _named(one, f"an example of {name}").items()
+            for file, read in _readers(one, f"an example of {name}").items()
         ]
         boxes = [_checked_box(one, picture) for one in items if _is_box(one)]
         examples[name] = Examples(figures, boxes)
@@ -148,18 +120,23 @@ def _warn_of_zipped_namesakes(source: Source, files: set[str]) -> None:
                 )
 
 
-def _named(picture: Any, default: str) -> dict[str, Any]:
+def _readers(picture: Any, name_in_memory: str) -> Readers:
     if not isinstance(picture, str | os.PathLike):
-        return {default: picture}
+        return {name_in_memory: partial(read_picture, picture, name_in_memory)}
     # Not Path's methods, which raise on ~name and on a very long name. And a plain str, since
     # numpy's would be read as an array.
     path = str(os.path.expanduser(picture))  # noqa: PTH111
     if not os.path.exists(path):  # noqa: PTH110
         raise UserError(f"Cannot read {picture}: there is no such file or folder. Check the path.")
     if not Path(path).is_dir() and not path.lower().endswith(".zip"):
-        return {_as_text(picture): path}
+        return {_as_text(picture): partial(read_picture, path, _as_text(picture))}
     source = Source(path, "pictures")
-    return {_as_text(Path(picture, file)): Member(source, file) for file in picture_files(source)}
+
+    def read(file: str, name: str) -> tuple[np.ndarray, np.ndarray]:
+        return read_picture(source.read(file), name)
+
+    files = {_as_text(Path(picture, file)): file for file in picture_files(source)}
+    return {name: partial(read, file, name) for name, file in files.items()}
 
 
 def _as_text(path: str | os.PathLike) -> str:
@@ -174,7 +151,7 @@ def _is_list(value: Any) -> bool:
 
 
 def _is_empty(value: Any) -> bool:
-    return isinstance(value, list | tuple) and not value
+    return value is None or (isinstance(value, list | tuple) and not value)
 
 
 def _is_box(value: Any) -> bool:

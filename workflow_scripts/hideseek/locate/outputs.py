@@ -57,34 +57,22 @@ def from_table(table: "pd.DataFrame") -> list[Sighting]:
 
 
 def sightings_table(
-    parts: Iterable["pd.DataFrame"], pictures: Sequence[str], threshold: float
+    found: "pd.DataFrame", pictures: Sequence[str], threshold: float
 ) -> "pd.DataFrame":
-    """Joins tables in the order of `pictures`, and ranks each character's rows as they come.
+    """Sorts rows in the order of `pictures`, and ranks each character's rows as they come.
 
-    The parts need the columns picture, character, left, top, right, bottom and confidence.
+    `found` needs the columns picture, character, left, top, right, bottom and confidence.
     """
-    sightings = []
-    for part in filter(len, parts):
-        boxes, confidence = part[BOX].to_numpy(), part["confidence"].to_numpy()
-        groups: dict[tuple[str, str], list[int]] = {}
-        for row, key in enumerate(zip(part["picture"], part["character"], strict=True)):
-            groups.setdefault(key, []).append(row)
-        for key, rows in groups.items():
-            sightings += _ranked(*key, boxes[rows], confidence[rows], threshold)
-    order = {picture: place for place, picture in enumerate(pictures)}
-    return as_table(sorted(sightings, key=lambda one: order[one.picture]))
-
-
-def count_table(
-    table: "pd.DataFrame", pictures: list[str], characters: list[str], threshold: float
-) -> "pd.DataFrame":
-    """Returns how many confident sightings each picture has of each character."""
-    import pandas as pd
-
-    keys = ["picture", "character"]
-    counts = table[table["confidence"] >= threshold].value_counts(keys)
-    pairs = pd.MultiIndex.from_product([pictures, characters], names=keys)
-    return counts.reindex(pairs, fill_value=0).reset_index()
+    boxes, confidence = found[BOX].to_numpy(), found["confidence"].to_numpy()
+    rows: dict[str, dict[str, list[int]]] = {picture: {} for picture in pictures}
+    for row, (picture, character) in enumerate(found[["picture", "character"]].to_numpy()):
+        rows[picture].setdefault(character, []).append(row)
+    return as_table(
+        sighting
+        for picture, by_character in rows.items()
+        for character, own in by_character.items()
+        for sighting in _ranked(picture, character, boxes[own], confidence[own], threshold)
+    )
 
 
 def as_coco(

@@ -1,4 +1,8 @@
-"""Making examples of how a sprite would look in a picture, by pasting varied copies into it."""
+"""Pastes varied copies of a sprite into a picture, as the examples that a template averages.
+
+Unlike `search.cutouts.paste`, which trains a detector on whole figures, this centres one part in a
+fixed window, and matches a small drawing's contrast, blur and line width.
+"""
 
 from typing import NamedTuple
 
@@ -24,8 +28,8 @@ class Part(NamedTuple):
     extent: np.ndarray
 
 
-def telling_part(figure: np.ndarray) -> Part:
-    """Returns a tall figure's head and shoulders, which a crowd hides last, or else all of it."""
+def part_to_match(figure: np.ndarray) -> Part:
+    """Returns a tall figure's head and shoulders, which are hidden least, or else all of it."""
     size = np.array(figure.shape[1::-1])
     top = (figure[: round(HEAD_SHARE * size[1]) + 1, :, 3] > 127).astype(np.uint8)
     *_, width, height = cv2.boundingRect(top)
@@ -61,15 +65,10 @@ class Paster:
             widening = np.exp(random.normal(0.05, 0.08)) * (-1 if is_mirrored else 1)
             warp = turn * [widening, 1] * enlargement * np.exp(random.uniform(-0.12, 0.12))
             centre = part.centre * figure.shape[1::-1] / part.figure.shape[1::-1]
-            shift = (
-                np.array([WIDTH, HEIGHT]) / 2
-                - 0.5
-                + random.uniform(-4, 4, 2)
-                - warp @ (centre - 0.5)
-            )
-            move = np.column_stack([warp, shift])
+            target = np.array([WIDTH, HEIGHT]) / 2 - 0.5 + random.uniform(-4, 4, 2)
+            move = np.column_stack([warp, target - warp @ (centre - 0.5)])
             placed = cv2.warpAffine(figure, move, (WIDTH, HEIGHT), flags=cv2.INTER_CUBIC)
-            if random.random() < 0.5:  # Something stands in front.
+            if random.random() < 0.5:  # Occludes the lower part.
                 placed[round(HEIGHT / 2 + size * random.uniform(0.25, 0.6)) :] = 0
             examples.append(placed[..., :3] + (1 - placed[..., 3:]) * background)
         return np.hstack(examples).clip(0, 255).astype(np.uint8)

@@ -6,8 +6,9 @@ from typing import Literal
 import numpy as np
 
 from hideseek.io.cache import Arrays
-from hideseek.locate.patches import ZOOMS
+from hideseek.locate.proposals import ZOOMS
 from hideseek.locate.ranker import CLASSIFIED, MAX_IOU, Weights, merge_objects, rank
+from hideseek.numeric import unit_vectors
 from hideseek.search import geometry
 from hideseek.search.detections import Detections
 from hideseek.search.loop import Policy
@@ -16,14 +17,14 @@ Count = int | Literal["all"]
 
 USUAL_COUNT = 3  # Up to this many sightings are one object and its runners-up.
 MIN_SURE, MIN_SURE_IN_CROWD = 0.6, 0.75  # The probability that ends a search.
-MIN_POSSIBLE = 0.1  # A less probable box is worth no more time, unless the picture is crowded.
+MIN_POSSIBLE = 0.1  # A less probable box is not classified, unless the picture is crowded.
 MIN_POSSIBLE_IN_CROWD = 0.004
 BATCH = 4
 MAX_CROPS = dict(zip(ZOOMS, (4, 12, 32), strict=True))  # Until a box is sure.
 SAME_CROP_IOU = 0.7
 SMALL = 0.08  # An object's side, as a share of a tile's, below which smaller tiles see it better.
-MIN_TILE_SIDE = 200  # Pixels. The detector sees nothing new in a smaller tile.
-MAX_TILE_SIDE = 1500  # It sees a larger one shrunk by over half.
+MIN_TILE_SIDE = 200  # Pixels. Smaller tiles show the detector no more detail.
+MAX_TILE_SIDE = 1500  # Larger ones are shrunk to less than half.
 
 
 class FindPolicy(Policy):
@@ -47,12 +48,13 @@ class FindPolicy(Policy):
         self._is_counting = count == "all" or count > USUAL_COUNT
 
     def merge(self, found: Detections, proposals: Detections) -> Detections:
-        """A proposer's new boxes replace its old ones, and take over their crops."""
+        """A proposer's new boxes replace its old ones, and reuse their crops' embeddings."""
         proposals = proposals.with_data(crowding=np.full(len(proposals), found.data["crowding"][0]))
         is_replaced = np.isin(found.origins, proposals.origins)
         if len(old := found[is_replaced & found.is_classified]):
             overlaps = geometry.iou(proposals.boxes[:, None], old.boxes)
-            rows = np.flatnonzero(overlaps.max(axis=1) >= SAME_CROP_IOU)
+            is_same = overlaps.max(axis=1) >= SAME_CROP_IOU
+            rows = np.flatnonzero(is_same & np.isin(proposals.origins, CLASSIFIED))
             proposals = proposals.with_embeddings(rows, old.embeddings[overlaps[rows].argmax(1)])
         return Detections.merge([found[~is_replaced], proposals])
 
@@ -71,14 +73,14 @@ class FindPolicy(Policy):
     def next(self, found: Detections) -> np.ndarray:
         """Returns the likeliest unclassified boxes, while they can change the answer."""
         is_crowded, is_sure = _is_crowded(found), _is_sure(found)
-        # In a photograph the classifier adds nothing to a detector that is sure of the kind.
+        # In a photograph, the classifier does not improve on a confident detector.
         if is_sure and not (self._is_counting and (is_crowded or self._attributes)):
             return np.array([], int)
         least = MIN_POSSIBLE_IN_CROWD if is_crowded and not is_sure else MIN_POSSIBLE
         is_open = ~found.is_classified & (found.data["kind"] >= least)
         is_open &= np.isin(found.origins, CLASSIFIED)
         if not is_sure and found.is_classified.sum() >= MAX_CROPS[self.zoom]:
-            is_open &= found.data["kind"] >= MIN_SURE  # Only its attributes are in doubt.
+            is_open &= found.data["kind"] >= MIN_SURE  # Only to check the attributes.
         rows = np.flatnonzero(is_open)
         return rows[geometry.nms(found.boxes[rows], found.data["kind"][rows], MAX_IOU, BATCH)]
 
@@ -87,8 +89,7 @@ class FindPolicy(Policy):
         side, is_sure = np.sqrt(found.picture_size.prod()), _is_sure(found)
         is_closer = self._needs_closer_look(found, side / self.zoom)
         has_tiles = self._later_zooms and side / self._later_zooms[0] >= MIN_TILE_SIDE
-        is_crowded = _is_crowded(found)
-        wants_templates = self._has_templates and (is_crowded or not is_sure)
+        wants_templates = self._has_templates and (_is_crowded(found) or not is_sure)
         if wants_templates and not (is_closer and has_tiles and self.zoom == 1):
             self.stage, self._has_templates = "templates", False
         elif is_closer and has_tiles:
@@ -111,11 +112,10 @@ class FindPolicy(Policy):
 
 
 def _like_best(found: Detections) -> np.ndarray:
-    """Returns each crop's centred cosine with the best crop, capped so that this has no lead."""
+    """Returns each crop's centred cosine with the best crop, clipped so that its own 1 ties."""
     if found.is_classified.sum() < 2 * BATCH or "crop_z" not in found.data:
         return np.zeros(len(found))
-    centred = found.embeddings - np.nanmean(found.embeddings, axis=0)
-    centred /= np.linalg.norm(centred, axis=1, keepdims=True) + 1e-9
+    centred = unit_vectors(found.embeddings - np.nanmean(found.embeddings, axis=0))
     best = np.nanargmax(found.data["crop_z"] + np.nan_to_num(found.data["gap"]) / 2)
     return (centred @ centred[best]).clip(0, 0.5)
 

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from hideseek.io.files import read_json
+from hideseek.numeric import sigmoid
 from hideseek.search import geometry
 from hideseek.search.detections import Detections
 
@@ -25,17 +26,13 @@ ATTRIBUTES = ("colour", "garment")
 UNSEEN = 0.15  # The probability that an attribute is true although the crop does not show it.
 UNCHECKED = 0.15  # The probability of an attribute that the classifier has not looked at.
 MAX_IOU = 0.4  # Between two objects.
-MIN_PART_IOS, MAX_PARTS = 0.6, 12  # A part lies inside its whole, which is this many times larger.
+MIN_PART_IOS, MAX_PARTS = 0.6, 12  # A whole has less than MAX_PARTS times a part's area.
 MIN_WHOLE = 0.3  # The probability from which a box absorbs another proposer's box inside it.
 ABSENT_ODDS = 0.2  # That a character is on none of its boxes.
 
 
 def read_weights() -> Weights:
     return read_json(WEIGHTS_FILE)["weights"]
-
-
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0, -logits))
 
 
 def feature(found: Detections, name: str) -> np.ndarray:
@@ -53,17 +50,12 @@ def linear(found: Detections, weights: Mapping[str, float]) -> np.ndarray:
 def rank(found: Detections, weights: Weights) -> Detections:
     """Sets the confidence: the probability of the kind, times that of the attributes.
 
-    `data` gets the `box_logit` before classification, and the probability of the `kind`.
+    `data` gets the probability of the `kind`.
     """
     logits = np.zeros(len(found))
     for origin in dict.fromkeys(found.origins):
-        logits = np.where(found.origins == origin, linear(found, weights[origin]), logits)
-    found = found.with_data(box_logit=logits)
-    for origin in dict.fromkeys(found.origins[found.is_classified]):
-        is_own = found.is_classified & (found.origins == origin)
-        logits = np.where(is_own, linear(found, weights[f"{origin}, classified"]), logits)
-    for origin in dict.fromkeys(found.origins):
-        logits = logits + (found.origins == origin) * linear(found, weights[f"{origin}, offset"])
+        rows = found.origins == origin
+        logits[rows] = _kind_logits(found[rows], origin, weights)
     kind = confidence = sigmoid(logits)
     for name in filter(found.data.__contains__, ATTRIBUTES):
         is_true = np.where(found.is_classified, sigmoid(linear(found, weights[name])), UNCHECKED)
@@ -71,6 +63,14 @@ def rank(found: Detections, weights: Weights) -> Detections:
         # A template may match a bare head, which shows no garment.
         confidence = confidence * np.where(found.origins == "template", 1, is_true)
     return replace(found.with_data(kind=kind), confidence=confidence)
+
+
+def _kind_logits(own: Detections, origin: str, weights: Weights) -> np.ndarray:
+    logits = linear(own, weights[origin])
+    if own.is_classified.any():
+        with_crop = linear(own.with_data(box_logit=logits), weights[f"{origin}, classified"])
+        logits = np.where(own.is_classified, with_crop, logits)
+    return logits + linear(own, weights[f"{origin}, offset"])
 
 
 def merge_objects(found: Detections) -> Detections:
@@ -82,24 +82,29 @@ def merge_objects(found: Detections) -> Detections:
     parts = [found[found.origins == origin] for origin in ORIGINS]
     merged, *others = [own.with_nms(MAX_IOU, len(own)) for own in parts if len(own)]
     for own in others:
-        confidence, is_new = merged.confidence.copy(), np.ones(len(own), bool)
-        is_free = np.ones(len(merged), bool)
-        for row, (box, probability) in enumerate(zip(own.boxes, own.confidence, strict=True)):
-            growth = geometry.areas(merged.boxes) / geometry.areas(box)
-            is_whole = (geometry.ios(box, merged.boxes) >= MIN_PART_IOS) & (growth > 1)
-            is_whole &= (growth < MAX_PARTS) & (merged.confidence >= min(MIN_WHOLE, probability))
-            if (
-                is_same := is_free & (is_whole | (geometry.iou(box, merged.boxes) > MAX_IOU))
-            ).any():
-                best = np.argmax(merged.confidence + is_same)
-                confidence[best] += (1 - confidence[best]) * probability
+        confidence = merged.confidence.copy()
+        is_new, is_free = np.ones(len(own), bool), np.ones(len(merged), bool)
+        for row, is_same in enumerate(_same_object(own, merged)):
+            if (is_match := is_same & is_free).any():
+                best = np.argmax(merged.confidence + is_match)
+                confidence[best] += (1 - confidence[best]) * own.confidence[row]
                 is_free[best] = is_new[row] = False
         merged = Detections.merge([replace(merged, confidence=confidence), own[is_new]])
-    return merged[np.argsort(-merged.confidence, kind="stable")]
+    return merged.best_first()
+
+
+def _same_object(later: Detections, earlier: Detections) -> np.ndarray:
+    """Returns (later, earlier) flags: the boxes overlap, or the later is a part of the earlier."""
+    boxes = later.boxes[:, None]
+    growth = geometry.areas(earlier.boxes) / geometry.areas(boxes)
+    is_part = geometry.ios(boxes, earlier.boxes) >= MIN_PART_IOS
+    is_part &= (growth > 1) & (growth < MAX_PARTS)
+    is_part &= earlier.confidence >= np.minimum(MIN_WHOLE, later.confidence[:, None])
+    return is_part | (geometry.iou(boxes, earlier.boxes) > MAX_IOU)
 
 
 def assign(found: Mapping[str, Detections]) -> dict[str, Detections]:
-    """Lowers each box whose object another character needs more, since it can be only one of them.
+    """Lowers a box's probability where another character has a stronger claim to its object.
 
     A character's claim is the higher, the better the box and the worse its other boxes. This is
     one step of belief propagation for an assignment. Takes the outputs of `merge_objects`.
@@ -114,5 +119,5 @@ def assign(found: Mapping[str, Detections]) -> dict[str, Detections]:
                 is_same = geometry.iou(own.boxes[:, None], other.boxes) > MAX_IOU / 2
                 claimed += (is_same & (claims[rival] > claims[name][:, None])) @ claims[rival]
         confidence = own.confidence / (1 + claimed * (1 - own.confidence))
-        assigned[name] = replace(own, confidence=confidence)[np.argsort(-confidence, kind="stable")]
+        assigned[name] = replace(own, confidence=confidence).best_first()
     return assigned

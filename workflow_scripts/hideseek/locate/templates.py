@@ -1,11 +1,12 @@
 """The proposer that finds a character from its sprites, with whitened templates.
 
 This is linear discriminant analysis on frozen features. A template is the mean window of a pasted
-sprite, times the inverse covariance of the picture's own windows. So it heeds what is rare there.
+sprite, times the inverse covariance of the picture's own windows. That weights up rare features.
 """
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -17,13 +18,24 @@ from hideseek.io.cache import Arrays
 from hideseek.io.digests import code_digest, digest, digest_bytes
 from hideseek.io.pictures import PictureLike
 from hideseek.io.pixels import resize
-from hideseek.locate import feature_maps
-from hideseek.locate.feature_maps import STRIDE, WINDOW, FeatureMaps
-from hideseek.locate.pasting import EXAMPLES, HEIGHT, WIDTH, Paster, telling_part
+from hideseek.locate.pasting import EXAMPLES, HEIGHT, WIDTH, Paster, part_to_match
+from hideseek.models.runtime import Backbone
+from hideseek.numeric import unit_vectors
 from hideseek.search import geometry
 from hideseek.search.caching import cache_in
 from hideseek.search.cutouts import scaled
 from hideseek.search.detections import Detections
+
+# The finest level has the area of a square of this side, unless that needs a scale beyond these.
+WORKING_SIDE = 2720
+MIN_SCALE, MAX_SCALE = 0.4, 2.5
+STRIDE = 8
+LEVELS = 4  # Each is half as large as the last.
+CHANNELS = 64
+WINDOW = (7, 5)  # Rows and columns of cells.
+SAMPLED_WINDOWS = 12_000  # On the finest level, and a third as many on each next one.
+RIDGE = 0.8
+STEP = 1 / 20  # Whitened features are stored as bytes, in steps of this size.
 
 SIZES = (42, 53, 67)  # Of a part on a level. They span the doubling from one level to the next.
 PEAKS = 100  # On each level.
@@ -35,32 +47,98 @@ CLOSE_UP_EXAMPLES = 16  # Of each part and side.
 CLOSE_UP_RIDGE = 0.3  # As a share of the mean variance.
 
 
+# --- The picture's features, which do not depend on the sprites ---
+
+
+class FeatureMaps:
+    """Computes a picture's whitened features, and the statistics of its windows, once."""
+
+    def __init__(self, backbone: Backbone, cache: Path | None) -> None:
+        self.backbone = backbone
+        self.key = digest(code_digest(__file__), backbone.key)
+        self._cache = cache_in(cache, "feature_maps", self.key)
+
+    def of(self, picture: PictureLike) -> Arrays:
+        """Returns what `_levels` and `_whiten` read, and the windows' `inverse_covariance`."""
+        return self._cache.get(picture.key, lambda: self._compute(picture.pixels))
+
+    def _compute(self, pixels: np.ndarray) -> Arrays:
+        scale = _finest_scale(pixels)
+        raw = [self.backbone.features(scaled(pixels, scale / 2**n), STRIDE) for n in range(LEVELS)]
+        maps = _fit_whitening(raw[0].reshape(-1, raw[0].shape[-1])[::5])
+        for number, cells in enumerate(raw):
+            steps = (_whiten(maps, cells) / STEP).round().clip(-127, 127)
+            maps[f"level{number}"] = steps.astype(np.int8)
+        random = np.random.default_rng(0)
+        counts = [SAMPLED_WINDOWS // 3**number for number in range(LEVELS)]
+        sample = np.vstack([*map(partial(_sample_windows, random=random), _levels(maps), counts)])
+        covariance = sample.T @ sample / len(sample)
+        covariance[np.diag_indices_from(covariance)] += RIDGE
+        return maps | {"inverse_covariance": np.linalg.inv(covariance).astype(np.float16)}
+
+
+def _finest_scale(pixels: np.ndarray) -> float:
+    return min(max(WORKING_SIDE / math.sqrt(math.prod(pixels.shape[:2])), MIN_SCALE), MAX_SCALE)
+
+
+def _levels(maps: Arrays) -> list[np.ndarray]:
+    """Returns each level's (rows, columns, channels) whitened features, the finest first."""
+    return [maps[f"level{number}"] * np.float32(STEP) for number in range(LEVELS)]
+
+
+def _whiten(maps: Arrays, cells: np.ndarray) -> np.ndarray:
+    """Projects the backbone's features onto the picture's principal components.
+
+    Each cell then gets about the same length, so that no single one can make a window match.
+    """
+    flat = cells.reshape(-1, cells.shape[-1]) @ maps["projection"]
+    flat -= maps["mean"] @ maps["projection"]
+    flat /= np.sqrt(np.square(flat).mean(axis=1, keepdims=True) + 0.1)
+    return (flat - maps["offset"]).reshape(*cells.shape[:-1], -1)
+
+
+def _with_border(cells: np.ndarray) -> np.ndarray:
+    """Pads a level with average cells, so that every cell is the middle of a window."""
+    return np.pad(cells, [*((side // 2, side // 2) for side in WINDOW), (0, 0)])
+
+
+def _fit_whitening(cells: np.ndarray) -> Arrays:
+    mean = cells.mean(axis=0)
+    variances, axes = np.linalg.eigh((cells - mean).T @ (cells - mean) / len(cells))
+    # The floor is for a blank picture, which has no variance to divide by.
+    spreads = np.sqrt(variances[-CHANNELS:].clip(min=1e-4))
+    maps = {"mean": mean, "projection": axes[:, -CHANNELS:] / spreads, "offset": 0 * spreads}
+    return maps | {"offset": _whiten(maps, cells).mean(axis=0)}
+
+
+def _sample_windows(cells: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    windows = sliding_window_view(_with_border(cells), WINDOW, axis=(0, 1)).transpose(0, 1, 3, 4, 2)
+    count = min(count, math.prod(cells.shape[:2]))
+    rows, columns = (random.integers(length, size=count) for length in cells.shape[:2])
+    return windows[rows, columns].reshape(count, -1)
+
+
+# --- Matching ---
+
+
 class TemplateProposer:
     """Takes one character's `figures`, as RGBA arrays."""
 
-    def __init__(
-        self, maps: FeatureMaps, figures: Sequence[np.ndarray], cache: Path | None
-    ) -> None:
+    def __init__(self, maps: FeatureMaps, figures: Sequence[np.ndarray]) -> None:
         self._maps = maps
-        self._parts = [telling_part(figure) for figure in figures]
+        self._parts = [part_to_match(figure) for figure in figures]
         self._kinds = list(product(self._parts, SIZES, (False, True)))
         contents = [digest_bytes(figure.tobytes()) for figure in figures]
         self.key = digest(code_digest(__file__), maps.key, contents)
-        self._cache = cache_in(cache, "templates", self.key)
 
     def propose(self, picture: PictureLike) -> Detections:
         """Returns the peaks. `data` has their `height` and `close_up` scores, less the median."""
-        return Detections.from_arrays(
-            self._cache.get(picture.key, lambda: self._scan(picture).to_arrays())
-        )
-
-    def _scan(self, picture: PictureLike) -> Detections:
-        maps, scale = self._maps.of(picture), feature_maps.finest_scale(picture.pixels)
+        maps, scale = self._maps.of(picture), _finest_scale(picture.pixels)
         paster = Paster(picture.pixels, scale)
         templates = self._templates(paster, maps)
         halves = [size / 2 * part.extent / part.extent.max() for part, size, _ in self._kinds]
         size, parts = picture.pixels.shape[1::-1], []
-        for number, cells in enumerate(feature_maps.levels(maps)):
+        for number, cells in enumerate(_levels(maps)):
             centres, kinds, heights = _peaks(_responses(cells, templates))
             half = np.array(halves)[kinds]
             boxes = np.hstack([centres - half, centres + half]) * 2**number / scale
@@ -78,7 +156,7 @@ class TemplateProposer:
     def _templates(self, paster: Paster, maps: Arrays) -> np.ndarray:
         """Returns (kinds, rows, columns, channels) weights: one for each sprite, size and side."""
         sheet = np.vstack([paster.examples(*kind) for kind in self._kinds])
-        cells = feature_maps.whiten(maps, self._maps.backbone.features(sheet, STRIDE))
+        cells = _whiten(maps, self._maps.backbone.features(sheet, STRIDE))
         # Each example has a cell to spare all round its window.
         cells = cells.reshape(len(self._kinds), WINDOW[0] + 2, EXAMPLES, WINDOW[1] + 2, -1)
         means = cells.mean(axis=2)[:, 1:-1, 1:-1]
@@ -106,10 +184,9 @@ class TemplateProposer:
 
         def directions(cells: np.ndarray) -> np.ndarray:
             flat = (cells.reshape(-1, len(axes)) - sample.mean(axis=0)) @ projection
-            flat /= np.linalg.norm(flat, axis=1, keepdims=True) + 1e-6
-            return flat.reshape(cells.shape)
+            return unit_vectors(flat, 1e-6).reshape(cells.shape)
 
-        # The outermost cells have seen the padding, or the next example.
+        # The outermost cells' receptive fields include the padding, or the next example.
         views = directions(views[:, 1:-1, 1:-1])
         means = directions(examples[:, 1:-1, :, 1:-1]).mean(axis=2)
         common = views.mean(axis=0) / 2
@@ -126,9 +203,9 @@ def _view(pixels: np.ndarray, box: np.ndarray) -> np.ndarray:
 
 
 def _responses(cells: np.ndarray, templates: np.ndarray) -> np.ndarray:
-    """Returns each window's standardised product with each template."""
+    """Returns (rows, columns, templates): each window's standardised product with each."""
     rows, columns = cells.shape[:2]
-    runs = sliding_window_view(feature_maps.with_border(cells), WINDOW[1], axis=1)
+    runs = sliding_window_view(_with_border(cells), WINDOW[1], axis=1)
     weights = templates.reshape(len(templates), WINDOW[0], -1).transpose(1, 2, 0).copy()
     products = np.zeros((rows * columns, len(templates)), np.float32)
     for top in range(0, rows, BAND):

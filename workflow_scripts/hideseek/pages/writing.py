@@ -1,4 +1,4 @@
-"""Fills in a page's template. Every value is escaped, so users' text stays text."""
+"""Renders a page's Jinja template, with every value HTML-escaped."""
 
 import base64
 import io
@@ -25,7 +25,7 @@ def write_page(template: str, path: Path, **values: object) -> None:
 
 
 def embedded(image: Image.Image, kind: str = "png") -> str:
-    """Returns an address that holds the picture itself, so that a report is one file."""
+    """Returns the picture as a data URL, so that a report is one file."""
     content = io.BytesIO()
     image.save(content, kind)
     return f"data:image/{kind};base64,{base64.b64encode(content.getvalue()).decode()}"

@@ -1,6 +1,7 @@
-"""Wrappers that keep a proposer's or an embedder's results on disk, by the picture's content."""
+"""Caches a proposer's or an embedder's results by the picture's content, on disk or in memory."""
 
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -38,9 +39,9 @@ def cache_in(root: Path | None, stage: str, key: str) -> Cache | MemoryCache:
 
 
 class CachedProposer:
-    def __init__(self, proposer: Proposer, root: Path, stage: str) -> None:
+    def __init__(self, proposer: Proposer, root: Path | None, stage: str) -> None:
         self._proposer, self.key = proposer, proposer.key
-        self.cache = Cache(root, stage, self.key)
+        self.cache = cache_in(root, stage, self.key)
 
     def propose(self, picture: PictureLike) -> Detections:
         arrays = self.cache.get(picture.key, lambda: self._proposer.propose(picture).to_arrays())
@@ -48,11 +49,18 @@ class CachedProposer:
 
 
 class CachedEmbedder:
-    """Embeds no box twice, whoever asks for it."""
+    """Embeds each box of a picture only once."""
 
     def __init__(self, embedder: Embedder, root: Path | None) -> None:
-        self._embedder, self.key = embedder, embedder.key
-        self._cache = cache_in(root, "crops", self.key)
+        self._embedder, self._root = embedder, root
+
+    @property
+    def key(self) -> str:
+        return self._embedder.key
+
+    @cached_property
+    def _cache(self) -> Cache | MemoryCache:
+        return cache_in(self._root, "crops", self.key)
 
     def embed(self, picture: PictureLike, boxes: np.ndarray) -> np.ndarray:
         known = {}

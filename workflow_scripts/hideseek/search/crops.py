@@ -1,6 +1,7 @@
 """The embedder that shows the classifier a crop of each box."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -22,8 +23,12 @@ def with_surroundings(pixels: np.ndarray, box: np.ndarray) -> np.ndarray:
 class CropEmbedder:
     def __init__(self, classifier: Classifier, view: View = with_surroundings) -> None:
         self._classifier, self._view = classifier, view
-        code = code_digest(__file__, view.__code__.co_filename)
-        self.key = digest(code, view.__name__, classifier.key)
+
+    @cached_property
+    def key(self) -> str:
+        """Is computed on first use, since it may have to convert the classifier."""
+        code = code_digest(__file__, self._view.__code__.co_filename)
+        return digest(code, self._view.__name__, self._classifier.key)
 
     def embed(self, picture: PictureLike, boxes: np.ndarray) -> np.ndarray:
         return self._classifier.embed([self._view(picture.pixels, box) for box in boxes])

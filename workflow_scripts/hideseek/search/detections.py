@@ -86,10 +86,17 @@ class Detections:
         return replace(self, data=self.data | data)
 
     def with_embeddings(self, rows: Rows, embeddings: np.ndarray) -> Self:
-        """Returns a copy in which the boxes at `rows` are classified."""
+        """Returns a copy in which the boxes at `rows` are classified.
+
+        Values that are not finite become 0. They would leave a box unclassified, and a search
+        would embed it again without end.
+        """
         known = self.embeddings.copy() if self.embeddings.size else _missing(len(self), embeddings)
-        known[rows] = embeddings
+        known[rows] = np.nan_to_num(embeddings, posinf=0, neginf=0)
         return replace(self, embeddings=known)
+
+    def best_first(self) -> Self:
+        return self[np.argsort(-self.confidence, kind="stable")]
 
     def with_nms(self, max_iou: float, count: int) -> Self:
         """Returns up to `count` boxes after non-maximum suppression, best first."""

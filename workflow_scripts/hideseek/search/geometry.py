@@ -45,16 +45,17 @@ def areas(boxes: np.ndarray) -> np.ndarray:
 
 def iou(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Returns the intersection over the union. Shapes broadcast: (N, 1, 4), (M, 4) gives (N, M)."""
-    shared = _intersection(boxes, others)
+    shared = intersection(boxes, others)
     return shared / np.maximum(areas(boxes) + areas(others) - shared, 1e-9)
 
 
 def ios(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Returns the intersection over the smaller area. Shapes broadcast as in `iou`."""
-    return _intersection(boxes, others) / np.maximum(np.minimum(areas(boxes), areas(others)), 1e-9)
+    return intersection(boxes, others) / np.maximum(np.minimum(areas(boxes), areas(others)), 1e-9)
 
 
-def _intersection(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
+def intersection(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Returns the common area. Shapes broadcast as in `iou`."""
     ends = np.minimum(boxes[..., 2:], others[..., 2:])
     return (ends - np.maximum(boxes[..., :2], others[..., :2])).clip(min=0).prod(axis=-1)
 

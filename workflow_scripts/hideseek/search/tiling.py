@@ -1,7 +1,8 @@
-"""Running the open-vocabulary detector on overlapping tiles."""
+"""Runs the open-vocabulary detector on overlapping tiles."""
 
 import math
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,19 +12,23 @@ from hideseek.io.pixels import resize
 from hideseek.models.runtime import Detector, query_logits
 from hideseek.search import geometry
 from hideseek.search.detections import Detections
-from hideseek.search.prompts import Prompts
+
+if TYPE_CHECKING:  # It imports SciPy, which would slow down `hideseek find`.
+    from hideseek.search.prompts import Prompts
 
 WORKING_SIDE = 2048  # Larger pictures are shrunk to this square's area: 4096 px is halved.
 TILE_SIDE = 1024
 TILE_OVERLAP = 256
 MERGE_IOU = 0.3
-MORE_BOXES = 3  # Times the usual number are kept for pictures that had to be shrunk.
+MORE_BOXES = 3  # A picture that was shrunk keeps this many times as many boxes.
 
 
 class TiledDetector:
     """The editorial's proposer."""
 
-    def __init__(self, detector: Detector, queries: Prompts, count: int, working_side: int) -> None:
+    def __init__(
+        self, detector: Detector, queries: "Prompts", count: int, working_side: int
+    ) -> None:
         self._detector, self._queries, self._count = detector, queries, count
         self._working_side = working_side
         code = code_digest(__file__)
@@ -42,7 +47,7 @@ class TiledDetector:
 def embed_tiles(detector: Detector, pixels: np.ndarray, tiles: np.ndarray) -> Detections:
     """Returns a box for each patch of each tile, with a confidence of 0.
 
-    `data` has the (N, D) `patches` that `query_logits` takes, and the (N, 4) `tiles` of the boxes.
+    `data` has the (N, D + 1) `patches` that `query_logits` takes, and the boxes' (N, 4) `tiles`.
     """
     parts = []
     outputs = detector.embed([geometry.cut(pixels, tile) for tile in tiles])
@@ -59,7 +64,7 @@ def embed_tiles(detector: Detector, pixels: np.ndarray, tiles: np.ndarray) -> De
 
 
 def detect_in_tiles(
-    detector: Detector, queries: Prompts, pixels: np.ndarray, tiles: np.ndarray
+    detector: Detector, queries: "Prompts", pixels: np.ndarray, tiles: np.ndarray
 ) -> Detections:
     """Returns a box for each patch of each tile. `data` has the (N, queries) `query_logits`."""
     found = embed_tiles(detector, pixels, tiles)

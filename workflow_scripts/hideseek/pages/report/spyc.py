@@ -26,7 +26,7 @@ from hideseek.spyc.table.shapes import Spiral, square_radius
 MAX_PLOTTED = 4000
 CALIBRATION_BINS = 10
 HISTOGRAM_BINS = 60
-# Okabe and Ito's, which colour-blind readers can tell apart.
+# The Okabe-Ito palette, which colour-blind readers can tell apart.
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#f0e442", "#000000"]
 MAX_CROPS = 14
 CROP_SIDE = 320
@@ -38,7 +38,8 @@ def shapes(train: pd.DataFrame, points: list[Point]) -> dict[str, object]:
     legend = dict(zip(sorted(set(train[LABEL])), cycle(COLOURS), strict=False))
     # Shuffled, so that no label is drawn over all the others.
     train = train.sample(min(len(train), MAX_PLOTTED), random_state=0)
-    drawn = []
+    spirals: list[dict[str, object]] = []
+    others: list[dict[str, object]] = []
     for point in points:
         rows = train.dropna(subset=list(point.columns))
         xy, colours = rows[list(point.columns)].to_numpy(float), rows[LABEL].map(legend).to_numpy()
@@ -48,12 +49,9 @@ def shapes(train: pd.DataFrame, points: list[Point]) -> dict[str, object]:
             radii = square_radius(point.plane.place(xy))
             histogram = _histogram(radii, colours, "distance from the centre")
         scatter = _plot_points(xy, colours, point.spiral)
-        drawn.append({"point": point, "scatter": scatter, "histogram": histogram})
-    return {
-        "legend": legend,
-        "spirals": [shape for shape, point in zip(drawn, points, strict=True) if point.spiral],
-        "others": [shape for shape, point in zip(drawn, points, strict=True) if not point.spiral],
-    }
+        shape = {"point": point, "scatter": scatter, "histogram": histogram}
+        (spirals if point.spiral else others).append(shape)
+    return {"legend": legend, "spirals": spirals, "others": others}
 
 
 def explain_cells(
@@ -61,7 +59,7 @@ def explain_cells(
 ) -> dict[str, Any]:
     """Returns the model's cells, and an example from `missions`, whose keys index `features`.
 
-    The example is the mission that the model is surest of, in a cell with a deciding column if any.
+    The example is the most confident mission, by preference in a cell with a deciding column.
     """
     cells = model.cell_table().to_dict("records")
     features = features.loc[[mission["key"] for mission in missions]]
@@ -72,12 +70,8 @@ def explain_cells(
     for mission, number in zip(missions, model.cell_of(features), strict=True):
         if number < len(cells):
             cell, values = cells[number], features.loc[mission["key"]].dropna().to_dict()
-            example = {
-                "mission": mission,
-                "cell": cell,
-                "value": values.get(cell["deciding_column"]),
-            }
-            examples.append(example | {"place": {name: values.get(name) for name in dividing}})
+            value, place = values.get(cell["deciding_column"]), {n: values.get(n) for n in dividing}
+            examples.append({"mission": mission, "cell": cell, "value": value, "place": place})
     best = max(
         examples,
         key=lambda one: (one["value"] is not None, max(one["mission"]["table"].values())),
@@ -97,7 +91,7 @@ def with_labels(rows: list[dict[str, Any]], characters: Mapping[str, str]) -> li
 
 
 def held_out_errors(labels: pd.Series, held_out: pd.DataFrame) -> dict[str, object]:
-    """Sums up `held_out`, each training mission's probabilities from a model that never saw it."""
+    """Returns the accuracy, confusions and calibration of out-of-fold probabilities."""
     named, confidence = held_out.idxmax(axis="columns"), held_out.max(axis="columns")
     is_right = named == labels
     steps = np.ceil(confidence * CALIBRATION_BINS).clip(upper=CALIBRATION_BINS)

@@ -1,4 +1,4 @@
-"""Sums up each stage's time from the usage files that jobs write beside their logs."""
+"""Adds up each stage's time, from the usage files that jobs write beside their logs."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -8,7 +8,7 @@ import pandas as pd
 
 
 class Usage(NamedTuple):
-    """What a job's latest successful run took."""
+    """The time and memory of a job's latest successful run."""
 
     stage: str  # The file's name, without a shard's number.
     started: float  # Seconds since 1970.

@@ -1,4 +1,4 @@
-"""Says which verdicts file a run reads. The Snakefile imports this: keep it light."""
+"""Reports which verdicts file a run reads. The Snakefile imports this, so it imports little."""
 
 from pathlib import Path
 

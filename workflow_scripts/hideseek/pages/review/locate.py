@@ -1,6 +1,6 @@
 """The review of `locate`: reads the verdicts, applies them to the sightings, and writes the page.
 
-A verdict is about a place in a picture, not about a row of one run, so it outlives any rerun.
+A verdict refers to a box in a picture, not to a row of one run, so it applies after a rerun too.
 """
 
 from collections import Counter, defaultdict
@@ -20,7 +20,7 @@ from hideseek.io.sources import Source
 from hideseek.locate.index import Index
 from hideseek.locate.outputs import as_coco, sightings_table
 from hideseek.pages.review.previews import Shown
-from hideseek.pages.review.shared import Row, picture_mark, read_rows, write_review_page
+from hideseek.pages.review.shared import Row, picture_mark, read_verdict_rows, write_review_page
 from hideseek.search.cast import Cast
 from hideseek.search.geometry import BOX, cut, ios, iou
 from hideseek.search.sprites import file_stem
@@ -44,7 +44,7 @@ class Verdict(TypedDict):
 
 class Verdicts(TypedDict):
     columns: list[str]
-    by_picture: dict[str, list[Verdict]]  # Those on characters that left the cast too.
+    by_picture: dict[str, list[Verdict]]  # Including characters that are not in the cast.
     others: list[Row]  # For other pictures, or outside a trial. The page exports them again.
 
 
@@ -67,8 +67,8 @@ def read_sightings(path: str) -> pd.DataFrame:
 
 
 def read_verdicts(path: str, pictures: Sequence[Shown], cast: Cast) -> Verdicts:
-    required = ["picture", "character", "verdict", *BOX]
-    columns, rows = read_rows(path, COLUMNS, required, BOX + JUDGED, ["picture", "fingerprint"])
+    required, prefilled = ["picture", "character", "verdict", *BOX], ["picture", "fingerprint"]
+    columns, rows = read_verdict_rows(path, COLUMNS, required, BOX + JUDGED, prefilled)
     pictured = _pictures_of(rows, pictures)
 
     verdicts = Verdicts(columns=columns, by_picture={}, others=[])
@@ -163,7 +163,7 @@ def correct(
     kept = pd.concat([accepted, sightings[~is_judged]])[[*PLACE, "confidence"]]
     kept = kept.sort_values("character", key=lambda names: names.map(order), kind="stable")
     sizes = {picture["file"]: [picture["width"], picture["height"]] for picture in pictures}
-    table = sightings_table([kept], list(sizes), threshold)
+    table = sightings_table(kept, list(sizes), threshold)
     coco = as_coco(table, sizes, order, threshold)
     return table.merge(accepted[[*PLACE, "verdict"]], how="left"), coco
 

@@ -1,4 +1,4 @@
-"""Gathers all that is shown of each answered mission, in one form for both recipes."""
+"""Collects what the review page and the report show of each mission, for either recipe."""
 
 from collections.abc import Iterable
 from typing import TypedDict
@@ -37,7 +37,7 @@ class Mission(TypedDict):
     x: int
     y: int
     confidence: float
-    # By label. Only the best recipe puts the table and the picture together.
+    # Probabilities by label. Only the best recipe combines the table and the picture.
     table: dict[str, float]
     picture: dict[str, float]
     together: dict[str, float] | None
@@ -69,7 +69,10 @@ def gather_missions(
             ["Likely, by the model", "Uncertain, by the model", "Unlikely, by the model"],
             "Not checked by the classifier",
         )
-        together = _after_the_vote(votes, table, index)
+        by_id = votes.set_index("id").loc[[index["ids"][key] for key in table.index]]
+        together = pd.DataFrame(
+            by_id["after_" + table.columns].to_numpy(), table.index, table.columns
+        )
         weights = together / table.clip(lower=TABLE_FLOOR)
         picture = weights.div(weights.sum(axis="columns"), axis=0)
         confidence = answers["probability"]
@@ -103,17 +106,12 @@ def gather_missions(
     return missions
 
 
-def _after_the_vote(votes: pd.DataFrame, table: pd.DataFrame, index: Index) -> pd.DataFrame:
-    by_id = votes.set_index("id").loc[[index["ids"][key] for key in table.index]]
-    return pd.DataFrame(by_id["after_" + table.columns].to_numpy(), table.index, table.columns)
-
-
 def _row(probabilities: pd.DataFrame, key: str) -> dict[str, float]:
     return probabilities.loc[key].astype(float).round(4).to_dict()
 
 
 def _crops(candidates: pd.DataFrame, answer: pd.Series) -> list[Crop]:
-    """`candidates` has the strongest first. Each figure is shown once."""
+    """Returns the answer's crop, then one of each other figure. `candidates` is best first."""
     boxes, agents = candidates[BOX].to_numpy(float), candidates["agent"].to_numpy()
     points = centres(candidates[BOX].to_numpy()).astype(int)
     is_named = agents == answer["agent"]

@@ -54,7 +54,6 @@ def write_previews(
 def _encode(picture: Picture, scale: float) -> Arrays:
     pixels = picture.pixels
     if scale < 1:
-        height, width = (max(1, round(side * scale)) for side in pixels.shape[:2])
-        pixels = resize(pixels, width, height)
+        pixels = resize(pixels, *(round(side * scale) for side in pixels.shape[1::-1]))
     colours = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
     return {"jpeg": cv2.imencode(".jpg", colours, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1]}

@@ -24,7 +24,7 @@ def picture_mark(picture_digest: str) -> str:
     return f"p{picture_digest[:12]}"
 
 
-def read_rows(
+def read_verdict_rows(
     path: str,
     columns: Sequence[str],
     required: Sequence[str],

@@ -11,7 +11,7 @@ from hideseek.datasets.scoring import share
 from hideseek.errors import UserError, listing
 from hideseek.io.names import fold, id_keys
 from hideseek.pages.review.missions import Mission
-from hideseek.pages.review.shared import Row, picture_mark, read_rows, write_review_page
+from hideseek.pages.review.shared import Row, picture_mark, read_verdict_rows, write_review_page
 from hideseek.search.cast import Cast
 from hideseek.spyc.index import Index
 from hideseek.spyc.scenes import TOLERANCE
@@ -35,7 +35,8 @@ class Verdicts(TypedDict):
 
 
 def read_verdicts(path: str, missions: list[Mission], index: Index, cast: Cast) -> Verdicts:
-    columns, rows = read_rows(path, COLUMNS, ["id", "verdict"], NUMBERS, ["id", *JUDGED, "picture"])
+    prefilled = ["id", *JUDGED, "picture"]
+    columns, rows = read_verdict_rows(path, COLUMNS, ["id", "verdict"], NUMBERS, prefilled)
     for row in rows:
         for column in ("verdict", "corrected_verdict", "picture"):
             row[column] = row[column] and fold(row[column])
@@ -71,7 +72,7 @@ def read_verdicts(path: str, missions: list[Mission], index: Index, cast: Cast) 
 
 
 def current_verdict(row: Row, mission: Mission) -> str | None:
-    """A verdict lapses when a rerun changes the answer that it judged."""
+    """Returns None if a rerun has changed the answer that was judged."""
     answer = [mission["agent"], mission["x"], mission["y"]]
     return row["verdict"] if [row[column] for column in JUDGED] == answer else None
 
@@ -146,7 +147,7 @@ def describe(estimate: pd.DataFrame) -> str:
 
 
 def _sample_counts(missions: list[Mission], verdicts: Verdicts) -> Counter[str | None]:
-    """Counts the sample's verdicts as far as the user went, with None for skipped or lapsed."""
+    """Counts the sample's verdicts up to the last judged mission. None is skipped or outdated."""
     reached, given = {}, {}
     for mission in missions:
         row = verdicts["rows"].get(mission["key"])
