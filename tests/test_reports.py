@@ -19,7 +19,7 @@ from hideseek.pages.review.previews import file_names, write_previews
 from hideseek.pages.writing import write_page
 from hideseek.spyc.scenes import Scene
 from hideseek.spyc.table.editorial import PHASE, add_polar_features, editorial_geometry, find_spiral
-from hideseek.spyc.table.geometry import find_geometry, read_geometry, write_geometry
+from hideseek.spyc.table.geometry import read_geometry, write_geometry
 from hideseek.spyc.table.model import fit_table_model
 from reviewing import make_missions
 
@@ -69,21 +69,14 @@ def test_previews_are_cached_by_content(tmp_path):
         assert np.argmax(preview.getpixel((0, 0))) == 2
 
 
-def test_the_plotted_spiral_is_the_editorials():
+def test_the_plotted_spiral_is_the_editorials(tmp_path):
     train, _ = draw_missions(100, 0)
     pairs = pairs_by_name({name: name for name in train.select_dtypes("number")})
-    points = editorial_geometry(pairs, find_spiral(train, pairs))
-    [point] = [point for point in points if point.spiral]
+    write_geometry(editorial_geometry(pairs, find_spiral(train, pairs)), tmp_path / "geometry.json")
+    [point] = [point for point in read_geometry(tmp_path / "geometry.json") if point.spiral]
     waves = point.spiral.waves(train[list(point.columns)].to_numpy())
     phases = add_polar_features(train, pairs, find_spiral(train, pairs))[PHASE]
     assert waves / (6 * np.pi) % 1 == pytest.approx(phases.to_numpy())
-
-
-def test_the_report_reads_the_geometry_as_it_was_found(tmp_path):
-    points = find_geometry(draw_missions(1000, 0)[0])
-    assert any(point.spiral for point in points)
-    write_geometry(points, tmp_path / "geometry.json")
-    assert read_geometry(tmp_path / "geometry.json") == points
 
 
 def test_confusions_and_calibration():
