@@ -2,7 +2,8 @@
 
 import sys
 
-from hideseek.config import default_config, workflow_folder
+from hideseek import workflow_folder
+from hideseek.config import default_config
 
 DEFAULTS = default_config()
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "-s", str(workflow_folder() / "Snakefile")]

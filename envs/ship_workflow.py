@@ -1,16 +1,15 @@
-"""Build hook: put the workflow's files inside the wheel, where `hideseek` looks for them."""
+"""Build hook: puts the workflow's files inside the wheel, where `hideseek` looks for them."""
 
 from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-STAGES = ["creatures", "demo", "downloads", "locate", "search", "spyc"]
 WORKFLOW_FILES = [
     "Snakefile",
     "config.yaml",
     "rules/**/*.smk",
-    *(f"workflow_scripts/{stage}/*.py" for stage in STAGES),
+    "workflow_scripts/*/*.py",
     "envs/environment.yaml",
     "profiles/*/*.yaml",
 ]
@@ -23,4 +22,6 @@ class ShipWorkflow(BuildHookInterface):
         root = Path(self.root)
         for pattern in WORKFLOW_FILES:
             for path in root.glob(pattern):
-                build_data["force_include"][path] = f"hideseek/workflow/{path.relative_to(root)}"
+                if not path.with_name("__init__.py").exists():  # Packages are shipped already.
+                    name = f"hideseek/workflow/{path.relative_to(root)}"
+                    build_data["force_include"][path] = name

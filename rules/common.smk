@@ -8,10 +8,9 @@ import yaml
 from snakemake.io import strip_wildcard_constraints
 
 from hideseek.config import as_typed, validate_config
-from hideseek.console.display import Console
-from hideseek.console.stages import title_of
+from hideseek.console.display import Console, title_of
+from hideseek.console.help import suggest_target
 from hideseek.console.summary import Summary
-from hideseek.console.targets import suggest_target
 from hideseek.io.downloads.fingerprints import (
     fingerprint_after_download,
     is_unchanged,
@@ -21,23 +20,19 @@ from hideseek.io.names import ANY_SUFFIX, PICTURE_SUFFIXES, TABLE_SUFFIXES
 from hideseek.io.parallel import MAX_THREADS, threads_per_shard
 from hideseek.io.sources import fingerprint
 from hideseek.models.specs import is_usable
-from hideseek.models.devices import expects_gpu
+from hideseek.models.devices import demands_gpu, expects_gpu
 from hideseek.pages.review.exports import describe_verdicts_file
 from hideseek.running.error_reporting import (
-    clear_messages_at_exit,
-    errors_in,
     exit_on_error,
     explain_at_exit,
-    hide_traceback_of_ctrl_c,
-    say_at_exit,
+    final_errors,
 )
 from hideseek.running.jobs import usage_file
-from hideseek.running.run import Run, quote_pythons_path, verbatim
+from hideseek.running.run import Run, quote_python_path, verbatim
 from hideseek.search.cast import AGENTS, cast_from_setting, read_cast
 
 logger.addFilter(explain_at_exit)
-hide_traceback_of_ctrl_c()
-quote_pythons_path()
+quote_python_path()
 gc.freeze()  # Collecting the imported modules would add a tenth to a run with nothing to do.
 
 # As a module of another workflow, we get only the settings that it passes on.
@@ -64,7 +59,7 @@ ENVIRONMENT = ROOT / "envs" / "environment.yaml"
 
 ON_GPU = expects_gpu(settings.device, settings.precision)
 # What a cluster is asked for.
-GPUS = {"gpu": 1} if settings.device == "cuda" or settings.precision == "fp16" else {}
+GPUS = {"gpu": 1} if demands_gpu(settings.device, settings.precision) else {}
 CORES = workflow.resource_settings.cores or 1
 # A GPU job takes every core for decoding, so that no two jobs share the GPU's memory.
 SAMPLE_THREADS = CORES if ON_GPU else MAX_THREADS
@@ -162,19 +157,25 @@ def stage_files(prefixes, without=(), **wildcards):
     return files
 
 
+def is_planned(rule_name):
+    """In a module, the rule's name may have a prefix."""
+    return any(job.name.endswith(rule_name) for job in workflow.dag.needrun_jobs())
+
+
 def start_run():
     # If the verdicts file is gone, the corrections made from it are outdated with the page.
-    is_uncorrected = not HAS_VERDICTS and run.remakes(rules.spyc_review_page.output[0])
+    is_uncorrected = not HAS_VERDICTS and is_planned("spyc_review_page")
     run.start(also_outdated=rules.spyc_correct.output if is_uncorrected else [])
 
 
 def finish_run():
-    clear_messages_at_exit()
+    final_errors.clear()  # Those of jobs that succeeded on a retry.
 
 
 def explain_failure():
-    messages = run.errors()
-    if not messages and any(job.name == "demo" for job in workflow.dag.needrun_jobs()):
-        messages = errors_in(Path(rules.demo.log[0]))  # Those of the demo's own Snakemake.
-    for message in messages:
-        say_at_exit(message)
+    final_errors.extend(run.errors())
+    if not final_errors and is_planned("demo"):
+        # Repeats the errors of the demo's own Snakemake.
+        log = Path(rules.demo.log[0])
+        text = log.read_text("utf-8", "replace") if log.exists() else ""
+        final_errors.extend(message.strip() for message in text.split("\nError: ")[1:])

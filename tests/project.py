@@ -1,16 +1,22 @@
-"""A Spy-C working folder that tests edit and run again."""
+"""Small data sets, and a Spy-C working folder that tests edit and run again."""
 
 import os
 import re
 import shutil
 import signal
+from dataclasses import replace
 from pathlib import Path
 
+from hideseek.generate import creatures
 from hideseek.generate.scenes import SceneSettings
 from hideseek.generate.spyc import Settings, write_dataset
 from running import run, start, wait_until
 
 SCENES, BOXES = 6, 5
+
+
+def small_creatures(folder):
+    creatures.write_dataset(folder, images=4, settings=replace(creatures.USUAL, examples=1))
 
 
 def small_run(folder, tiny_model, scenes=SCENES):

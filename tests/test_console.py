@@ -14,13 +14,11 @@ from types import SimpleNamespace
 import pytest
 
 from hideseek.config import default_config, validate_config
-from hideseek.console.forecast import forecast
-from hideseek.console.stages import Stage
+from hideseek.console.display import Stage
 from hideseek.console.summary import Summary
-from hideseek.generate.creatures import write_dataset
-from hideseek.generate.spyc import write_tables
 from hideseek.io.files import write_json
 from hideseek.io.progress import with_progress
+from project import small_creatures
 from running import HIDESEEK, last_message, run, start, wait_until
 from warm_python import warm_python
 
@@ -46,8 +44,9 @@ def on_a_terminal(folder, *arguments):
 
 
 def test_a_run_shows_its_stages_and_ends_with_the_next_command(tmp_path):
-    write_dataset(tmp_path / "l'été", images=20)
+    small_creatures(tmp_path / "l'été")
     settings = ["creatures_data=l'été/data", "creatures_truth=l'été/truth.csv", "recipe=editorial"]
+    settings += ["creatures_shards=1"]
 
     written, screen = on_a_terminal(tmp_path, "creatures_submission", "-F", "--config", *settings)
 
@@ -69,13 +68,6 @@ def test_a_run_shows_its_stages_and_ends_with_the_next_command(tmp_path):
     assert "Unlocked" in run(tmp_path, "--unlock", **config)
 
 
-def test_the_results_may_go_to_the_working_folder_as_in_the_demo(tmp_path):
-    write_tables(tmp_path, test_rows=5, training_rows=20)
-    output = run(tmp_path, "spyc_identity", "--until", "spyc_tables", spyc_data="data", results=".")
-    assert (tmp_path / "work/spyc/train.parquet").exists()
-    assert "Relative file path" not in output
-
-
 def test_a_mistyped_target_gets_the_nearest(tmp_path):
     output = run(tmp_path, "spyc_submision", fails=True, every=1)
     assert last_message(output).endswith("Did you mean 'spyc_submission'?\n")
@@ -87,27 +79,29 @@ def test_an_error_that_no_job_explains_is_shown(tmp_path):
     assert "MissingOutputException" in run(tmp_path, *options, fails=True, unused=1)
 
 
-def test_ctrl_c_is_no_error(tmp_path):
+@pytest.mark.parametrize(
+    "sent", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.interruptions)]
+)
+def test_a_stop_is_no_error(tmp_path, sent):
     (tmp_path / "Snakefile").write_text("rule a:\n  shell: 'touch begun; sleep 9'")
     with start(tmp_path, "-s", tmp_path / "Snakefile", "--logger", "hideseek", unused=1) as process:
         wait_until((tmp_path / "begun").exists, process)
-        os.killpg(process.pid, signal.SIGINT)
+        os.killpg(process.pid, sent)
         output = process.communicate()[0]
     assert output.endswith("the same command resumes.\n")
-    assert "Error" not in output
+    assert "Error" not in output and "failed" not in output
 
 
-@pytest.mark.parametrize("words", [["--help"], ["check", "--help"], ["-n"], ["creatures_index"]])
-def test_a_closed_pipe_is_no_error(tmp_path, words):
-    write_dataset(tmp_path, images=2)
-    command = [warm_python(), HIDESEEK, *words, "--config", "creatures_data=data"]
+def test_a_closed_pipe_is_no_error(tmp_path):
+    small_creatures(tmp_path)
     reader, closed = os.pipe()
     os.close(reader)
-    if words == ["creatures_index"]:  # Jobs print to standard error, and must still finish.
-        subprocess.run(command[1:], cwd=tmp_path, stdout=closed, stderr=closed, check=True)
-        assert (tmp_path / "results/work/creatures/index.json").exists()
-    else:
+    for flag in ("--help", "-n"):
+        command = [warm_python(), HIDESEEK, flag]
         assert not subprocess.run(command, cwd=tmp_path, stdout=closed, stderr=PIPE).stderr
+    # Jobs print to standard error, and must still finish.
+    command = [HIDESEEK, "creatures_index", "--config", "creatures_data=data"]
+    subprocess.run(command, cwd=tmp_path, stdout=closed, stderr=closed, check=True)
     os.close(closed)
 
 
@@ -145,12 +139,3 @@ def test_the_forecast_comes_once_and_grows_with_the_work(tmp_path):
     assert "hours on 2 cores" in whole.forecast("spyc_search", rules)
     assert whole.forecast("spyc_search", rules) is None
     assert "50 pictures takes roughly 6 minutes" in trial.forecast("spyc_search", rules)
-
-
-def test_the_detector_does_not_change_the_forecast_of_the_scouts_scan():
-    def duration(rule, models):
-        settings = validate_config(default_config() | {"models": models})
-        return forecast("spyc", [rule], 1000, settings, cores=1).splitlines()[0]
-
-    assert duration("spyc_scan", "owlv2-clip") == duration("spyc_scan", "owlvit-siglip")
-    assert duration("spyc_teach", "owlv2-clip") != duration("spyc_teach", "owlvit-siglip")

@@ -1,7 +1,5 @@
 """Choosing the device, with a stand-in for the driver's command."""
 
-import logging
-
 import pytest
 import torch
 
@@ -46,9 +44,9 @@ def test_a_gpu_is_used_unasked_where_it_is_ours(
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a torch that cannot use a GPU")
 def test_a_gpu_that_torch_cannot_use_is_explained_and_not_planned_for(driver, caplog, monkeypatch):
-    monkeypatch.setattr(logging.getLogger("hideseek"), "propagate", True)  # A job turns it off.
-    assert not expects_gpu("auto", "auto")
     assert choose_device("auto", "auto") == "cpu"
-    assert "Install the build" in caplog.text
+    assert f"(torch {torch.__version__}: " in caplog.text
+    monkeypatch.setattr("hideseek.models.devices.PROBE", "exit('no')")  # Skips importing torch.
+    assert not expects_gpu("auto", "auto")
     with pytest.raises(UserError, match="Install the build"):
         choose_device("cuda", "auto")

@@ -1,6 +1,5 @@
 """Each model family, converted and run our way, against transformers' own processing."""
 
-import logging
 import os
 import shutil
 import socket
@@ -179,8 +178,7 @@ def test_the_gpu_path_agrees_with_the_cpu_whatever_shares_a_batch(load, kind, st
     assert (flat(half(pictures[4:5])) == rounded[4]).all()
 
 
-def test_a_text_past_the_token_limit_is_encoded_in_parts(load, caplog, monkeypatch):
-    monkeypatch.setattr(logging.getLogger("hideseek"), "propagate", True)  # A job turns it off.
+def test_a_text_past_the_token_limit_is_encoded_in_parts(load, caplog):
     caplog.set_level("INFO")
     texts = ["a fox in a red hat and boots", "a fox in a red hat and gloves", "a fox in a red hat"]
     boots, gloves, start, end = load("owlvit").encode([*texts, "and boots"])
@@ -305,10 +303,15 @@ def test_an_incomplete_model_is_refused(tiny_model, tmp_path, damage):
         save_file(kept, weights, metadata={"format": "pt"})
     else:
         (folder / "tokenizer.json").unlink()
-    # One case goes through the child process, which takes seconds to start.
-    use = specs._convert_in_child if damage == "cut weights" else convert
     with pytest.raises(UserError, match=f"classifier '{folder}'"):
-        use(find_model(str(folder), "classifier"), tmp_path)
+        convert(find_model(str(folder), "classifier"), tmp_path)
+
+
+@pytest.mark.slow  # The child process imports torch and transformers.
+def test_a_refusal_in_the_converting_process_reaches_the_user(tiny_model, tmp_path):
+    shutil.copy(f"{tiny_model('resnet')}/config.json", tmp_path)
+    with pytest.raises(UserError, match="Cannot load the backbone"):
+        converted_folder(find_model(str(tmp_path), "backbone"))
 
 
 def test_weights_with_code_in_them_are_refused(tiny_model, tmp_path):

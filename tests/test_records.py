@@ -3,7 +3,7 @@
 import re
 import shutil
 
-from hideseek.running.records import Record, job_fingerprint, retire
+from hideseek.running.records import Record, job_fingerprint, mark_outdated
 from running import ROOT
 
 # Each job's outputs and inputs.
@@ -41,13 +41,13 @@ def kept(results):
 
 def test_a_target_outdates_only_what_depends_on_it(tmp_path):
     finish_jobs(tmp_path)
-    retire(tmp_path, [{"work/tables"}, {"cv.csv"}], {}, is_input=lambda _: False)
+    mark_outdated(tmp_path, [{"work/tables"}, {"cv.csv"}], {}, is_input=lambda _: False)
     assert outdated(tmp_path) == {"cv.csv", "report.html"}
 
 
 def test_folders_are_outdated_too_but_never_a_file_that_the_run_reads(tmp_path):
     finish_jobs(tmp_path)
-    retire(tmp_path, SUBMIT, {}, is_input=lambda path: path.name == "score.csv")
+    mark_outdated(tmp_path, SUBMIT, {}, is_input=lambda path: path.name == "score.csv")
     assert outdated(tmp_path) == {"submission.csv", "pictures", "report.html"}
     finish_jobs(tmp_path, "new")
     assert (outdated(tmp_path), kept(tmp_path)) == (set(), [])
@@ -57,7 +57,7 @@ def test_edits_before_and_after_the_renaming_are_kept(tmp_path):
     finish_jobs(tmp_path)
     (tmp_path / "pictures/notes.txt").write_text("note")
     (tmp_path / "score.csv").write_text("edit")
-    retire(tmp_path, SUBMIT, {}, is_input=lambda _: False)
+    mark_outdated(tmp_path, SUBMIT, {}, is_input=lambda _: False)
     (tmp_path / "pictures.outdated/1.jpg").write_text("same")  # The size is unchanged.
     (tmp_path / "submission.csv.outdated").write_text("late edit")
     finish_jobs(tmp_path, "new")
@@ -68,7 +68,7 @@ def test_without_records_the_rules_tell_what_is_outdated_and_nothing_is_deleted(
     finish_jobs(tmp_path)
     shutil.rmtree(tmp_path / "work")
     declared = {name: inputs for outputs, inputs in JOBS.items() for name in outputs}
-    retire(tmp_path, SUBMIT, declared, is_input=lambda _: False)
+    mark_outdated(tmp_path, SUBMIT, declared, is_input=lambda _: False)
     assert kept(tmp_path) == ["ours"] * 4
     assert (tmp_path / "cv.csv").exists()
 

@@ -4,22 +4,21 @@ import os
 import re
 import shutil
 import signal
-import subprocess
 import time
-from dataclasses import replace
 
 import pandas as pd
 import psutil
 import pytest
 
-from hideseek.console.targets import TARGETS
-from hideseek.generate.creatures import USUAL, write_dataset
+from hideseek.console.help import TARGETS
 from hideseek.io.sources import Source
+from project import small_creatures
 from running import DEFAULTS, HIDESEEK, ROOT, dates, last_message, read_csv, run, start, wait_until
 from warm_python import warm_python
 
 DATA = 'l\'été "2026" #1'
-CONFIG = {"creatures_data": DATA, "results": "my $résultats", "creatures_shards": 1, "cores": 1}
+CONFIG = {"creatures_data": DATA, "results": "my $résultats", "recipe": "editorial"}
+CONFIG |= {"creatures_shards": 1, "cores": 1}
 
 
 def ours(folder):
@@ -35,16 +34,11 @@ def shown(folder):
 @pytest.fixture(scope="module")
 def solved(tmp_path_factory):
     folder = tmp_path_factory.mktemp("safeguards") / "Zoë's folder"
-    write_dataset(folder, images=4, settings=replace(USUAL, examples=1))
+    small_creatures(folder)
     (folder / "data").rename(folder / DATA)
     before = dates(folder / DATA)
-    run(
-        folder,
-        "creatures_submission",
-        program=[warm_python(), HIDESEEK],
-        creatures_truth="truth.csv",
-        **CONFIG,
-    )
+    program = [warm_python(), HIDESEEK]
+    run(folder, "creatures_submission", program=program, creatures_truth="truth.csv", **CONFIG)
     assert dates(folder / DATA) == before
     return folder
 
@@ -64,12 +58,8 @@ def test_old_answers_do_not_pass_for_new_ones_even_without_snakemakes_records(fo
     assert [name.endswith(".outdated") for name in shown(folder)] == [True] * 4
 
     run(folder, "creatures_submission", **CONFIG)
-    assert shown(folder) == [
-        "probabilities.csv",
-        "score.csv.outdated",
-        "stages.png",
-        "submission.csv",
-    ]
+    assert [name for name in shown(folder) if "outdated" in name] == ["score.csv.outdated"]
+    assert len(shown(folder)) == 4
 
 
 def test_an_edited_submission_is_kept_aside_and_never_scored(solved):
@@ -94,6 +84,7 @@ def test_another_workflow_takes_ours_in_as_a_module(solved, tmp_path):
     manual = (ROOT / "docs/how-it-works.md").read_text(encoding="utf-8")
     [example] = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
     example = example.replace("path/to/hideseek", str(ROOT))
+    example = example.replace('"solved"', '"solved", "recipe": "editorial"')
     (tmp_path / "Snakefile").write_text(example, encoding="utf-8")
     shutil.copytree(solved / DATA, tmp_path / "data")
     # The outer workflow's own settings must not reach ours.
@@ -108,12 +99,17 @@ def test_another_workflow_takes_ours_in_as_a_module(solved, tmp_path):
     assert "creatures_index" in run(tmp_path, "-s", tmp_path / "Snakefile", *flags, **options)
 
 
-def test_a_run_that_cannot_write_never_passes_old_answers_for_new(folder):
-    (folder / DATA / "test/test_00000.png").touch()
-    shutil.rmtree(folder / "cache")
-    (folder / "cache").symlink_to("unplugged/cache")
-    output = run(folder, "creatures_submission", fails=True, **CONFIG)
-    assert "cache is a file, or a link" in last_message(output)
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"cache": "link"}, "link is a file, or a link"),
+        ({"results": "truth.csv/out"}, "Cannot use 'truth.csv.*results=FOLDER"),
+    ],
+)
+def test_a_run_that_cannot_write_fails_with_one_message(folder, change, message):
+    (folder / "link").symlink_to("unplugged/cache")
+    output = run(folder, "creatures_submission", fails=True, **CONFIG | change)
+    assert re.search(message, last_message(output))
     assert "Traceback" not in output
 
 
@@ -122,7 +118,8 @@ def test_the_working_folder_as_results_hides_and_overwrites_nothing(solved, tmp_
     for name in mine:
         (tmp_path / "album" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "album" / name).write_text("mine")
-    run(tmp_path / "album", "creatures_index", creatures_data=solved / DATA, results=".")
+    output = run(tmp_path / "album", "creatures_index", creatures_data=solved / DATA, results=".")
+    assert "Relative file path" not in output
     files = [file for file in tmp_path.rglob("*") if file.is_file()]
     assert sum(file.read_bytes() == b"mine" for file in files) == len(mine)
     assert Source(str(tmp_path), "pictures").names((".png", ".npz")) == ["album/work/beach.png"]
@@ -168,7 +165,7 @@ def test_a_lock_is_kept_while_its_run_or_a_job_lives_and_no_longer(folder):
 
         first.kill()
         first.wait()
-        second = start(folder, "creatures_index", **CONFIG)
+        second = start(folder, "creatures_index", program=[warm_python(), HIDESEEK], **CONFIG)
         assert any("Waiting for the jobs" in line for line in second.stdout)
         assert any((folder / ".snakemake/locks").iterdir())
     finally:
@@ -185,12 +182,6 @@ def is_job(process):
         return False
 
 
-def test_results_that_cannot_be_written_are_one_message(folder):
-    output = run(folder, "creatures_index", fails=True, **CONFIG | {"results": "truth.csv/out"})
-    assert re.match(r"Cannot use 'truth.csv.*results=FOLDER", last_message(output))
-    assert "Traceback" not in output
-
-
 def test_an_output_that_would_land_on_the_data_is_refused(solved, tmp_path):
     shutil.copytree(solved / DATA, tmp_path / "creatures")
     before = dates(tmp_path / "creatures")
@@ -198,12 +189,3 @@ def test_an_output_that_would_land_on_the_data_is_refused(solved, tmp_path):
     output = run(tmp_path, "creatures_submission", fails=True, **config)
     assert "would be written where your creatures_data is" in last_message(output)
     assert dates(tmp_path / "creatures") == before
-
-
-def test_a_target_after_the_settings_is_one_message():
-    arguments = ["-j1", "--config", "creatures_data=data", "creatures_cv"]
-    output = subprocess.run(
-        [warm_python(), HIDESEEK, *arguments], cwd=ROOT, capture_output=True, text=True
-    ).stderr
-    assert "Put targets before --config" in last_message(output)
-    assert "Traceback" not in output

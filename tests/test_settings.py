@@ -2,7 +2,7 @@ import pytest
 
 from hideseek.config import Settings, as_typed, validate_config
 from hideseek.errors import UserError
-from hideseek.search.cast import AGENTS, Cast, read_cast
+from hideseek.search.cast import AGENTS, Cast, cast_from_setting, read_cast
 from running import DEFAULTS, last_message, run
 
 
@@ -58,6 +58,14 @@ def test_a_cast_as_people_type_and_save_it(tmp_path, encoding):
     assert read_cast(tmp_path / "cast.yaml").model_dump()["characters"] == {
         "No": {"kind": "un garçon", "wears": [], "aliases": ["007"]}
     }
+
+
+def test_a_noun_that_is_also_a_folder_gets_a_remedy(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "dog").mkdir()
+    with pytest.raises(UserError, match='"cast=a dog"'):
+        cast_from_setting("dog")
+    assert list(cast_from_setting("a dog").characters) == ["a dog"]
 
 
 def test_paths_stay_as_they_are_typed():

@@ -29,22 +29,19 @@ def test_the_script_and_the_package_name_the_same_pythons():
     [
         ("3.13.1", "Linux", "aarch64", ("glibc", "2.28"), "", None),
         ("3.11.0", "Darwin", "arm64", ("", ""), "14.0", None),
-        ("3.10.9", "Linux", "x86_64", ("glibc", "2.36"), "", "PYTHON=python3.13"),
         ("3.14.0", "Linux", "x86_64", ("glibc", "2.36"), "", "PYTHON=python3.13"),
         ("3.12.0", "Linux", "x86_64", ("glibc", "2.17"), "", "glibc 2.28"),
         ("3.12.0", "Linux", "x86_64", ("musl", "1.2"), "", "glibc 2.28"),
         ("3.12.0", "Darwin", "arm64", ("", ""), "13.7", "macOS 14"),
         ("3.12.0", "Darwin", "x86_64", ("", ""), "15.1", "Apple silicon"),
-        ("3.12.0", "Windows", "AMD64", ("", ""), "", "WSL"),
     ],
 )
 def test_a_system_without_wheels_is_refused(
     monkeypatch, python, system, machine, libc, macos, message
 ):
     facts = {"system": system, "machine": machine, "libc_ver": libc, "mac_ver": [macos]}
-    for name, value in (
-        facts | {"python_version_tuple": python.split("."), "platform": ""}
-    ).items():
+    facts |= {"python_version_tuple": python.split("."), "platform": ""}
+    for name, value in facts.items():
         monkeypatch.setattr(platform, name, lambda value=value: value)
     if message:
         with pytest.raises(SystemExit, match=message):

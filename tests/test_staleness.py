@@ -7,12 +7,11 @@ import signal
 import sys
 import time
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from hideseek.generate.creatures import USUAL, write_dataset
+from project import small_creatures
 from running import ROOT, SNAKEMAKE, dates, run, start, wait_until
 from warm_python import warm_python
 
@@ -42,7 +41,7 @@ class User:
         for name in ("Snakefile", "config.yaml"):
             shutil.copy2(ROOT / name, self.checkout)
         (self.home / "my python").symlink_to(sys.prefix)
-        write_dataset(self.home, images=4, settings=replace(USUAL, examples=1))
+        small_creatures(self.home)
 
     def options(self, **changes):
         return {
@@ -50,6 +49,7 @@ class User:
             "creatures_data": self.home / "data",
             "creatures_truth": "null" if "no truth" in self.edits else self.home / "truth.csv",
             "creatures_shards": 1,
+            "recipe": "editorial",
             "results": self.results,
             "cores": 1,
         } | changes

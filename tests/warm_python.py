@@ -23,9 +23,9 @@ from pathlib import Path
 LIBRARIES = """
     snakemake.cli snakemake.script snakemake.workflow snakemake.executors.local smart_open
     snakemake.report.html_reporter snakemake_executor_plugin_slurm chardet tqdm matplotlib.figure
-    nbformat pydantic jinja2 PIL.Image pandas pyarrow.parquet
-    pyarrow.dataset scipy.ndimage scipy.stats sklearn.ensemble sklearn.linear_model
-    sklearn.neighbors lightgbm cv2 onnx onnxruntime torch
+    nbformat pydantic jinja2 PIL.Image pandas pyarrow.parquet pyarrow.dataset psutil platformdirs
+    scipy.ndimage scipy.stats sklearn.ensemble sklearn.linear_model sklearn.mixture sklearn.svm
+    sklearn.neighbors lightgbm cv2 onnxruntime
 """
 CLIENT = """#!{interpreter} -IS
 import json, os, socket, sys
@@ -109,5 +109,6 @@ if __name__ == "__main__":
     atexit.register(exit_at_once)  # The first to be registered runs last.
     for library in LIBRARIES.split():
         importlib.import_module(library)
+    sys.modules["snakemake.cli"].get_argument_parser()  # It looks for the plugins.
     gc.freeze()
     run_script(fork_for_each_client())

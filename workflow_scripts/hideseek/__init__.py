@@ -2,6 +2,7 @@
 
 import os
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -34,6 +35,13 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 # Otherwise transformers asks a hosted service to convert checkpoints stored in an older format.
 os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
+
+
+def workflow_folder() -> Path:
+    """Returns the folder of the Snakefile and config.yaml, in an installation or a checkout."""
+    package = Path(__file__).parent
+    in_wheel = package / "workflow"
+    return in_wheel if in_wheel.is_dir() else package.parents[1]
 
 
 def __getattr__(name: str) -> object:

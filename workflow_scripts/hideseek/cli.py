@@ -5,41 +5,19 @@ import logging
 import re
 import signal
 import sys
-import textwrap
-from collections.abc import Mapping
 from contextlib import redirect_stderr
 from importlib.util import find_spec
-from pathlib import Path
 
-from hideseek.console.targets import COMMANDS, TARGETS
+from hideseek import workflow_folder
+from hideseek.console.help import help_text
 from hideseek.io.terminal import release_closed_pipes
 from hideseek.running.error_reporting import explain_at_exit
 
-BYTES_A_CORE = 2 * 2**30  # About what the largest job needs.
+BYTES_PER_CORE = 2 * 2**30  # About what the largest job needs.
 NO_SLURM_PLUGIN = (
     "The SLURM plugin is not installed. Install hideseek again with the extra `cluster`, as in: "
     'pip install ".[cluster]"'
 )
-MAIN_SETTINGS = (
-    "spyc_data",
-    "spyc_truth",
-    "creatures_data",
-    "creatures_truth",
-    "pictures",
-    "cast",
-    "recipe",
-    "models",
-    "every",
-    "results",
-)
-OPTIONS = {
-    "-j CORES": "how many cores to use. Unset: all, but only one for each 2 GB of memory",
-    "-p": "show Snakemake's account of every job, in place of the progress bars",
-    "-n": "show what would run",
-    "-d FOLDER": "work in that folder; relative paths then start there",
-    "--profile slurm": "submit the jobs to a SLURM cluster",
-    "--version": "show hideseek's version",
-}
 
 
 def main() -> None:
@@ -79,24 +57,22 @@ def dispatch(arguments: list[str]) -> None:
         run_workflow(arguments)
 
 
-def workflow_folder() -> Path:
-    """Returns the folder of the Snakefile."""
-    from hideseek import config  # Here, so that `main` catches Ctrl-C during this slow import.
-
-    return config.workflow_folder()
-
-
 def run_workflow(arguments: list[str]) -> None:
     import snakemake.cli
     from snakemake.exceptions import print_exception
 
-    # For the mistakes that Snakemake finds before it reads the Snakefile.
+    # For system errors that occur before Snakemake reads the Snakefile.
     logging.getLogger("snakemake.logging").addFilter(explain_at_exit)
     snakefile, remarks = str(workflow_folder() / "Snakefile"), io.StringIO()
     try:
         with redirect_stderr(remarks):  # It would name the default profile on every run.
             parser, options = snakemake.cli.parse_args(
                 ["--snakefile", snakefile, *with_shipped_profiles(arguments)]
+            )
+        if stray := [word for word in options.config or [] if "=" not in word]:
+            sys.exit(
+                f"Error: {stray[0]!r} follows --config but is not KEY=VALUE. Put targets before "
+                "--config, and quotes around a path with spaces."
             )
         if options.cores is None and options.jobs is None and options.executor in (None, "local"):
             options.cores = default_cores()
@@ -115,7 +91,8 @@ def default_cores() -> int:
     import psutil
     from snakemake.utils import available_cpu_count
 
-    return max(1, min(available_cpu_count(), round(psutil.virtual_memory().total / BYTES_A_CORE)))
+    fitting = round(psutil.virtual_memory().total / BYTES_PER_CORE)
+    return max(1, min(available_cpu_count(), fitting))
 
 
 def with_shipped_profiles(arguments: list[str]) -> list[str]:
@@ -134,32 +111,3 @@ def with_shipped_profiles(arguments: list[str]) -> list[str]:
             if shipped.name == "slurm" and not find_spec("snakemake_executor_plugin_slurm"):
                 sys.exit(f"Error: {NO_SLURM_PLUGIN}")
     return parts
-
-
-def help_text() -> str:
-    config = workflow_folder() / "config.yaml"
-    lines = re.findall(r"^(\w+): (.*?) +# (.*)", config.read_text(encoding="utf-8"), re.MULTILINE)
-    settings = {
-        key if default == "null" else f"{key}={default}": meaning
-        for wanted in MAIN_SETTINGS
-        for key, default, meaning in lines
-        if key == wanted
-    }
-    return "\n\n".join(
-        [
-            "usage: hideseek TARGET [OPTION ...] [--config KEY=VALUE ...]",
-            _section("commands, each with its own --help", COMMANDS),
-            _section("targets", TARGETS),
-            _section("main settings, with their defaults", settings),
-            _section("options", OPTIONS),
-            f"Every setting: {config}\nEvery option: snakemake --help",
-        ]
-    )
-
-
-def _section(title: str, meanings: Mapping[str, str]) -> str:
-    rows = (
-        textwrap.fill(meaning, 100, initial_indent=f"  {name:<22}", subsequent_indent=" " * 24)
-        for name, meaning in meanings.items()
-    )
-    return "\n".join([f"{title}:", *rows])

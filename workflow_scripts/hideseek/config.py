@@ -17,6 +17,7 @@ from pydantic import (
     model_validator,
 )
 
+from hideseek import workflow_folder
 from hideseek.errors import UserError, describe_invalid
 
 MODEL_PAIRS = {
@@ -158,13 +159,6 @@ class Settings(BaseModel):
     def pick(self, *keys: str) -> dict[str, Any]:
         """Returns plain values for a rule's params, so that only these make it run again."""
         return {key: getattr(self, key) for key in keys}
-
-
-def workflow_folder() -> Path:
-    """Returns the folder of the Snakefile and config.yaml, in an installation or a checkout."""
-    package = Path(__file__).parent
-    in_wheel = package / "workflow"
-    return in_wheel if in_wheel.is_dir() else package.parents[1]
 
 
 def default_config() -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Writes the forecast before a search, and the list of results and the next command after a run."""
 
 import csv
-import json
 import os
 import shlex
 import sys
@@ -11,8 +10,19 @@ from pathlib import Path
 from typing import Any
 
 from hideseek.config import Settings
-from hideseek.console.forecast import COSTS, forecast
+from hideseek.io.files import read_json
 from hideseek.running.records import is_result
+
+# Rough CPU seconds with OWL-ViT and SigLIP, from docs/results.md: once, and for each picture.
+COSTS = {
+    "spyc_teach": (180, 0),
+    "spyc_scan": (10, 0.6),
+    "spyc_search": (30, 0.4),
+    "spyc_search_again": (10, 0.2),
+    "locate_search": (0, 10),  # From 1 for a photograph to 40 for a crowded drawing.
+}
+EDITORIAL_COSTS = COSTS | {"spyc_search": (0, 15)}
+OWLV2_FACTOR = 4  # Projected from random weights. It spares spyc_scan, which runs no detector.
 
 SCORE_FILES = ("estimate.csv", "score.csv", "identity_score.csv")
 FORCING_FLAGS = ("-f", "-F", "--force", "--forceall")
@@ -35,16 +45,25 @@ class Summary:
 
     def forecast(self, rule: str, planned: Collection[str]) -> str | None:
         """Returns how long the search will take, when its first slow rule starts."""
-        if rule not in COSTS or self.has_forecast:
-            return None
-        if not (self.cpu_cores and self.workflow.local_exec):
+        cores, settings = self.cpu_cores, self.settings
+        if rule not in COSTS or self.has_forecast or not cores or not self.workflow.local_exec:
             return None
         self.has_forecast = True
         problem = rule.partition("_")[0]
-        index = self.folder / self.settings.results / "work" / problem / "index.json"
-        listed = json.loads(index.read_bytes())["pictures" if problem == "spyc" else "scenes"]
-        pictures = len(range(0, len(listed), self.settings.every))
-        return forecast(problem, planned, pictures, self.settings, self.cpu_cores)
+        index = read_json(self.folder / settings.results / "work" / problem / "index.json")
+        pictures = len(index["pictures" if problem == "spyc" else "scenes"][:: settings.every])
+        costs = EDITORIAL_COSTS if settings.recipe == "editorial" else COSTS
+        is_owlv2 = "owlv2" in settings.model_for("detector", problem).lower()
+        seconds = sum(
+            (once + pictures * each) * (OWLV2_FACTOR if is_owlv2 and name != "spyc_scan" else 1)
+            for name, (once, each) in costs.items()
+            if name in planned and name.startswith(problem)
+        )
+        return (
+            f"Searching {_counted(pictures, 'picture')} takes roughly {_rounded(seconds / cores)} "
+            f"on {_counted(cores, 'core')}, less what is cached. Ctrl-C loses no finished work."
+            + ("\nFor a faster search, add models=owlvit-siglip to --config." if is_owlv2 else "")
+        )
 
     def ending(self, home: Path) -> str:
         """Lists the results among the targets' inputs and outputs, as seen from `home`."""
@@ -80,14 +99,21 @@ class Summary:
         options = self.workflow.dag_settings
         if target not in NEXT_STEPS or options.forcerun or options.until:
             return []
-        program, *words = sys.argv
-        words = [word for word in words if word not in (target, *FORCING_FLAGS)]
-        purpose, following = NEXT_STEPS[target]
         if target == "spyc_submission" and self.settings.every > 1:
-            purpose, following = "answer every mission, since that was a trial", target
-            if not any(word.startswith("every=") for word in words):
-                return [f"Next, {purpose}: set every=1."]
-            words = ["every=1" if word.startswith("every=") else word for word in words]
-        path = Path(program)
+            return ["That was a trial. To answer every mission, set every=1."]
+        purpose, following = NEXT_STEPS[target]
+        path = Path(sys.argv[0])
         start = [sys.executable, "-m", path.parent.name] if path.stem == "__main__" else [path.name]
+        words = [word for word in sys.argv[1:] if word not in (target, *FORCING_FLAGS)]
         return [f"Next, {purpose}:", f"  {shlex.join([*start, following, *words])}"]
+
+
+def _rounded(seconds: float) -> str:
+    minutes = seconds / 60
+    if minutes >= 90:
+        return _counted(round(minutes / 60), "hour")
+    return _counted(5 * round(minutes / 5) if minutes > 12 else max(1, round(minutes)), "minute")
+
+
+def _counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"

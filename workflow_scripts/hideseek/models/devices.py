@@ -23,38 +23,35 @@ except (AssertionError, RuntimeError) as error:  # A build without CUDA raises t
 
 
 def expects_gpu(device: str, precision: str) -> bool:
-    """Tells whether jobs should be planned for a GPU.
+    """Returns whether jobs should be planned for a GPU.
 
     A GPU that the settings demand is not probed, since a cluster's submitting host may have none.
     """
-    if _is_demanded(device, precision):
-        return True
-    return _is_offered(device, precision) and not _gpu_problem()
+    return demands_gpu(device, precision) or (_has_gpu(device, precision) and not _gpu_problem())
 
 
 @cache
 def choose_device(device: str, precision: str) -> Device:
     """Returns the device that works on this machine, and says why if that is not the GPU."""
-    is_demanded = _is_demanded(device, precision)
-    if not (is_demanded or _is_offered(device, precision)):
+    if not (demands_gpu(device, precision) or _has_gpu(device, precision)):
         return "cpu"
-    if problem := _gpu_problem():
-        message = (
-            f"The GPU cannot be used ({problem}).\nInstall the build that suits your driver "
-            "(pytorch.org/get-started/locally), or set device=cpu."
-        )
-        if is_demanded:
-            raise UserError(message)
-        log.warning("%s Going on with the CPU.", message)
-        return "cpu"
-    return "cuda"
+    if not (problem := _gpu_problem()):
+        return "cuda"
+    message = (
+        f"The GPU cannot be used ({problem}).\nInstall the build that suits your driver "
+        "(pytorch.org/get-started/locally), or set device=cpu."
+    )
+    if demands_gpu(device, precision):
+        raise UserError(message)
+    log.warning("%s Going on with the CPU.", message)
+    return "cpu"
 
 
-def _is_demanded(device: str, precision: str) -> bool:
+def demands_gpu(device: str, precision: str) -> bool:
     return device == "cuda" or precision == "fp16"
 
 
-def _is_offered(device: str, precision: str) -> bool:
+def _has_gpu(device: str, precision: str) -> bool:
     """Returns whether the settings allow a GPU and nvidia-smi lists one. It imports no torch."""
     # In a SLURM job, only a GPU that was allocated is ours.
     visible = os.environ.get("CUDA_VISIBLE_DEVICES", "" if "SLURM_JOB_ID" in os.environ else "0")

@@ -15,13 +15,13 @@ from hideseek.models.specs import ModelSpec, Precision
 # embedding would otherwise depend on how many are asked for. A large scene has nine tiles.
 BATCH_SIZES = {"detector": 3, "classifier": 16, "backbone": 1}
 # One batch at a time, so that the memory needed does not grow with the decoding threads.
-_turn = threading.Lock()
+_lock = threading.Lock()
 
 
 class GpuEngine:
     def __init__(self, spec: ModelSpec, precision: Precision, stride: int, device: str) -> None:
         self._precision, self._device, self._size = precision, device, BATCH_SIZES[spec.role]
-        with _turn, _quiet():  # transformers cannot load two models at once.
+        with _lock, _quiet():  # transformers cannot load two models at once.
             self._model = load_pretrained(spec, stride)
             if spec.role != "backbone":
                 del self._model.towers.text_model
@@ -35,7 +35,7 @@ class GpuEngine:
             padded = np.stack(batch + batch[:1] * (self._size - len(batch)))
             # Autocast leaves in fp32 what half precision would spoil, such as the layer norms.
             half = torch.autocast(self._device, torch.float16, enabled=self._precision == "fp16")
-            with _turn, torch.inference_mode(), half:
+            with _lock, torch.inference_mode(), half:
                 outputs = self._model(torch.tensor(padded, device=self._device))
                 arrays = [part[: len(batch)].float().cpu().numpy() for part in outputs]
             results += map(list, zip(*arrays, strict=True))

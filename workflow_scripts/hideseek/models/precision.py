@@ -26,7 +26,7 @@ def choose_precision(
 ) -> Precision:
     """Returns `fast` if the embeddings of fixed samples are close to those in fp32."""
     if spec.role == "backbone":
-        return fast  # Whatever reads its features is fitted on them, rounding included.
+        return fast  # The heads are fitted on its rounded features.
 
     def measure() -> Arrays:
         pictures = [_sample(spec.side, *one) for one in enumerate(SAMPLE_WORDS[spec.role])]

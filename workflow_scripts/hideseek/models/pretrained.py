@@ -86,7 +86,7 @@ def load_pretrained(spec: ModelSpec, stride: int = 16) -> Any:
         model, report = model_class.from_pretrained(
             spec.name, dtype=torch.float32, output_loading_info=True, **hub_options
         )
-        # transformers fills gaps with random weights. A mere counter may be missing.
+        # transformers fills gaps with random weights. Only BatchNorm's counter may be missing.
         if any(not key.endswith("num_batches_tracked") for key in report["missing_keys"]):
             raise ValueError("some of its weights are missing")
         if spec.role == "backbone":

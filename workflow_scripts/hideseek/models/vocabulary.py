@@ -1,4 +1,4 @@
-"""A broad list of nouns, against which a logit can be judged whatever the model's scale."""
+"""Standardises logits against those of 200 ImageNet nouns, which removes a model's scale."""
 
 from pathlib import Path
 

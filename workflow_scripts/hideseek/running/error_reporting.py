@@ -43,19 +43,9 @@ REMEDIES = {
         "Another run has locked these files. If it is alive, wait for it. A killed run's lock is "
         "removed once no other run is alive in this folder."
     ),
-    r"name=value pairs\. \(Unparsable value: (.+)\)": (
-        r"\1 follows --config but is not KEY=VALUE. Put targets before --config, and quotes "
-        "around a path with spaces."
-    ),
 }
 
-_messages_at_exit: dict[str, None] = {}  # A dict, to drop duplicates and keep the order.
-
-
-def hide_traceback_of_ctrl_c() -> None:
-    """Lets Ctrl-C end this process without a traceback, wherever it is raised."""
-    show = sys.excepthook
-    sys.excepthook = lambda kind, *rest: None if kind is KeyboardInterrupt else show(kind, *rest)
+final_errors: list[str] = []  # Printed when the process exits, so that they end the output.
 
 
 def explain(error_text: str) -> str | None:
@@ -80,39 +70,20 @@ def exit_on_error() -> Iterator[None]:
 
 
 def explain_at_exit(record: logging.LogRecord) -> bool:
-    """A log filter that replaces such an error and its traceback by the remedy."""
+    """A log filter that replaces a known error and its traceback by the remedy."""
     if getattr(record, "exception", None) == "BrokenPipeError":  # As after `hideseek -n | head`.
         return False
     message = explain(record.getMessage()) if record.levelno >= logging.ERROR else None
     if message:
-        say_at_exit(message)
+        final_errors.append(message)
     return message is None
 
 
-def say_at_exit(message: str) -> None:
-    _messages_at_exit[message] = None
-
-
-def has_messages_at_exit() -> bool:
-    return bool(_messages_at_exit)
-
-
-def clear_messages_at_exit() -> None:
-    """Discards the messages, when the run has succeeded after all by trying a job again."""
-    _messages_at_exit.clear()
-
-
 @atexit.register
-def _print_messages() -> None:
-    for message in _messages_at_exit:
+def _print_final_errors() -> None:
+    for message in dict.fromkeys(final_errors):
         say(f"\nError: {message}")
     release_closed_pipes()
-
-
-def errors_in(output: Path) -> list[str]:
-    """Returns the messages that ended a run, from a file that holds its output."""
-    text = output.read_text("utf-8", "replace") if output.exists() else ""
-    return [message.strip() for message in text.split("\nError: ")[1:]]
 
 
 def leave_error(message: str, log_file: str) -> None:

@@ -18,12 +18,14 @@ import psutil
 from hideseek.errors import UserError
 from hideseek.io.files import replacing
 from hideseek.io.terminal import wipe
-from hideseek.running.error_reporting import SUFFIX, explain, hide_traceback_of_ctrl_c, leave_error
+from hideseek.running.error_reporting import SUFFIX, explain, leave_error
 from hideseek.running.records import Record, job_fingerprint
 
 MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024  # Bytes.
 
-hide_traceback_of_ctrl_c()  # For Ctrl-C during the imports that follow this one.
+# Hides the traceback of a Ctrl-C, also during the imports that follow this one.
+_show = sys.excepthook
+sys.excepthook = lambda kind, *rest: None if kind is KeyboardInterrupt else _show(kind, *rest)
 
 
 @contextmanager

@@ -21,10 +21,10 @@ CLUSTER = "a cluster"
 class RunLock:
     """This run's share of the working folder's lock file, which lists the hosts of all runs."""
 
-    def __init__(self, snakemakes_folder: Path) -> None:
-        snakemakes_folder.mkdir(parents=True, exist_ok=True)
-        self._path = snakemakes_folder / "hideseek.lock"
-        self._locks, self._scripts = snakemakes_folder / "locks", snakemakes_folder / "scripts"
+    def __init__(self, snakemake_folder: Path) -> None:
+        snakemake_folder.mkdir(parents=True, exist_ok=True)
+        self._path = snakemake_folder / "hideseek.lock"
+        self._locks, self._scripts = snakemake_folder / "locks", snakemake_folder / "scripts"
         # It stays open until the process ends.
         self._descriptor = os.open(self._path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o666)
         self._has_joined = False

@@ -45,7 +45,7 @@ class Record:
         name = os.path.relpath(first_output, results).replace("/", "--")
         return cls(results, results / RECORDS / f"{name}.job/record.json")
 
-    def holds(self, fingerprint: str, inputs: Iterable[str], outputs: Iterable[str]) -> bool:
+    def is_current(self, fingerprint: str, inputs: Iterable[str], outputs: Iterable[str]) -> bool:
         """Returns whether the job made the outputs, as they are now, from exactly these sources."""
         return (
             self.fingerprint == fingerprint
@@ -75,7 +75,7 @@ def job_fingerprint(script: Path, params: Mapping[str, object]) -> str:
     return digest(code_digest(script), data, json.dumps(params, sort_keys=True, default=str))
 
 
-def retire(
+def mark_outdated(
     results: Path,
     remade: Iterable[set[str]],
     declared: Mapping[str, Iterable[str]],
@@ -85,10 +85,11 @@ def retire(
 
     Otherwise an old score would stay beside a new submission, and an old submission after a failed
     run. `remade` has the outputs of each job that will run. A job that writes only to work/
-    outdates nothing: other results stay true to the settings that they were made with.
+    outdates nothing: other results remain valid for the settings that made them.
     `declared` has the inputs of each output according to the rules, for outputs without a record.
     """
-    records = read_records(results)
+    paths = sorted((results / RECORDS).glob("*/record.json"), key=os.path.getmtime)
+    records = [Record(results, path) for path in paths]  # Later ones override earlier ones.
     sources = {**declared, **{name: record.inputs for record in records for name in record.outputs}}
     stale = {name for outputs in remade if any(map(is_result, outputs)) for name in outputs}
     while more := {name for name in sources.keys() - stale if not stale.isdisjoint(sources[name])}:
@@ -103,12 +104,6 @@ def retire(
         if path.exists():
             remove(outdated, written.get(name, {}))
             path.rename(outdated)
-
-
-def read_records(results: Path) -> list[Record]:
-    """Returns all records in a results folder, the oldest first."""
-    files = sorted((results / RECORDS).glob("*/record.json"), key=os.path.getmtime)
-    return [Record(results, file) for file in files]
 
 
 def is_result(name: str) -> bool:

@@ -18,12 +18,19 @@ from hideseek.io.downloads.fingerprints import is_unchanged
 from hideseek.io.outputs import is_marked, keep_aside, make_output_folder
 from hideseek.running.error_reporting import exit_on_error, take_errors
 from hideseek.running.locks import CLUSTER, RunLock
-from hideseek.running.records import OUTDATED, WORK, Record, is_result, job_fingerprint, retire
+from hideseek.running.records import (
+    OUTDATED,
+    WORK,
+    Record,
+    is_result,
+    job_fingerprint,
+    mark_outdated,
+)
 from hideseek.running.user_files import UserFiles
 
 
 class Run:
-    """One call of Snakemake. `workflow` is the Snakefile's object of that name."""
+    """One invocation of Snakemake. `workflow` is the Snakefile's object of that name."""
 
     def __init__(self, workflow: Any, settings: Settings) -> None:
         self._workflow = workflow
@@ -37,7 +44,7 @@ class Run:
     def if_stale(
         self, downloads_to: str | None = None, is_usable: Callable[[Path], bool] = lambda _: True
     ) -> Callable[[Any], list[str]]:
-        """Returns an input function that forces a job whose record no longer holds.
+        """Returns an input function that forces a job whose record is out of date.
 
         It adds no input. A missing input would not do: Snakemake makes one only for a job that has
         another reason to run. `downloads_to` is a folder that the job fills besides its outputs.
@@ -55,7 +62,7 @@ class Run:
                 if self._runs_jobs:
                     self._lock.join()  # Snakemake looks for locks before it calls any handler.
                 if not (
-                    self._record_holds(rule, wildcards, outputs)
+                    self._is_current(rule, wildcards, outputs)
                     and is_usable(Path(outputs[0]))
                     and (not downloads_to or is_unchanged(downloads_to, outputs[0]))
                 ):
@@ -71,17 +78,14 @@ class Run:
         for file in (*outputs, *logs, *(f"{output}{OUTDATED}" for output in outputs)):
             self._user_files.check_output(Path(file), self._results)
 
-    def _record_holds(self, rule: Any, wildcards: Any, outputs: list[str]) -> bool:
+    def _is_current(self, rule: Any, wildcards: Any, outputs: list[str]) -> bool:
         inputs = _files((item for item in rule.input if item is not rule.input.rerun), wildcards)
         params = {
             name: value(wildcards) if callable(value) else value
             for name, value in rule.params.items()
         }
         fingerprint = job_fingerprint(Path(str(rule.basedir), rule.script), params)
-        return Record.of_job(self._results, outputs[0]).holds(fingerprint, inputs, outputs)
-
-    def remakes(self, file: str) -> bool:
-        return any(file in job.output for job in self._workflow.dag.needrun_jobs())
+        return Record.of_job(self._results, outputs[0]).is_current(fingerprint, inputs, outputs)
 
     def start(self, also_outdated: Iterable[str] = ()) -> None:
         """Locks the output folders, and moves aside the files that jobs are about to replace."""
@@ -95,15 +99,15 @@ class Run:
                 self._lock.note(CLUSTER)
             self.errors()  # Discards those of a killed run.
             for job in jobs:
-                self._keep_users_files(job)
+                self._keep_user_files(job)
             self._reset_future_dates(jobs)
             # A download job that only verifies its files must not outdate the results.
             remade = [job.output for job in jobs if self._download_outputs.isdisjoint(job.output)]
-            retire(
+            mark_outdated(
                 self._results,
                 remade=[set(self._names(files)) for files in (*remade, also_outdated)],
                 declared=self._declared_inputs(),
-                is_input=lambda path: bool(self._user_files.held_by(path)),
+                is_input=lambda path: bool(self._user_files.inputs_within(path)),
             )
 
     def errors(self) -> list[str]:
@@ -121,7 +125,7 @@ class Run:
         problems = {name.removeprefix(f"{WORK}/").split("/")[0] for name in outputs}
         self._lock.claim({self._results / WORK / problem for problem in problems})
 
-    def _keep_users_files(self, job: Any) -> None:
+    def _keep_user_files(self, job: Any) -> None:
         """Keeps aside the user's files at a job's download summaries, logs and work files."""
         record = Record.of_job(self._results, job.output[0])
         outputs = self._names(job.output)
@@ -183,7 +187,7 @@ class _QuotedInCommands(str):
         return shlex.quote(str(self))
 
 
-def quote_pythons_path() -> None:
+def quote_python_path() -> None:
     """Lets jobs start from a Python whose path has a space, which Snakemake leaves unquoted."""
     if shlex.quote(sys.executable) != sys.executable:
         sys.executable = _QuotedInCommands(sys.executable)

@@ -17,12 +17,12 @@ class UserFiles:
         self._paths = {setting: path for setting, path in paths.items() if path.exists()}
         self._ancestries = {setting: _ancestry(path) for setting, path in self._paths.items()}
 
-    def held_by(self, path: Path) -> list[str]:
+    def inputs_within(self, path: Path) -> list[str]:
         """Returns the settings whose input is `path`, or lies inside it."""
         own = _identity(path)
         return [setting for setting, ancestry in self._ancestries.items() if own in ancestry]
 
-    def holding(self, path: Path) -> list[str]:
+    def inputs_around(self, path: Path) -> list[str]:
         """Returns the settings whose input is `path`, or a folder around it."""
         around = _ancestry(path)
         return [setting for setting, ancestry in self._ancestries.items() if ancestry[0] in around]
@@ -32,25 +32,27 @@ class UserFiles:
 
         A new folder inside the data is harmless, since it gets a marker and is not read as data.
         """
-        for given in self.holding(folder):
-            if given in self.held_by(folder) or _holds_data(folder):
+        for given in self.inputs_around(folder):
+            if given in self.inputs_within(folder) or _holds_data(folder):
                 raise self._refusal(folder, setting, given)
 
     def check_download(self, folder: Path, downloads: Path) -> None:
         """Refuses to download among the user's files, unless the folder is a download's."""
         if (folder / ".download").exists():
             return
-        around = self.holding(downloads) if _holds_data(downloads) else []
-        within = [given for given in self.holding(folder) if given not in self.holding(downloads)]
-        for given in self.held_by(folder) + within + around:
+        around = self.inputs_around(downloads) if _holds_data(downloads) else []
+        for given in self._clashes(folder, downloads) + around:
             raise self._refusal(folder, "downloads", given)
 
     def check_output(self, path: Path, results: Path) -> None:
         """Refuses an output that would replace an input, or land inside one."""
-        around_results = self.holding(results)
-        inside = [given for given in self.holding(path) if given not in around_results]
-        for given in self.held_by(path) + inside:
+        for given in self._clashes(path, results):
             raise self._refusal(path, "results", given)
+
+    def _clashes(self, path: Path, root: Path) -> list[str]:
+        """Returns the inputs within `path`, and those around it that are not around `root` too."""
+        around = [one for one in self.inputs_around(path) if one not in self.inputs_around(root)]
+        return self.inputs_within(path) + around
 
     def _refusal(self, path: Path, setting: str, given: str) -> UserError:
         return UserError(

@@ -152,6 +152,11 @@ def as_cast(what: object) -> Cast:
 
 def cast_from_setting(value: str | None) -> Cast:
     """The setting `cast` is a cast file or one sentence. Unset, it means the five agents."""
+    if value and os.path.isdir(value):  # noqa: PTH112
+        raise UserError(
+            f"The cast '{value}' is not a file but a folder. Name a cast file, or, if it is the "
+            f"thing to find, start it with 'a' or 'the': \"cast=a {value}\""
+        )
     if value is None or os.path.exists(value):  # noqa: PTH110
         return read_cast(value or AGENTS)
     files = [one for one in Path().iterdir() if one.suffix in ("", *YAML) and one.is_file()]

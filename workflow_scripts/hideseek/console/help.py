@@ -1,10 +1,14 @@
-"""Lists the targets and commands for the help, and suggests the nearest to a mistyped one."""
+"""Writes `hideseek --help`, and suggests the nearest target or command to a mistyped one."""
 
 import difflib
 import logging
+import re
+import textwrap
+from collections.abc import Mapping
 from typing import Any
 
-from hideseek.running.error_reporting import say_at_exit
+from hideseek import workflow_folder
+from hideseek.running.error_reporting import final_errors
 
 TARGETS = {
     "spyc_submission": "Where Is Spy-C?: name each mission's agent and point at it",
@@ -24,6 +28,43 @@ COMMANDS = {
     "check FILE ...": "tell whether submissions are valid, and score them",
     "generate PROBLEM DIR": "write a new spyc or creatures problem to hand out",
 }
+OPTIONS = {
+    "-j CORES": "how many cores to use. Unset: all, but only one for each 2 GB of memory",
+    "-p": "show Snakemake's account of every job, in place of the progress bars",
+    "-n": "show what would run",
+    "-d FOLDER": "work in that folder; relative paths then start there",
+    "--profile slurm": "submit the jobs to a SLURM cluster",
+    "--version": "show hideseek's version",
+}
+MAIN_SETTINGS = re.compile(r"\w+_(data|truth)|pictures|cast|recipe|models|every|results")
+
+
+def help_text() -> str:
+    config = workflow_folder() / "config.yaml"
+    lines = re.findall(r"^(\w+): (.*?) +# (.*)", config.read_text(encoding="utf-8"), re.MULTILINE)
+    settings = {
+        key if default == "null" else f"{key}={default}": meaning
+        for key, default, meaning in lines
+        if MAIN_SETTINGS.fullmatch(key)
+    }
+    return "\n\n".join(
+        [
+            "usage: hideseek TARGET [OPTION ...] [--config KEY=VALUE ...]",
+            _section("commands, each with its own --help", COMMANDS),
+            _section("targets", TARGETS),
+            _section("main settings, with their defaults", settings),
+            _section("options", OPTIONS),
+            f"Every setting: {config}\nEvery option: snakemake --help",
+        ]
+    )
+
+
+def _section(title: str, meanings: Mapping[str, str]) -> str:
+    rows = (
+        textwrap.fill(meaning, 100, initial_indent=f"  {name:<22}", subsequent_indent=" " * 24)
+        for name, meaning in meanings.items()
+    )
+    return "\n".join([f"{title}:", *rows])
 
 
 def suggest_target(workflow: Any, record: logging.LogRecord) -> bool:
@@ -34,7 +75,7 @@ def suggest_target(workflow: Any, record: logging.LogRecord) -> bool:
         if not workflow.is_rule(typed) and not any(
             rule.is_producer(typed) for rule in workflow.rules
         ):
-            say_at_exit(f"There is no target '{typed}'. {_advice(typed)}")
+            final_errors.append(f"There is no target '{typed}'. {_advice(typed)}")
             return False
     return True
 
