@@ -29,7 +29,7 @@ from hideseek.running.error_reporting import (
 )
 from hideseek.running.jobs import usage_file
 from hideseek.running.run import Run, quote_python_path, verbatim
-from hideseek.search.cast import AGENTS, cast_from_setting, read_cast
+from hideseek.search.cast import AGENTS, read_cast
 
 logger.addFilter(explain_at_exit)
 quote_python_path()
@@ -50,6 +50,8 @@ if not IS_MODULE:
     arguments = workflow.config_settings.config_args
     workflow.config_settings.config_args = list(map(shlex.quote, arguments))
 
+RECIPE = settings.recipe or "best"
+IS_BEST = RECIPE == "best"
 RESULTS = settings.results
 WORK = f"{RESULTS}/work"
 LOGS = f"{RESULTS}/logs"
@@ -58,7 +60,7 @@ ENVIRONMENT = ROOT / "envs" / "environment.yaml"
 # --- The models, and where they run ---
 
 ON_GPU = expects_gpu(settings.device, settings.precision)
-# What a cluster is asked for.
+# The resources that a cluster job requests.
 GPUS = {"gpu": 1} if demands_gpu(settings.device, settings.precision) else {}
 CORES = workflow.resource_settings.cores or 1
 # A GPU job takes every core for decoding, so that no two jobs share the GPU's memory.
@@ -69,8 +71,6 @@ MODELS = {role: settings.model_for(role) for role in ("detector", "classifier", 
 
 # --- Spy-C ---
 
-SPYC_RECIPE = settings.recipe or "best"
-IS_BEST = SPYC_RECIPE == "best"
 with exit_on_error():
     agents = read_cast(settings.spyc_cast or AGENTS)
 
@@ -84,7 +84,7 @@ HAS_ALL_PICTURES = read_summary(PICTURE_SUMMARY).get("is_whole") and is_unchange
 PICTURES_NEEDED = {
     # Otherwise a trial after a whole run would index the data anew, and outdate its answers.
     "every": 1 if HAS_ALL_PICTURES else settings.every,
-    "teaching_scenes": 0 if settings.recipe == "editorial" else settings.teaching_scenes,
+    "teaching_scenes": settings.teaching_scenes if IS_BEST else 0,
 }
 
 # A source's files are not declared inputs: their names are unknown, and Snakemake would overlook a
@@ -98,7 +98,7 @@ else:
     SPYC_TABLES = fingerprint_after_download(TABLE_SUMMARY)
     SPYC_PICTURES = fingerprint_after_download(TABLE_SUMMARY, PICTURE_SUMMARY)
 
-# A trial's files never take the place of a whole run's.
+# A trial with every > 1 writes to folders of its own.
 SCOPE = "spyc" if settings.every == 1 else f"spyc/partial_every_{settings.every}"
 SCOPE_LOGS = LOGS if settings.every == 1 else f"{LOGS}/partial_every_{settings.every}"
 SUBMISSION = "submission.csv" if settings.every == 1 else "partial_answers.csv"
@@ -125,13 +125,6 @@ HAS_VERDICTS = Path(VERDICTS).is_file()
 SPYC_FINAL_ANSWERS = f"{RESULTS}/{SCOPE}/{'corrected_' * HAS_VERDICTS}{SUBMISSION}"
 SPYC_REPORT = f"{RESULTS}/{SCOPE}/report.html"
 
-# --- locate ---
-
-with exit_on_error():
-    cast = cast_from_setting(settings.cast)
-
-LOCATE_SCOPE = "locate" if settings.every == 1 else f"locate/partial_every_{settings.every}"
-
 # --- The start and the end of a run ---
 
 # Text for the end of the output, by the rule that must be part of the run, even if up to date.
@@ -147,7 +140,7 @@ def all_shards(outputs):
 
 
 def stage_files(prefixes, without=(), **wildcards):
-    """Returns the usage files of the rules so far whose names start so, by the console's titles."""
+    """Returns the usage files of the rules so far that have these prefixes, by stage title."""
     files = {}
     for each in workflow.rules:
         if each.name.startswith(prefixes) and each.name not in without:

@@ -2,7 +2,6 @@
 
 from hideseek.io.downloads.addresses import folder_name, kaggle_handle
 
-CREATURES_RECIPE = settings.recipe or "best"
 CREATURES_LAYOUT = settings.pick(
     "creatures_data",
     "creatures_train",
@@ -117,9 +116,7 @@ rule creatures_predict:
 
 CREATURES_PREDICTIONS = {
     "image_index": rules.creatures_index.output[0],
-    "predictions": expand(
-        rules.creatures_predict.output, recipe=CREATURES_RECIPE, shard=CREATURES_SHARDS
-    ),
+    "predictions": expand(rules.creatures_predict.output, recipe=RECIPE, shard=CREATURES_SHARDS),
 }
 
 
@@ -136,7 +133,7 @@ rule creatures_submit:
     conda:
         ENVIRONMENT
     params:
-        recipe=CREATURES_RECIPE,
+        recipe=RECIPE,
     script:
         "../workflow_scripts/creatures/creatures_submit.py"
 
@@ -144,7 +141,7 @@ rule creatures_submit:
 rule creatures_sheet:
     input:
         **CREATURES_PREDICTIONS,
-        model=rules.creatures_fit.output[0].format(recipe=CREATURES_RECIPE),
+        model=rules.creatures_fit.output[0].format(recipe=RECIPE),
         rerun=run.if_stale(),
     output:
         f"{RESULTS}/creatures/stages.png",
@@ -153,7 +150,7 @@ rule creatures_sheet:
     conda:
         ENVIRONMENT
     params:
-        recipe=CREATURES_RECIPE,
+        recipe=RECIPE,
     script:
         "../workflow_scripts/creatures/creatures_sheet.py"
 
@@ -172,7 +169,7 @@ rule creatures_compare:
         "../workflow_scripts/creatures/creatures_compare.py"
 
 
-# No other rules than these two read the answers.
+# Only these two rules read creatures_truth.
 rule creatures_score:
     input:
         **CREATURES_PREDICTIONS,
@@ -212,9 +209,7 @@ rule creatures_score_models:
         "../workflow_scripts/creatures/creatures_score_models.py"
 
 
-CREATURES_STAGES = stage_files(
-    "creatures_", shard=range(settings.creatures_shards), recipe=CREATURES_RECIPE
-)
+CREATURES_STAGES = stage_files("creatures_", shard=CREATURES_SHARDS, recipe=RECIPE)
 
 
 rule creatures_report:
@@ -240,7 +235,7 @@ rule creatures_report:
         shown={
             "data": settings.creatures_data,
             "answers": settings.creatures_truth,
-            "recipe": CREATURES_RECIPE,
+            "recipe": RECIPE,
         },
         stages=CREATURES_STAGES,
     script:

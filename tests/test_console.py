@@ -79,9 +79,10 @@ def test_an_error_that_no_job_explains_is_shown(tmp_path):
     assert "MissingOutputException" in run(tmp_path, *options, fails=True, unused=1)
 
 
-@pytest.mark.parametrize(
-    "sent", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.interruptions)]
-)
+SIGTERM = pytest.param(signal.SIGTERM, marks=pytest.mark.interruptions)
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, SIGTERM])
 def test_a_stop_is_no_error(tmp_path, sent):
     (tmp_path / "Snakefile").write_text("rule a:\n  shell: 'touch begun; sleep 9'")
     with start(tmp_path, "-s", tmp_path / "Snakefile", "--logger", "hideseek", unused=1) as process:

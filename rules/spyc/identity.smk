@@ -14,7 +14,7 @@ rule spyc_features:
     conda:
         ENVIRONMENT
     params:
-        recipe=SPYC_RECIPE,
+        recipe=RECIPE,
         points_given=settings.spyc_points is not None or settings.spyc_meeting_point is not None,
     script:
         "../../workflow_scripts/spyc/spyc_features.py"
@@ -33,7 +33,7 @@ rule spyc_hold_out:
         ENVIRONMENT
     threads: 5
     params:
-        recipe=SPYC_RECIPE,
+        recipe=RECIPE,
     script:
         "../../workflow_scripts/spyc/spyc_hold_out.py"
 
@@ -52,7 +52,7 @@ rule spyc_compare:
         ENVIRONMENT
     threads: 5
     params:
-        recipe=SPYC_RECIPE,
+        recipe=RECIPE,
     script:
         "../../workflow_scripts/spyc/spyc_compare.py"
 
@@ -88,6 +88,6 @@ rule spyc_predict:
     conda:
         ENVIRONMENT
     params:
-        recipe=SPYC_RECIPE,
+        recipe=RECIPE,
     script:
         "../../workflow_scripts/spyc/spyc_predict.py"

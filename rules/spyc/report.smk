@@ -1,4 +1,43 @@
-# The page of Spy-C's results, which `snakemake --report` gathers too.
+# Spy-C's scores and report.
+
+
+# Only these two rules read spyc_truth.
+rule spyc_score:
+    input:
+        answers=rules.spyc_choose.output.answers,
+        truth=settings.spyc_truth or [],
+        rerun=run.if_stale(),
+    output:
+        f"{RESULTS}/{SCOPE}/score.csv",
+    log:
+        f"{SCOPE_LOGS}/spyc_score.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        cast=agents.model_dump(),
+    script:
+        "../../workflow_scripts/spyc/spyc_score.py"
+
+
+rule spyc_score_identity:
+    input:
+        agents=rules.spyc_predict.output.agents,
+        prior=rules.spyc_predict.output.prior,
+        truth=settings.spyc_truth or [],
+        rerun=run.if_stale(),
+    output:
+        f"{RESULTS}/spyc/identity_score.csv",
+    log:
+        f"{LOGS}/spyc_score_identity.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        cast=agents.model_dump(),
+    script:
+        "../../workflow_scripts/spyc/spyc_score_identity.py"
+
 
 SPYC_STAGES = stage_files(
     ("spyc_", "prepare_"),
@@ -34,7 +73,7 @@ rule spyc_report:
         shown={
             "data": SPYC_DATA,
             "answers": settings.spyc_truth,
-            "recipe": SPYC_RECIPE,
+            "recipe": RECIPE,
             "detector": MODELS["detector"],
             "classifier": MODELS["classifier"],
         },
