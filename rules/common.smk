@@ -11,11 +11,7 @@ from hideseek.config import as_typed, validate_config
 from hideseek.console.display import Console, title_of
 from hideseek.console.help import suggest_target
 from hideseek.console.summary import Summary
-from hideseek.io.downloads.fingerprints import (
-    fingerprint_after_download,
-    is_unchanged,
-    read_summary,
-)
+from hideseek.io.downloads import fingerprint_after_download, has_all_pictures
 from hideseek.io.names import ANY_SUFFIX, PICTURE_SUFFIXES, TABLE_SUFFIXES
 from hideseek.io.parallel import MAX_THREADS, threads_per_shard
 from hideseek.io.sources import fingerprint
@@ -78,9 +74,7 @@ SPYC_OFFICIAL = f"{settings.downloads}/spyc"
 TABLE_FOLDER, PICTURE_FOLDER = f"{SPYC_OFFICIAL}/kaggle", f"{SPYC_OFFICIAL}/huggingface"
 TABLE_SUMMARY = f"{RESULTS}/spyc/downloaded_tables.json"
 PICTURE_SUMMARY = f"{RESULTS}/spyc/downloaded_pictures.json"
-HAS_ALL_PICTURES = read_summary(PICTURE_SUMMARY).get("is_whole") and is_unchanged(
-    PICTURE_FOLDER, PICTURE_SUMMARY
-)
+HAS_ALL_PICTURES = has_all_pictures(PICTURE_FOLDER, PICTURE_SUMMARY)
 PICTURES_NEEDED = {
     # Otherwise a trial after a whole run would index the data anew, and outdate its answers.
     "every": 1 if HAS_ALL_PICTURES else settings.every,

@@ -1,6 +1,6 @@
 # Creatures of the Static, from the data to the submission. Each recipe has a folder of its own.
 
-from hideseek.io.downloads.addresses import folder_name, kaggle_handle
+from hideseek.io.downloads import folder_name, kaggle_handle
 
 CREATURES_LAYOUT = settings.pick(
     "creatures_data",

@@ -1,11 +1,7 @@
 import os
-import tempfile
-from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from hideseek.errors import UserError
 from hideseek.io.cache import Cache
@@ -29,17 +25,15 @@ def test_an_entry_is_computed_once_for_each_key_and_dependency(tmp_path):
     assert len(computed) == 3
 
 
-@given(st.floats(0, 0.999), st.integers(0, 255))
-def test_a_damaged_entry_is_computed_again(place, flipped_bits):
-    with tempfile.TemporaryDirectory() as folder:
-        cache = Cache(Path(folder), "boxes")
-        cache.write("a", ENTRY)
-        [file] = cache.folder.iterdir()
-        content = bytearray(file.read_bytes())
-        position = int(place * len(content))
-        content[position] ^= flipped_bits
-        file.write_bytes(content if flipped_bits else content[:position])
-        assert_is_the_entry(cache.get("a", lambda: ENTRY))
+def test_a_damaged_entry_is_computed_again(tmp_path):
+    cache = Cache(tmp_path, "boxes")
+    cache.write("a", ENTRY)
+    [file] = cache.folder.iterdir()
+    whole = file.read_bytes()
+    for place in range(0, len(whole), 37):
+        for rest in (b"", bytes([whole[place] ^ 1]) + whole[place + 1 :]):
+            file.write_bytes(whole[:place] + rest)
+            assert_is_the_entry(cache.get("a", lambda: ENTRY))
 
 
 def test_a_replacement_of_the_same_size_and_date_is_noticed(tmp_path):

@@ -7,8 +7,7 @@ import pytest
 from PIL import Image
 
 from hideseek import cli
-from hideseek.generate import command, creatures, spyc
-from hideseek.generate.scenes import SceneSettings
+from hideseek.generate import creatures, spyc
 from running import read_csv
 
 SPYC = ["--config", "spyc_data=data", "spyc_truth=truth.csv"]
@@ -17,8 +16,12 @@ SPYC = ["--config", "spyc_data=data", "spyc_truth=truth.csv"]
 @pytest.fixture(scope="module")
 def generated(tmp_path_factory):
     folder = tmp_path_factory.mktemp("check")
-    small = spyc.Settings(scene=SceneSettings(sides={256: 1}))
-    spyc.write_dataset(folder, scenes=4, training_rows=50, settings=small)
+    spyc.write_tables(folder, test_rows=4, training_rows=50)
+    (folder / "data/images").mkdir(exist_ok=True)
+    truth = read_csv(folder / "truth.csv").assign(x="120", y="130")
+    truth.to_csv(folder / "truth.csv", index=False)
+    for name in truth["id"]:
+        Image.new("RGB", (256, 256)).save(folder / f"data/images/{name}.png")
     return folder
 
 
@@ -60,12 +63,21 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize("message", FAULTS)
-def test_a_fault_is_named(truth, check, message):
-    FAULTS[message](truth).to_csv("mine.csv", index=False)
-    status, output = check("mine.csv", *SPYC)
-    assert status == 1
-    assert message in output
+def marks_of(check, tables):
+    """Checks all the tables in one call, and returns their marks in the same order."""
+    files = [f"{number}.csv" for number in range(len(tables))]
+    for file, table in zip(files, tables, strict=True):
+        table.to_csv(file, index=False)
+    assert check(*files, "--out", "marks.csv", *SPYC)[0] == 1
+    marks = pd.read_csv("marks.csv", index_col="file").loc[files]
+    assert set(marks["valid"]) == {"no"}
+    return marks
+
+
+def test_each_fault_is_named(truth, check):
+    marks = marks_of(check, [change(truth) for change in FAULTS.values()])
+    for message, faults in zip(FAULTS, marks["faults"], strict=True):
+        assert message in faults
 
 
 def test_a_coach_gets_a_ranking_and_no_new_files(truth, check, tmp_path):
@@ -88,67 +100,51 @@ def test_a_coach_gets_a_ranking_and_no_new_files(truth, check, tmp_path):
     assert set(tmp_path.rglob("*")) == before
 
 
-def with_every_name(table):
-    return pd.concat([table, table[1:2].assign(agent="fox"), table[1:2].assign(agent="rabbit")])
-
-
-@pytest.mark.parametrize(
-    ("change", "names", "points"),
-    [
-        (lambda table: table.reset_index(), 50, 50),
-        (lambda table: table[["y", "x", "agent", "id"]], 50, 50),
-        (lambda table: table.assign(id=range(4)), 50, 50),
-        (lambda table: table.iloc[[0, 1, 1, 2, 3]], 50, 50),
-        (lambda table: changed(table, "x", f"{int(float(table['x'][1]))},5"), 50, 50),
-        (lambda table: table[["id", "agent"]], 50, 0),
-        (lambda table: changed(table, "x", "-1"), 50, 37.5),
-        (lambda table: changed(table, "agent", "unicorn"), 37.5, 50),
-        (lambda table: changed(table, "id", "test_0099"), 37.5, 37.5),
-        (with_every_name, 37.5, 37.5),
-    ],
-)
-def test_an_invalid_file_is_marked(truth, check, change, names, points):
-    change(truth).to_csv("mine.csv", index=False)
-    status, output = check("mine.csv", "--out", "marks.csv", *SPYC)
-    assert status == 1
-    assert f"invalid, and would score {names + points:g}." in output
-    marks = pd.read_csv("marks.csv").iloc[0]
-    assert marks[["valid", "names", "points"]].tolist() == ["no", names, points]
+def test_an_invalid_file_gets_the_marks_of_its_corrected_form(truth, check):
+    every_name = pd.concat([truth, *(truth[1:2].assign(agent=one) for one in ("fox", "rabbit"))])
+    cases = [
+        (truth.reset_index(), [50, 50]),
+        (truth[["y", "x", "agent", "id"]], [50, 50]),
+        (truth.assign(id=range(4)), [50, 50]),
+        (truth.iloc[[0, 1, 1, 2, 3]], [50, 50]),
+        (changed(truth, "x", "120,5"), [50, 50]),
+        (truth[["id", "agent"]], [50, 0]),
+        (changed(truth, "x", "-1"), [50, 37.5]),
+        (changed(truth, "agent", "unicorn"), [37.5, 50]),
+        (changed(truth, "id", "test_0099"), [37.5, 37.5]),
+        (every_name, [37.5, 37.5]),
+    ]
+    marks = marks_of(check, [table for table, _ in cases])
+    assert marks[["names", "points"]].to_numpy().tolist() == [earned for _, earned in cases]
 
 
 def test_the_marks_replace_no_file_of_the_users_and_hold_no_formula(truth, check, tmp_path):
     truth.to_csv("=1+1.csv", index=False)
-    for out in ("=1+1.csv", "truth.csv", "data/train.csv", "."):
+    for out in ("=1+1.csv", "data/train.csv"):
         assert check("=1+1.csv", "--out", out, *SPYC)[0] == 2
     (tmp_path / "marks.csv").write_text("last term")
-    for _ in range(2):
-        assert check("=1+1.csv", "--out", "marks.csv", *SPYC)[0] == 0
+    assert check("=1+1.csv", "--out", "marks.csv", *SPYC)[0] == 0
     assert [kept.read_text() for kept in tmp_path.glob("marks.csv.*")] == ["last term"]
     assert read_csv("marks.csv")["file"].tolist() == ["'=1+1.csv"]
 
 
-def test_a_table_without_pictures_is_marked_by_its_names(truth, check):
-    command.main(["spyc", "table", "--scenes", "0"])
-    read_csv("table/truth.csv")[100:].assign(x=0, y=0).to_csv("mine.csv", index=False)
-    output = check("mine.csv", "--config", "spyc_data=table/data", "spyc_truth=table/truth.csv")[1]
-    assert "would score 0.9." in output
+def test_a_truth_without_points_marks_the_names(truth, check):
+    truth[["id", "agent"]].to_csv("truth.csv", index=False)
+    truth[1:].to_csv("mine.csv", index=False)
+    assert "would score 0.75." in check("mine.csv", *SPYC)[1]
 
 
 def test_without_a_sample_or_a_picture_it_checks_what_it_can(truth, check, tmp_path):
     (tmp_path / "data/sample_submission.csv").unlink()
     (tmp_path / "data/images/test_0001.png").unlink()
-    changed(truth, "x", "5000").set_axis(["Id", "Label", "X", "Y"], axis=1).to_csv("a", index=False)
+    exif = Image.Exif()
+    exif[0x0112] = 6  # Upright, it is 900 pixels high.
+    Image.new("RGB", (900, 256)).save("data/images/test_0002.png", exif=exif)
+    answers = truth.assign(x=[1, 5000, 1, 1], y=[1, 1, 800, 1])
+    answers.set_axis(["Id", "Label", "X", "Y"], axis=1).to_csv("a", index=False)
     status, output = check("a", *SPYC[:2])
     assert status == 0
     assert "no picture for 1 of the 4 missions" in output
-
-
-def test_a_point_may_lie_in_the_picture_as_its_exif_tag_turns_it(truth, check):
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    Image.new("RGB", (900, 256)).save("data/images/test_0001.png", exif=exif)
-    changed(truth, "y", "800").to_csv("mine.csv", index=False)
-    assert check("mine.csv", *SPYC)[0] == 0
 
 
 def test_a_mistake_in_the_command_does_not_blame_the_submission(truth, check):

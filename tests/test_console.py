@@ -17,7 +17,7 @@ from hideseek.config import default_config, validate_config
 from hideseek.console.display import Stage
 from hideseek.console.summary import Summary
 from hideseek.io.files import write_json
-from hideseek.io.progress import with_progress
+from hideseek.io.terminal import with_progress
 from project import small_creatures
 from running import HIDESEEK, last_message, run, start, wait_until
 from warm_python import warm_python

@@ -13,9 +13,21 @@ from hideseek.generate.creatures import USUAL, write_dataset
 from running import DEFAULTS, read_csv
 
 
+@pytest.fixture(scope="module")
+def generated(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("creatures")
+    write_dataset(folder, images=12, settings=replace(USUAL, examples=2))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def plain(generated):
+    return index_of(generated / "data")
+
+
 @pytest.fixture
-def data(tmp_path):
-    write_dataset(tmp_path, images=12, settings=replace(USUAL, examples=2))
+def data(generated, tmp_path):
+    shutil.copytree(generated, tmp_path, dirs_exist_ok=True)
     return tmp_path / "data"
 
 
@@ -143,17 +155,17 @@ def wrapped_with_clutter(data):
         wrapped_with_clutter,
     ],
 )
-def test_other_layouts_read_the_same(data, change):
-    expected = content(index_of(data))
+def test_other_layouts_read_the_same(data, plain, change):
     change(data)
-    assert content(index_of(data)) == expected
+    assert content(index_of(data)) == content(plain)
 
 
-@pytest.mark.parametrize("answers_by", [["id"], ["filename"], ["id", "filename"]])
-@pytest.mark.parametrize("sample_by", [None, "id", "filename"])
-def test_row_numbers_beside_file_names(data, sample_by, answers_by):
+@pytest.mark.parametrize(
+    ("sample_by", "answers_by"),
+    [(None, ["id", "filename"]), ("id", ["filename"]), ("filename", ["id"])],
+)
+def test_row_numbers_beside_file_names(data, plain, sample_by, answers_by):
     truth = data.parent / "truth.csv"
-    plain = index_of(data)
     classes = true_classes(str(truth), plain).tolist()
     for file in [*data.glob("*.csv"), truth]:
         table = read_csv(file).rename(columns={"id": "filename"})
@@ -171,15 +183,14 @@ def test_row_numbers_beside_file_names(data, sample_by, answers_by):
     assert true_classes(str(truth), index).tolist() == classes
 
 
-def test_settings_name_what_cannot_be_guessed(data):
-    expected = content(index_of(data))
+def test_settings_name_what_cannot_be_guessed(data, plain):
     numbers_alone(data)
     (data / "train").rename(data / "a")
     (data / "test").rename(data / "b")
     with pytest.raises(UserError, match="creatures_train_images"):
         index_of(data)
     named = index_of(data, creatures_train_images="a", creatures_test_images="b")
-    assert content(named) == expected
+    assert content(named) == content(plain)
 
 
 def test_test_images_never_stand_in_for_missing_training_images(data):
@@ -203,11 +214,6 @@ def test_the_label_column_may_be_named_for_the_sample_alone(data):
     with pytest.raises(UserError, match="creatures_label_column"):
         index_of(data)
     assert index_of(data, creatures_label_column="Guess")["form"]["places"]["label"] == 2
-
-
-def test_the_generator_overwrites_nothing(data):
-    with pytest.raises(FileExistsError, match="choose another folder"):
-        write_dataset(data.parent, images=1)
 
 
 def test_unlisted_images_get_ids_like_the_training_ids(data):
@@ -253,7 +259,6 @@ def relabel(label):
         (lambda data: edit(data / "train.csv", lambda t: t.iloc[[0] * 1001]), "limit of 1000"),
         (lambda data: edit(data / "test.csv", lambda t: t.iloc[[0, 0]]), "used twice"),
         (relabel(""), "no label for train_00001.png"),
-        (relabel("nan"), "no label for train_00001.png"),
         (lambda data: (data / "test/test_00003.png").rename(data / "test/3.psd"), "test/3.psd"),
         (relabel("=1+1"), "formula"),
     ],

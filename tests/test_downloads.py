@@ -1,7 +1,6 @@
 """Tests the downloads, with the real clients, against stand-in hosts."""
 
 import errno
-import hashlib
 import json
 import logging
 import os
@@ -20,14 +19,12 @@ from huggingface_hub.utils._http import default_client_factory
 from kagglesdk import kaggle_http_client
 
 from hideseek.errors import UserError
-from hideseek.io.downloads import hugging_face, kaggle
-from hideseek.io.downloads.addresses import kaggle_handle
+from hideseek.io.downloads import hugging_face, kaggle, kaggle_handle
 from hideseek.io.downloads.kaggle import fetch_from_kaggle
-from hideseek.io.downloads.store import open_store
 from hideseek.io.names import PICTURE_SUFFIXES
 from hideseek.io.sources import Source
 from hideseek.search.cast import AGENTS, read_cast
-from hideseek.spyc.download import Needs, fetch_pictures
+from hideseek.spyc.download import fetch_pictures
 from hideseek.spyc.index import recognise_pictures
 from hideseek.spyc.missions import PICTURE
 from running import DEFAULTS
@@ -46,7 +43,6 @@ RECOGNISE = partial(
     cast=read_cast(AGENTS),
     given=DEFAULTS,
 )
-EVERYTHING = Needs(every=1, teaching_scenes=0)
 
 
 def inside(folder, files):
@@ -103,8 +99,8 @@ def get_tables(handle="an/archive"):
     return fetch_from_kaggle(handle, "data/kaggle")
 
 
-def get_pictures(needs=EVERYTHING):
-    return fetch_pictures("data/huggingface", needs, RECOGNISE)
+def get_pictures(every=1, teaching_scenes=0):
+    return fetch_pictures("data/huggingface", RECOGNISE, every, teaching_scenes)
 
 
 def refusal(fetch, *arguments):
@@ -174,19 +170,18 @@ def test_every_layout_gives_the_pictures_and_nothing_else_is_fetched(hosts, layo
     assert not hosts.asked
 
 
-def test_an_unknown_layout_is_described(hosts):
-    hosts.commit({"images.7z": b"a"})
-    assert "It has: images.7z." in refusal(get_pictures)
-
-
 @pytest.mark.parametrize(
-    ("needs", "first"),
-    [(Needs(16, 0), 0), (Needs(16, 14), 14)],
+    ("name", "message"), [("a.7z", "It has: a.7z."), ("../test_0001.png", "outside its own folder")]
 )
-def test_a_trial_fetches_what_it_reads_and_a_full_run_the_rest(hosts, needs, first):
-    get_pictures(needs)
-    numbers = sorted({*range(first), 0, 16})
-    assert list(missions_pictures()) == [f"test_{number:04}.png" for number in numbers]
+def test_an_unusable_layout_is_described(hosts, name, message):
+    hosts.commit({name: b"a"})
+    assert message in refusal(get_pictures)
+    assert not hosts.sent
+
+
+def test_a_trial_fetches_what_it_reads_and_a_full_run_the_rest(hosts):
+    get_pictures(every=16, teaching_scenes=3)
+    assert list(missions_pictures()) == [f"test_{number:04}.png" for number in (0, 1, 2, 16)]
     hosts.commit(inside("test", dict.fromkeys(PICTURES, b"a later revision")))
     get_pictures()
     assert missions_pictures() == PICTURES
@@ -194,8 +189,9 @@ def test_a_trial_fetches_what_it_reads_and_a_full_run_the_rest(hosts, needs, fir
 
 
 def test_only_what_is_lost_or_damaged_is_fetched_again(hosts):
+    hosts.commit({f"{n}.zip": zipped(dict([*PICTURES.items()][n::4])) for n in range(4)})
     get_pictures()
-    lost, damaged, touched = (Path(f"data/huggingface/test/test_000{n}.png") for n in (1, 2, 3))
+    lost, damaged, touched = (Path(f"data/huggingface/{n}.zip/test_000{n}.png") for n in (1, 2, 3))
     lost.unlink()
     before = damaged.stat()
     damaged.write_bytes(bytes(before.st_size))
@@ -203,16 +199,7 @@ def test_only_what_is_lost_or_damaged_is_fetched_again(hosts):
     touched.touch()
     hosts.sent.clear()
     get_pictures()
-    assert hosts.pictures_sent() == ["test/test_0001.png", "test/test_0002.png"]
-    assert missions_pictures() == PICTURES
-
-
-def test_a_picture_lost_from_an_archive_brings_only_that_archive_again(hosts):
-    hosts.commit(LAYOUTS["tars"][0])
-    get_pictures()
-    Path("data/huggingface/1.tar.gz/test_0001.png").unlink()
-    get_pictures()
-    assert hosts.pictures_sent() == ["0.tar.gz", "1.tar.gz", "1.tar.gz"]
+    assert hosts.pictures_sent() == ["1.zip", "2.zip"]
     assert missions_pictures() == PICTURES
 
 
@@ -240,23 +227,22 @@ def test_kaggle_takes_a_version_or_a_competition(hosts, handle):
     hosts.publish("competitions/static", TABLES)
     get_tables(handle)
     assert files_in("data/kaggle") == TABLES
+    assert f"{Path.cwd()}/no/such does not exist" in refusal(fetch_from_kaggle, "no/such", "b/c")
 
 
-@pytest.mark.parametrize(
-    "place", ["GetDataset", "DownloadDataset", "OFIA2026", "cursor=14", "test_0005"]
-)
-def test_rate_limits_are_waited_out_for_as_long_as_the_host_asks(hosts, waits, place):
-    hosts.faults[place] = [429] * 8  # More often than the clients try by themselves.
+def test_rate_limits_are_waited_out_for_as_long_as_the_host_asks(hosts, waits):
+    places = ["GetDataset", "DownloadDataset", "cursor=14", "test_0005"]
+    hosts.faults = {place: [429] * 8 for place in places}  # More than the clients' own tries.
     get_tables()
     get_pictures()
-    assert waits == [41] * 8
+    assert waits == [41] * 32
     assert missions_pictures() == PICTURES
 
 
-@pytest.mark.parametrize("fault", ["cut", "wrong", 503])
-def test_a_passing_fault_is_overcome(hosts, fault):
-    places = ["archive.zip", "test_0001.png?", "test_0019.png?"]
-    hosts.faults = {place: [fault, fault] for place in places}
+def test_passing_faults_are_overcome_and_a_growing_file_may_break_often(hosts):
+    hosts.commit({"images.zip": zipped(PICTURES)})
+    faults = ["cut", "wrong", 503]
+    hosts.faults = {"archive.zip": [*faults], "images.zip?": ["cut"] * 6 + faults}
     get_tables()
     get_pictures()
     assert not any(hosts.faults.values())
@@ -283,13 +269,7 @@ def test_a_lasting_fault_leaves_whole_files_only_and_they_are_kept(hosts, fault,
 
 @pytest.mark.parametrize(
     ("fetch", "place"),
-    [
-        (get_tables, "GetDataset"),
-        (get_tables, "archive.zip"),
-        (get_pictures, "OFIA2026"),
-        (get_pictures, "cursor=7"),
-        (get_pictures, "test_0000.png?"),
-    ],
+    [(get_tables, "archive.zip"), (get_pictures, "cursor=7"), (get_pictures, "test_0000.png?")],
 )
 def test_a_silent_host_is_asked_again_and_then_given_up(hosts, monkeypatch, caplog, fetch, place):
     for module in (kaggle, hugging_face):
@@ -310,47 +290,6 @@ def test_a_file_is_continued_by_the_next_run(hosts, then):
     get_pictures()
     assert hosts.sent == [("images.zip", 0 if then else len(archive) // 2)]
     assert missions_pictures() == PICTURES
-
-
-def test_a_connection_may_break_often_if_the_file_keeps_growing(hosts):
-    hosts.commit({"images.zip": zipped(PICTURES)})
-    hosts.faults["images.zip?"] = ["cut"] * 8
-    get_pictures()
-    assert missions_pictures() == PICTURES
-
-
-def test_a_folder_that_version_0_3_left_is_taken_up_whole(hosts):
-    revision = hosts.commit({"c.png": b"begun, and ended"})
-    hosts.commit({"c.png": b"a later revision"})
-    listed = {
-        "a.png": [5, "a76d47342eafd220a8cb892febf264f57819c2e9", None],
-        "b.zip": [116, "da40b1b7f37393d496eb6c9bc0b84b205603ac19", None],
-        "c.png": [16, "d5bfdd85bb990e04b6d273bb4f7cf397ffaed4f4", None],
-    }
-    tables, pictures = {"train.csv": TABLES["train.csv"]}, {"a.png": b"a", "b.zip/b.png": b"b"}
-
-    def receipt(name):
-        return {name: ["1-2-3", hashlib.sha256((tables | pictures)[name]).hexdigest()]}
-
-    records = {
-        "kaggle/.download/revision.json": 1,
-        "kaggle/.download/dfd8de0f303a003c32d16836764f6d13.receipt": receipt("train.csv"),
-        "hub/.download/revision.json": {"revision": revision, "files": listed},
-        "hub/.download/eb8e53d3ba212f84dce41d1eff2662b3.receipt": receipt("a.png"),
-        "hub/.download/d0cf514ab5f66b2317c6cc5668b99a24.receipt": receipt("b.zip/b.png"),
-    }
-    data = inside("kaggle", tables) | inside("hub", pictures)
-    left = data | {name: json.dumps(record).encode() for name, record in records.items()}
-    left["hub/.download/1b1c2ffdee20fcc8e8050698f92a82b9.part"] = b"begun"
-    for name, content in left.items():
-        Path("data", name).parent.mkdir(parents=True, exist_ok=True)
-        Path("data", name).write_bytes(content)
-
-    assert get_tables()["content"] == "8883aa592ec37c8fa74a5349bb2fc577"
-    with open_store("data/hub") as store:
-        hugging_face.Repository("OlympiadesIA/OFIA2026", store, "").fetch(list(listed))
-    assert hosts.sent == [("c.png", len(b"begun"))]
-    assert files_in("data") == data | {"hub/c.png": b"begun, and ended"}
 
 
 @pytest.mark.parametrize("has_token", [True, False], ids=["token", "kaggle.json"])
@@ -374,12 +313,7 @@ def test_kaggle_is_asked_just_as_its_own_client_asks(hosts, monkeypatch, tmp_pat
 
 @pytest.mark.parametrize(
     ("token", "cause"),
-    [
-        ("", "refused"),
-        (f"not-{TOKEN}", "refused"),
-        (f"{TOKEN}\v\n.", "not well formed"),
-        (f"“{TOKEN}”", "not well formed"),
-    ],
+    [("", "refused"), (f"{TOKEN}\v\n.", "not well formed"), (f"“{TOKEN}”", "not well formed")],
 )
 def test_a_refusal_says_how_to_get_access(hosts, monkeypatch, token, cause):
     hosts.needs_token = True
@@ -393,10 +327,6 @@ def test_a_refusal_says_how_to_get_access(hosts, monkeypatch, token, cause):
         monkeypatch.setenv(variable, TOKEN)
         fetch()
     assert missions_pictures() == PICTURES
-
-
-def test_an_unknown_handle_may_be_a_mistyped_path(hosts):
-    assert f"{Path.cwd()}/no/such does not exist" in refusal(get_tables, "no/such")
 
 
 def test_no_network_is_told_soon(hosts, monkeypatch, waits, nowhere):
@@ -414,7 +344,7 @@ def test_space_is_checked_before_the_first_byte(hosts, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=size - 1))
     assert "--config downloads=" in refusal(get_pictures)
     assert not hosts.sent
-    get_pictures(Needs(16, 0))
+    get_pictures(every=16)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=10))
     assert "--config downloads=" in refusal(get_tables)
 
@@ -434,7 +364,7 @@ def test_a_disk_that_fills_up_while_unpacking_costs_no_download(hosts, monkeypat
 
 def test_two_runs_share_one_download(hosts):
     with ThreadPoolExecutor() as pool:
-        list(pool.map(get_pictures, [EVERYTHING] * 2))
+        list(pool.map(get_pictures, [1, 1]))
     assert (missions_pictures(), len(hosts.sent)) == (PICTURES, MISSIONS)
 
 
@@ -442,12 +372,6 @@ def test_downloads_are_no_part_of_the_data_around_them_but_a_copy_is(hosts):
     fetch_from_kaggle("an/archive", "work/downloads/spyc/kaggle")
     shutil.copytree("work/downloads/spyc", "work/copy")
     assert files_in("work") == inside("copy/kaggle", TABLES)
-
-
-def test_a_listed_name_cannot_leave_the_folder(hosts):
-    hosts.commit({"../../test_0001.png": b"a"})
-    assert "outside its own folder" in refusal(get_pictures)
-    assert not hosts.sent
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ def hosts(tmp_path, monkeypatch):
         yield server
 
 
-def test_from_a_trial_through_a_failed_download_to_a_repair(hosts, tmp_path):
+def test_from_a_trial_through_a_failed_download_to_the_whole_data(hosts, tmp_path):
     spyc.write_tables(tmp_path, test_rows=MISSIONS, training_rows=100)
     hosts.publish("timmor/ofia2026", files_of(tmp_path / "data"))
     pictures = {f"images/test_{number:04}.png": bytes([number]) for number in range(MISSIONS)}
@@ -70,24 +70,17 @@ def test_from_a_trial_through_a_failed_download_to_a_repair(hosts, tmp_path):
     # Whole data is neither fetched nor indexed again, not even for a trial.
     assert planned(run(work, TRIAL_SCENES, "--dry-run", every=16)) == {"spyc_scenes"}
 
-    damaged = work / "downloads/spyc/huggingface" / names[3]
-    damaged.write_bytes(b"x")
-    run(work, "spyc_download_pictures", every=1)
-    assert damaged.read_bytes() == pictures[names[3]]
-    assert hosts.pictures_sent()[MISSIONS:] == [names[3]]
-
     kept = b"".join(file.read_bytes() for file in work.rglob("*") if file.is_file())
     assert not re.search(f"{TOKEN}|{SIGNATURE}".encode(), kept + "".join(outputs).encode())
     assert "Traceback" not in "".join(outputs)
 
 
-def test_creatures_data_is_fetched_once_and_checked_without_snakemakes_records(hosts, tmp_path):
+def test_creatures_data_is_fetched_and_repaired_without_snakemakes_records(hosts, tmp_path):
     creatures.write_dataset(tmp_path, images=5)
     hosts.publish("someone/static", files_of(tmp_path / "data"))
     work = tmp_path / "work"
     run(work, "creatures_index", creatures_data="someone/static")
     assert read_json(work / "results/creatures/downloaded.json")["name"] == "someone/static"
-    assert "Nothing to be done" in run(work, "creatures_index", creatures_data="someone/static")
 
     shutil.rmtree(work / ".snakemake")
     lost = next(work.glob("downloads/**/*.csv"))

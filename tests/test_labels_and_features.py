@@ -3,8 +3,13 @@
 import pandas as pd
 import pytest
 
-from hideseek.datasets.features import learn_features
-from hideseek.datasets.labels import match_labels, read_labels, refuse_measurements
+from hideseek.datasets.values import (
+    learn_encoding,
+    match_labels,
+    read_feature,
+    read_labels,
+    refuse_measurements,
+)
 from hideseek.errors import UserError
 from hideseek.io.tables import table_of
 
@@ -77,10 +82,13 @@ def test_a_raw_dataframe_becomes_features():
         }
     )
     table = table_of(train, "train")
-    features = learn_features(table, list(table.header))
+    encodings = {column: learn_encoding(table, column) for column in table.header}
+    assert encodings.pop("remark") is None
     test = train[:1].assign(Weight="0.25 kg", floor=2.0, grade="a", town="TOWN 299")
 
-    read = features.read(table_of(test, "test"))
+    read = pd.DataFrame(
+        {c: read_feature(table_of(test, "test"), c, e) for c, e in encodings.items()}
+    )
 
     assert read.to_dict("records") == [
         {"weight": 0.25, "floor": "2", "rank": "1st", "grade": "a", "town": "town_299"}
@@ -92,7 +100,7 @@ def test_a_raw_dataframe_becomes_features():
 def test_a_column_of_mixed_units_is_refused_rather_than_left_out(units):
     table = table_of(pd.DataFrame({"w": [f"{n}{units[n % len(units)]}" for n in range(90)]}), "t")
     with pytest.raises(UserError, match="units 'g', 'kg'"):
-        learn_features(table, ["w"])
+        learn_encoding(table, "w")
 
 
 def test_measurements_are_no_classes():

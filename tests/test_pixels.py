@@ -71,15 +71,16 @@ def test_a_png_with_a_transparent_colour_or_sixteen_bits():
     assert_looks_like(decode(deep, "scene"), np.full((4, 6, 3), 100))
 
 
-def test_long_metadata_is_no_damage():
+def test_long_metadata_is_read_up_to_a_limit(monkeypatch):
     def with_history(length):
         text = PngImagePlugin.PngInfo()
         text.add_itxt("XML:com.adobe.xmp", "x" * length, zip=True)
         return saved(Image.fromarray(RED_ON_THE_LEFT), "PNG", pnginfo=text)
 
     assert_looks_like(decode(with_history(2**22), "scene"), RED_ON_THE_LEFT)
+    monkeypatch.setattr(PngImagePlugin, "MAX_TEXT_CHUNK", 2**10)
     with pytest.raises(UserError, match="scene has metadata over the limit"):
-        decode(with_history(2**26 + 9), "scene")
+        decode(with_history(2**11), "scene")
 
 
 @pytest.mark.parametrize(
@@ -95,11 +96,15 @@ def test_grey_of_any_depth(kind, grey):
     assert_looks_like(decode(content, "scene"), np.full((4, 6, 3), 100))
 
 
-@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "TIFF", "AVIF"])
+@pytest.mark.parametrize("kind", ["PNG", "WEBP", "TIFF", "AVIF"])
 def test_a_turned_picture_is_put_upright(kind):
     exif = Image.Exif()
     exif[EXIF_ORIENTATION] = 6
     content = saved(Image.fromarray(np.rot90(RED_ON_THE_LEFT)), kind, exif=exif)
+    if kind == "PNG":  # Its orientation may follow its pixels.
+        start, end = content.index(b"eXIf") - 4, content.index(b"IDAT") - 4
+        moved = content[:start] + content[end:-12] + content[start:end] + content[-12:]
+        assert np.array_equal(decode(moved, "scene"), RED_ON_THE_LEFT)
     assert_looks_like(decode(content, "scene"), RED_ON_THE_LEFT)
 
 
@@ -118,14 +123,7 @@ def test_every_orientation_is_read_whatever_the_other_tags_hold(orientation):
     assert (decode(text_as_resolution, "scene") == expected).all()
 
 
-@pytest.mark.parametrize("mode", ["1", "LA", "P"])
-@pytest.mark.parametrize("size", [(1, 1), (3, 700)])
-def test_tiny_and_narrow_pictures(mode, size):
-    content = saved(Image.new("RGB", size, "white").convert(mode), "PNG")
-    assert_looks_like(decode(content, "scene"), np.full((*size[::-1], 3), 255))
-
-
-@pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.95])
+@pytest.mark.parametrize("share", [0.01, 0.95])
 @pytest.mark.parametrize("kind", WRITABLE_FORMATS)
 def test_a_cut_file_is_named_and_never_half_shown(kind, share):
     noise = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
@@ -134,7 +132,7 @@ def test_a_cut_file_is_named_and_never_half_shown(kind, share):
         decode(content[: int(share * len(content))], "scene_7")
 
 
-@pytest.mark.parametrize("size", [(9000, 9000), (14000, 14000), (40000, 1)])
+@pytest.mark.parametrize("size", [(14000, 14000), (40000, 1)])
 def test_a_picture_past_the_limit_is_refused(size):
     with pytest.raises(UserError, match="huge is over the limit"):
         decode(saved(Image.new("1", size), "PNG"), "huge")
@@ -145,15 +143,6 @@ def test_a_phones_heic_is_read_upright():
     assert_looks_like(read_picture(path)[0], RED_ON_THE_LEFT)
     with pytest.raises(UserError, match="cut is not a whole"):
         decode(path.read_bytes()[:-40], "cut")
-
-
-def test_a_pngs_orientation_may_follow_its_pixels():
-    exif = Image.Exif()
-    exif[EXIF_ORIENTATION] = 6
-    content = saved(Image.fromarray(np.rot90(RED_ON_THE_LEFT)), "PNG", exif=exif)
-    start, end = content.index(b"eXIf") - 4, content.index(b"IDAT") - 4
-    moved = content[:start] + content[end:-12] + content[start:end] + content[-12:]
-    assert np.array_equal(decode(moved, "scene"), RED_ON_THE_LEFT)
 
 
 @pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 1}])

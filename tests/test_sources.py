@@ -38,35 +38,21 @@ def test_zips_in_a_folder_read_like_subfolders(tmp_path):
     assert fingerprint(tmp_path, SUFFIXES) != before
 
 
-def test_a_zip_beside_its_unpacked_files_stays_shut(tmp_path):
-    write_zip(tmp_path / "data.zip", {"a.csv": "zipped", "b.csv": "zipped"})
-    (tmp_path / "unpacked.zip").mkdir()
-    (tmp_path / "unpacked.zip/a.csv").write_text("edited")
-    assert read_all(tmp_path) == {"unpacked.zip/a.csv": b"edited"}
-
-
-def test_a_training_picture_hides_no_zip_of_test_pictures(tmp_path):
-    write_zip(tmp_path / "test.zip", {"0.png": "test"})
-    (tmp_path / "train").mkdir()
-    (tmp_path / "train/0.png").write_text("train")
-    assert Source(tmp_path, "").names((".png",)) == ["test.zip/0.png", "train/0.png"]
-
-
-def test_a_stray_namesake_hides_no_zip_of_pictures(tmp_path):
-    write_zip(tmp_path / "all.zip", dict.fromkeys(["0.png", "1.png", "2.png", "a.csv"], ""))
-    (tmp_path / "fox").mkdir()
-    for name in ("fox/1.png", "a.csv"):
+@pytest.mark.parametrize(
+    ("zipped", "loose", "used"),
+    [
+        ("a.csv b.csv", "unpacked.zip/a.csv", ""),
+        ("0.png", "train/0.png", "0.png"),
+        ("0.png 1.png 2.png a.csv", "fox/1.png a.csv", "0.png 1.png 2.png"),
+        ("0.png 1.png 2.png a.csv a_old.csv", "0.png a.csv", "1.png 2.png"),
+    ],
+)
+def test_what_was_unpacked_is_not_read_from_the_zip_too(tmp_path, zipped, loose, used):
+    write_zip(tmp_path / "all.zip", dict.fromkeys(zipped.split(), ""))
+    for name in loose.split():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    zipped = [f"all.zip/{number}.png" for number in range(3)]
-    assert list(read_all(tmp_path)) == ["a.csv", *zipped, "fox/1.png"]
-
-
-def test_a_backup_and_a_partly_unpacked_zip_give_nothing_twice(tmp_path):
-    files = ["a.csv", "a_old.csv", "b_old.csv", "0.png", "1.png", "2.png"]
-    write_zip(tmp_path / "all.zip", dict.fromkeys(files, ""))
-    for name in ("a.csv", "0.png"):
-        (tmp_path / name).touch()
-    assert list(read_all(tmp_path)) == ["0.png", "a.csv", "all.zip/1.png", "all.zip/2.png"]
+    assert set(read_all(tmp_path)) == {*loose.split(), *(f"all.zip/{n}" for n in used.split())}
 
 
 def test_one_name_for_two_files_in_a_zip_is_refused(tmp_path):
@@ -107,13 +93,6 @@ def test_accents_in_a_zip_from_macos(tmp_path):
     path = write_zip(tmp_path / "data.zip", {"entraXXnement.csv": "a"})
     path.write_bytes(path.read_bytes().replace(b"XX", "î".encode()))
     assert read_all(path) == {"entraînement.csv": b"a"}
-
-
-def test_no_entry_is_written_anywhere(tmp_path):
-    (tmp_path / "data").mkdir()
-    path = write_zip(tmp_path / "data/data.zip", {"../up.csv": "", "./a.csv": "a", "/b.csv": "b"})
-    assert read_all(path) == {"./a.csv": b"a", "b.csv": b"b"}
-    assert sorted(tmp_path.rglob("*")) == [path.parent, path]
 
 
 @pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_LZMA])

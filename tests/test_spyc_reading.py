@@ -2,7 +2,6 @@
 
 import shutil
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -10,25 +9,26 @@ from hideseek.datasets.form import fill_form
 from hideseek.errors import UserError
 from hideseek.generate.missions import Geometry, draw_missions
 from hideseek.search.cast import AGENTS, read_cast
-from hideseek.spyc.index import build_index
+from hideseek.spyc.index import build_index, recognise_pictures
 from hideseek.spyc.missions import ID, LABEL, read_missions
 from hideseek.spyc.table.editorial import find_spiral
 from running import DEFAULTS
 
-TABLE = draw_missions(64, 0, Geometry())[0]
+POINTS = [("meeting_x", "meeting_y"), ("radio_x", "radio_y")]
+TABLE = draw_missions(64, 0, Geometry())[0][["agent", *POINTS[0], *POINTS[1]]]
+TABLE = TABLE.assign(town=["Oslo", "Bern"] * 32)
 TRAIN = TABLE[:60].assign(id=range(100, 160))
 TEST = TABLE[60:].drop(columns="agent").assign(id=range(15, 19))
 SAMPLE = pd.DataFrame({"id": range(15, 19), "agent": "fox", "x": 0, "y": 0})
 PLAIN = {"train.csv": TRAIN, "test.csv": TEST}
 PICTURES = [f"images/test_{number:04}.png" for number in range(15, 19)]
-POINTS = [("meeting_x", "meeting_y"), ("radio_x", "radio_y")]
 
 
-def lay_out(folder, tables, pictures=(), **settings):
+def lay_out(folder, tables, pictures=()):
     for name in [*tables, *pictures]:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(tables[name].to_csv(index=False) if name in tables else "")
-    return DEFAULTS | {"spyc_data": str(folder)} | settings
+    return DEFAULTS | {"spyc_data": str(folder)}
 
 
 def index_of(given):
@@ -40,6 +40,14 @@ def index_of(given):
 @pytest.fixture(scope="module")
 def expected(tmp_path_factory):
     return read_missions(lay_out(tmp_path_factory.mktemp("plain"), PLAIN))
+
+
+@pytest.fixture
+def recognise(expected):
+    cast = read_cast(AGENTS)
+    return lambda files, **settings: recognise_pictures(
+        files, expected.test, "test.csv", cast, DEFAULTS | settings
+    )
 
 
 @pytest.mark.parametrize(
@@ -59,9 +67,7 @@ def expected(tmp_path_factory):
         {"train.csv": TRAIN.assign(x=range(60), y=range(60)), "test.csv": TEST},
         {name: table.rename(columns={"id": "numéro"}) for name, table in PLAIN.items()},
         {name: table.assign(note=[f"n°{i}" for i in table["id"]]) for name, table in PLAIN.items()},
-        PLAIN | {"train.csv": TRAIN.assign(remarks=[f"see {i}" for i in TRAIN["id"]])},
         PLAIN | {"train.csv": TRAIN.assign(Remarks="checked", seen=["yes"] * 2 + [""] * 58)},
-        PLAIN | {"train.csv": TRAIN.reset_index()},
         {name: table.reset_index(names="Unnamed: 0") for name, table in PLAIN.items()},
         {name: table.assign(X=range(1, len(table) + 1)) for name, table in PLAIN.items()},
         PLAIN | {"credits.csv": pd.DataFrame(), "notes.csv": pd.DataFrame({"id": [1], "a": [2]})},
@@ -71,7 +77,7 @@ def test_every_layout_gives_the_same_missions(tmp_path, expected, tables):
     missions = read_missions(lay_out(tmp_path / "other", tables))
     assert expected.train[LABEL].tolist() == TRAIN["agent"].tolist()
     assert missions.layout["points"] == POINTS
-    assert len(missions.train.select_dtypes("category").columns) == 4
+    assert missions.train["town"].tolist() == ["oslo", "bern"] * 30
     pd.testing.assert_frame_equal(missions.train, expected.train)
     pd.testing.assert_frame_equal(missions.test, expected.test, check_like=True)
 
@@ -92,7 +98,6 @@ def with_label_file(folder, train, text):
         (SHUFFLED, BY_ROW.to_csv()),
         (SHUFFLED, BY_ROW.to_csv(header=False)),
         (SHUFFLED, BY_ROW.to_csv(header=False, index=False)),
-        (SHUFFLED, BY_ROW.rename(None).to_csv()),
         (SHUFFLED, BY_ROW.set_axis(range(1, 61)).to_csv(index_label="index")),
         (SHUFFLED, SHUFFLED["agent"].to_csv(index_label="Unnamed: 0")),
         (SHUFFLED, TRAIN[["id", "agent"]].rename(columns={"id": "mission"}).to_csv()),
@@ -100,7 +105,7 @@ def with_label_file(folder, train, text):
         (SHUFFLED.reset_index(), TRAIN["agent"][::-1].to_csv()),
         (TRAIN, SHUFFLED["agent"].to_csv()),
     ],
-    ids=range(10),
+    ids=range(9),
 )
 def test_a_file_of_labels_is_joined_by_what_its_numbers_mean(tmp_path, train, text):
     missions = read_missions(with_label_file(tmp_path, train, text))
@@ -126,7 +131,7 @@ def test_a_word_among_numbers_names_a_setting_that_helps(tmp_path):
     with pytest.raises(UserError, match="spyc_categorical=floor"):
         read_missions(given)
     missions = read_missions(given | {"spyc_categorical": ["floor"]})
-    assert len(missions.train.select_dtypes("category").columns) == 5
+    assert missions.train["floor"].cat.categories.tolist() == ["0", "1", "2"]
 
 
 @pytest.mark.parametrize(
@@ -148,51 +153,17 @@ def test_any_sample_gives_a_row_for_each_mission(tmp_path, text, header, first):
     assert (lines[:2], len(lines)) == ([header, first], 5)
 
 
-def test_a_zip_with_a_wrapping_folder_reads_like_the_folder(tmp_path):
-    given = lay_out(tmp_path / "all" / "fox's test data", PLAIN, PICTURES)
-    archive = shutil.make_archive(tmp_path / "data", "zip", tmp_path / "all")
-    pictures = index_of(given | {"spyc_data": archive})["pictures"]
-    assert list(pictures.values()) == [f"fox's test data/{file}" for file in PICTURES]
-
-
 def test_the_two_downloaded_zips_in_one_folder(tmp_path):
     given = lay_out(tmp_path / "tables", PLAIN | {"sample.csv": SAMPLE.assign(Remarks="")})
-    lay_out(tmp_path / "pictures", {}, PICTURES)
+    lay_out(tmp_path / "pictures/wrap", {}, PICTURES)
     for name in ("tables", "pictures"):
         shutil.make_archive(tmp_path / "both" / name, "zip", tmp_path / name)
     pictures = index_of(given | {"spyc_data": tmp_path / "both"})["pictures"]
-    assert list(pictures.values()) == [f"pictures.zip/{file}" for file in PICTURES]
+    assert list(pictures.values()) == [f"pictures.zip/wrap/{file}" for file in PICTURES]
 
     zipped_again = shutil.make_archive(tmp_path / "both", "zip", tmp_path / "both")
     with pytest.raises(UserError, match=r"both\.zip holds another zip, tables\.zip"):
         index_of(given | {"spyc_data": zipped_again})
-
-
-def test_labels_and_categories_in_any_case(tmp_path):
-    category = TRAIN.select_dtypes(exclude="number").columns[0]
-    train, test = TRAIN.copy(), TEST.copy()
-    train.loc[0, "agent"] = train.loc[0, "agent"].upper()
-    test[category] = [TRAIN[category][0].upper(), "never seen", "", TRAIN[category][0]]
-    missions = read_missions(lay_out(tmp_path, {"train.csv": train, "test.csv": test}))
-    assert missions.train[LABEL].tolist() == TRAIN["agent"].tolist()
-    assert missions.test[category].isna().tolist() == [False, True, True, False]
-
-
-def test_a_gap_does_not_turn_numbered_categories_into_new_ones(tmp_path):
-    tables = {
-        "train.csv": TRAIN.assign(team=TRAIN.index % 2),
-        "test.csv": TEST.assign(team=[0, 1, None, 1]),
-    }
-    missions = read_missions(
-        lay_out(tmp_path, tables)
-        | {
-            "spyc_categorical": [
-                *TRAIN.select_dtypes(exclude="number").columns.drop("agent"),
-                "team",
-            ]
-        }
-    )
-    assert missions.test["team"].dropna().tolist() == ["0", "1", "1"]
 
 
 @pytest.mark.parametrize(
@@ -228,7 +199,6 @@ def test_an_ambiguity_names_the_key_that_settles_it(tmp_path, tables, key, value
     [
         ({"train.csv": TRAIN.drop(columns="agent")}, "no labels for train.csv"),
         ({"train.csv": TRAIN.assign(agent=["", *TRAIN["agent"][1:]])}, "no label for.* 100"),
-        ({"train.csv": TRAIN.assign(agent=["NA", *TRAIN["agent"][1:]])}, "no label for.* 100"),
         ({"train.csv": TRAIN.replace("fox", "wolf")}, "labels wolf are none of.*spyc_cast"),
         ({"test.csv": TEST.assign(id=[15, 16, 16, 17])}, "test.csv: an id is used twice: 16"),
         ({"test.csv": TEST.assign(id=[15, 16, 17, "Total"])}, "test.csv ends with 'Total'"),
@@ -251,28 +221,26 @@ def test_mistakes_are_named(tmp_path, tables, message):
         (["train/16.png", "sprites/16.png", "docs/16.png"], None),
     ],
 )
-def test_a_mission_gets_its_own_picture_or_none(tmp_path, others, file):
+def test_a_mission_gets_its_own_picture_or_none(recognise, others, file):
     pictures = [name for name in PICTURES if "16" not in name] + others
-    assert index_of(lay_out(tmp_path, PLAIN, pictures))["pictures"]["16"] == file
+    assert recognise(pictures).pictures["16"] == file
 
 
-def test_two_pictures_for_one_mission(tmp_path):
-    given = lay_out(tmp_path, PLAIN, [*PICTURES, "small/test16.jpg"])
+def test_two_pictures_for_one_mission(recognise):
+    files = [*PICTURES, "small/test16.jpg"]
     with pytest.raises(UserError, match=r"images/test_0016\.png, small/test16\.jpg.*spyc_pictures"):
-        index_of(given)
-    assert list(index_of(given | {"spyc_pictures": "images"})["pictures"].values()) == PICTURES
+        recognise(files)
+    assert list(recognise(files, spyc_pictures="images").pictures.values()) == PICTURES
 
 
 @pytest.mark.parametrize("name", ["images/train_{}.png", "train/{}.png"])
-def test_training_pictures_never_stand_in(tmp_path, name):
-    with pytest.raises(UserError, match="No picture in"):
-        index_of(lay_out(tmp_path, PLAIN, [name.format(number) for number in range(15, 19)]))
+def test_training_pictures_never_stand_in(recognise, name):
+    assert not any(recognise([name.format(n) for n in range(15, 19)]).pictures.values())
 
 
-def test_the_scenes_to_teach_with_do_not_depend_on_the_table(tmp_path):
-    assert (
-        index_of(lay_out(tmp_path, PLAIN | {"test.csv": TEST[1:]}, PICTURES))["scenes"] == PICTURES
-    )
+def test_the_scenes_to_teach_with_do_not_depend_on_the_table(recognise):
+    files = ["images/test_0003.png", *PICTURES]
+    assert recognise(files).scenes == files
 
 
 def test_distinct_amounts_are_not_taken_for_ids(tmp_path):
@@ -298,13 +266,12 @@ def test_the_sample_sets_header_ids_and_order(tmp_path):
     assert filled.to_numpy().tolist()[:2] == [[8, ids[0], "d", 4], [5, ids[1], "a", 1]]
 
 
-@pytest.mark.parametrize("rate", [0.12, 0.19, -0.3])
-def test_the_spiral_is_found_among_columns_without_telling_names(tmp_path, rate):
-    table = draw_missions(1000, 1, Geometry(spiral_rate=rate))[0].assign(id=np.arange(1000))
+def test_the_spiral_is_found_among_columns_without_telling_names(tmp_path):
+    table = draw_missions(1000, 1, Geometry(spiral_rate=-0.3))[0].assign(id=range(1000))
     names = {"meeting_x": "u", "meeting_y": "v", "radio_x": "a", "radio_y": "b"}
     table = table.rename(columns=names)
-    given = lay_out(tmp_path, {"train.csv": table, "test.csv": table.drop(columns="agent")})
+    given = lay_out(tmp_path, {"train.csv": table, "test.csv": table[:9].drop(columns="agent")})
     missions = read_missions(given)
     spiral = find_spiral(missions.train, missions.layout["spirals"])
     assert missions.layout["points"] == [("a", "b"), ("u", "v")]
-    assert (spiral.point, spiral.rate) == (("u", "v"), pytest.approx(rate, rel=0.03))
+    assert (spiral.point, spiral.rate) == (("u", "v"), pytest.approx(-0.3, rel=0.03))

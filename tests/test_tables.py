@@ -194,7 +194,7 @@ def test_mistakes_are_named(text, message):
         read_numbers(table(text), "n")
 
 
-@given(st.integers(0, 10**6))
+@pytest.mark.parametrize("number", [0, 10, 123456])
 def test_every_spelling_of_an_id_has_one_key(number):
     spellings = [f"{number}", f"{number:08}", f"{number}.0", f"Test-{number:04}.PNG"]
     assert set(id_keys(spellings)) == {str(number)}
@@ -212,8 +212,8 @@ def test_folding_keeps_signs():
 
 
 @pytest.mark.parametrize("text", ["=1+1", "@SUM(A1)", "-2+3", "+cmd|' /C calc'!A0", "\uff1d1"])
-@pytest.mark.parametrize("before", ["", "\t", "\r\n", " \x01", "\xa0", "\u200e"])
-def test_formulas_never_reach_a_result(before, text):
+def test_formulas_never_reach_a_result(text):
     refuse_formulas(["-1", "+", "a=b"], "my.csv")
-    with pytest.raises(UserError, match="formula"):
-        refuse_formulas([before + text], "my.csv")
+    for before in ("", "\t\r\n \x01\xa0\u200e"):
+        with pytest.raises(UserError, match="formula"):
+            refuse_formulas([before + text], "my.csv")

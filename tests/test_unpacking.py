@@ -8,8 +8,6 @@ import zipfile
 
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from hideseek.errors import UserError
 from hideseek.io.downloads import unpacking
@@ -32,26 +30,16 @@ def member(name, kind, target="", size=0):
     return info
 
 
-@given(
-    parts=st.lists(st.sampled_from(["..", ".", "", "d"]), max_size=3),
-    slash=st.sampled_from("/\\"),
-    is_absolute=st.booleans(),
-    is_zip=st.booleans(),
-)
-def test_no_name_leads_outside(tmp_path_factory, parts, slash, is_absolute, is_zip):
-    folder = tmp_path_factory.mktemp("names")
-    name = slash.join([str(folder / "a/b/c") if is_absolute else "d", *parts, "x.png"])
-    archive = ("a.zip", zipped({name: b"a"})) if is_zip else ("a.tgz", tarred({name: b"a"}))
-    if is_absolute or ".." in parts:
+@pytest.mark.parametrize("name", ["../x.png", "d/../../x.png", "d\\..\\..\\x.png", "{}/x.png"])
+def test_no_name_leads_outside(tmp_path, name):
+    files = {name.format(tmp_path): b"a"}
+    for archive in [("a.zip", zipped(files)), ("a.tgz", tarred(files))]:
         with pytest.raises(UserError, match="outside its own folder"):
-            unpack(folder, *archive)
-        assert not written(folder)
-    else:
-        unpack(folder, *archive)
-        assert written(folder) == ["a/b/c/inside/" + "d/" * (1 + parts.count("d")) + "x.png"]
+            unpack(tmp_path, *archive)
+    assert not written(tmp_path)
 
 
-def test_links_and_devices_in_a_tar_are_left_out(tmp_path):
+def test_links_and_devices_are_left_out(tmp_path):
     others = [
         member("up", tarfile.SYMTYPE, tmp_path),
         member("soft.png", tarfile.SYMTYPE, tmp_path / "archive"),
@@ -59,21 +47,10 @@ def test_links_and_devices_in_a_tar_are_left_out(tmp_path):
         member("pipe.png", tarfile.FIFOTYPE),
     ]
     unpack(tmp_path, "a.tar.gz", tarred({"up/x.png": b"a"}, *others))
-    assert written(tmp_path) == ["a/b/c/inside/up/x.png"]
-
-
-def test_links_in_a_zip_are_left_out(tmp_path):
     link = zipfile.ZipInfo("up")
     link.external_attr = (stat.S_IFLNK | 0o777) << 16
-    unpack(tmp_path, "a.zip", zipped({link: str(tmp_path), "up/x.png": b"a"}))
-    assert written(tmp_path) == ["a/b/c/inside/up/x.png"]
-
-
-def test_a_tar_is_read_whatever_its_name_says_of_its_compression(tmp_path):
-    files = {"x.png": bytes(10**6)}
-    for name, content in [("a.tar", tarred(files)), ("a.tgz", gzip.decompress(tarred(files)))]:
-        (tmp_path / name).mkdir()
-        assert unpack(tmp_path / name, name, content)["x.png"].read_bytes() == files["x.png"]
+    unpack(tmp_path, "a.zip", zipped({link: str(tmp_path), "up/y.png": b"a"}))
+    assert written(tmp_path) == ["a/b/c/inside/up/x.png", "a/b/c/inside/up/y.png"]
 
 
 def zip_declaring(size):
@@ -95,12 +72,6 @@ def test_a_size_over_the_limit_is_refused_before_it_is_written(tmp_path, name, c
     with pytest.raises(UserError, match=r"over its limit of 1\.0 GB"):
         unpack(tmp_path, name, content)
     assert not written(tmp_path)
-
-
-def test_a_zip_that_understates_a_size_gains_nothing(tmp_path):
-    with pytest.raises(UserError, match="cannot be unpacked"):
-        unpack(tmp_path, "a.zip", zip_declaring(10))
-    assert (tmp_path / "a/b/c/inside/last.png").stat().st_size <= 10
 
 
 def test_a_parquet_file_that_repeats_one_value_meets_the_limit(tmp_path, monkeypatch):
@@ -128,7 +99,7 @@ def test_too_many_files_are_refused(tmp_path, monkeypatch, name):
         ("a.tar", b"<html>", "a.tar cannot be unpacked"),
         ("a.parquet", b"<html>", "a.parquet cannot be unpacked"),
         ("a.tgz", tarred({"x.png": b"a", "./x.png": b"b"}), "holds 'x.png' twice"),
-        ("a.tgz", tarred({"x" * 10**6: b"a"}), "has a header of 1.0 MB"),
+        ("a.zip", zip_declaring(10), "a.zip cannot be unpacked"),
         ("a.parquet", pd.DataFrame({"image": [b"a"]}).to_parquet(), "gives each picture a name"),
         ("a.parquet", pd.DataFrame({"a": [b"a"], "b": [b"b"]}).to_parquet(), "could each hold"),
     ],

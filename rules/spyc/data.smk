@@ -1,6 +1,6 @@
 # Fetching, reading and checking the Spy-C data.
 
-from hideseek.io.downloads.addresses import SPYC_ON_KAGGLE
+from hideseek.io.downloads import SPYC_ON_KAGGLE
 from hideseek.spyc.index import INDEX_SETTINGS
 from hideseek.spyc.missions import TABLE_SETTINGS
 

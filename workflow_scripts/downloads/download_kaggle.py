@@ -2,7 +2,7 @@ from hideseek.running.jobs import job
 
 from snakemake.iocontainers import Snakemake
 
-from hideseek.io.downloads.fingerprints import write_summary
+from hideseek.io.downloads import write_summary
 from hideseek.io.downloads.kaggle import fetch_from_kaggle
 
 snakemake: Snakemake

@@ -8,8 +8,8 @@ from snakemake.iocontainers import Snakemake
 from hideseek.io.files import read_json
 from hideseek.io.pictures import Picture
 from hideseek.io.pixels import read_picture
-from hideseek.io.progress import with_progress
 from hideseek.io.sources import Source
+from hideseek.io.terminal import with_progress
 from hideseek.locate.inputs import Examples, as_figure
 from hideseek.locate.outputs import Sighting, as_table, sightings_of
 from hideseek.locate.searcher import Searcher, Target

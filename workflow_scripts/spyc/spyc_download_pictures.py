@@ -5,10 +5,10 @@ from hideseek.running.jobs import job
 import pandas as pd
 from snakemake.iocontainers import Snakemake
 
-from hideseek.io.downloads.fingerprints import write_summary
+from hideseek.io.downloads import write_summary
 from hideseek.io.files import read_json
 from hideseek.search.cast import Cast
-from hideseek.spyc.download import Needs, fetch_pictures
+from hideseek.spyc.download import fetch_pictures
 from hideseek.spyc.index import recognise_pictures
 
 snakemake: Snakemake
@@ -22,6 +22,5 @@ with job(snakemake):
         cast=Cast(**params.cast),
         given=params.given,
     )
-    needs = Needs(**params.needs)
-    summary = fetch_pictures(params.folder, needs, recognise) | {"is_whole": needs.every == 1}
+    summary = fetch_pictures(params.folder, recognise, **params.needs)
     write_summary(summary, params.folder, snakemake.output[0])

@@ -13,8 +13,8 @@ import pandas as pd
 
 from hideseek.checking.tasks import Spyc, Task
 from hideseek.datasets.form import field_columns
-from hideseek.datasets.labels import match_labels
-from hideseek.datasets.rows import find_items
+from hideseek.datasets.ids import find_items
+from hideseek.datasets.values import match_labels
 from hideseek.errors import UserError, listing
 from hideseek.io.names import id_keys
 from hideseek.io.sources import read_file
@@ -88,7 +88,9 @@ def _read_strictly(file: Path, task: Task) -> tuple[pd.DataFrame, list[str]]:
     header, *rows = (row for _, row in lines if len(row) == len(lines[0][1]))
     faults = []
     if ragged := [number for number, row in lines if len(row) != len(header)]:
-        faults = [f"The header has {len(header)} cells, unlike line {_some(ragged)}. Mend those."]
+        faults = [
+            f"The header has {len(header)} cells, unlike line {_some(ragged)}. Correct those."
+        ]
     if not rows:
         raise UserError(*faults)
     places = _places(header, rows, task)
@@ -127,7 +129,7 @@ def _separators(task: Task) -> list[str]:
 
 
 def _places(header: list[str], rows: list[list[str]], task: Task) -> dict[str, int]:
-    """Finds the id and the fields. Without a sample, any header that makes them clear will do."""
+    """Finds the id and the fields. Without a sample, any unambiguous header is accepted."""
     form = task.form
     if header == form["header"]:
         return form["places"]

@@ -1,4 +1,4 @@
-"""What each problem asks of a submission, read from the data as the workflow reads it."""
+"""Reads each problem's expected ids and labels, as the workflow does, and scores answers."""
 
 import tempfile
 from contextlib import suppress
@@ -14,7 +14,7 @@ from hideseek.datasets.dataset import Dataset
 from hideseek.datasets.form import find_sample, read_form
 from hideseek.datasets.scoring import read_truth
 from hideseek.errors import UserError
-from hideseek.io.downloads.addresses import folder_name, kaggle_handle
+from hideseek.io.downloads import folder_name, kaggle_handle
 from hideseek.io.names import PICTURE_SUFFIXES
 from hideseek.io.pixels import decode, measure
 from hideseek.io.sources import Source
@@ -23,7 +23,7 @@ from hideseek.spyc import score as spyc_score
 from hideseek.spyc.index import FIELDS, recognise_pictures
 from hideseek.spyc.missions import ID, LABEL, read_missions
 
-HEADER_BYTES = 2**16  # A picture's size nearly always stands within these.
+HEADER_BYTES = 2**16  # A picture's size is nearly always within these.
 
 
 class Spyc:
@@ -56,7 +56,7 @@ class Spyc:
         file = self._pictures[key]
         width, height = self._size(file)
         if not (x <= width and y <= height) and x <= height and y <= width:
-            # A viewer may turn the picture, as its EXIF tag asks.
+            # The EXIF orientation may swap the sides.
             height, width = decode(self.source.read(file), file).shape[:2]
         return x <= width and y <= height
 
@@ -67,7 +67,7 @@ class Spyc:
         except UserError:
             names = spyc_score.score_identity(answers["agent"], self.labels, truth, self._cast)
             return names.assign(measure="accuracy")
-        # The breakdown by character and size is the workflow's to give.
+        # Only the workflow breaks the score down by character and size.
         scores = spyc_score.score_answers(answers.assign(character="", side=1), truth, self._cast)
         return scores[~scores["measure"].str.startswith("d, ")]
 

@@ -17,8 +17,7 @@ from snakemake.common import NOTHING_TO_BE_DONE_MSG
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from hideseek.console.summary import Summary
-from hideseek.io.progress import share_done
-from hideseek.io.terminal import is_terminal, line_width, wipe
+from hideseek.io.terminal import is_terminal, line_width, share_done, wipe
 from hideseek.running.error_reporting import final_errors
 
 SECONDS_BETWEEN_DRAWINGS = 0.5

@@ -10,10 +10,11 @@ from hideseek.io.sources import Source
 
 MIN_SIDE = 8
 MAX_SIDE = 256
-EXPLAINED = 10
+MAX_EXPLAINED = 10  # Further unusable files are only named.
 
 
 def read_image(source: Source, file: str, digest: str) -> np.ndarray:
+    """Returns uint8 RGB, as (height, width, 3), and refuses sizes outside the limits."""
     pixels = Picture(source, file, digest).pixels
     height, width = pixels.shape[:2]
     if min(height, width) < MIN_SIDE or max(height, width) > MAX_SIDE:
@@ -39,8 +40,8 @@ def read_all(data: str, files: Sequence[str], digests: Sequence[str]) -> list[np
 def refuse_unusable(problems: dict[str, str]) -> None:
     """Raises one error for all the files, so that they can be corrected in one go."""
     files = sorted(problems)
-    lines = [problems[file] for file in files[:EXPLAINED]]
-    if files[EXPLAINED:]:
-        lines.append(f"These cannot be used either: {listing(files[EXPLAINED:], most=50)}.")
+    lines = [problems[file] for file in files[:MAX_EXPLAINED]]
+    if others := files[MAX_EXPLAINED:]:
+        lines.append(f"These cannot be used either: {listing(others, most=50)}.")
     if lines:
         raise UserError("\n".join(lines))

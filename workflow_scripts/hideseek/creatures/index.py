@@ -8,24 +8,22 @@ from typing import Any, TypedDict
 
 from hideseek.creatures.images import read_all
 from hideseek.datasets.columns import find_id_column, find_picture_column, label_candidates
-from hideseek.datasets.dataset import Dataset
-from hideseek.datasets.form import MAX_EXAMPLE_ROWS, Form, find_sample, read_form
-from hideseek.datasets.labels import label_key, read_labels
-from hideseek.datasets.pictures import folders_of, in_folder, match_pictures
-from hideseek.datasets.roles import (
+from hideseek.datasets.dataset import (
     ANSWER_WORDS,
     FILE_WORDS,
     SAMPLE_WORDS,
+    Dataset,
     findings,
     is_named,
     prefer,
     split_of,
 )
-from hideseek.datasets.rows import find_items, keys_of
+from hideseek.datasets.form import MAX_EXAMPLE_ROWS, Form, find_sample, read_form
+from hideseek.datasets.ids import find_items, folders_of, in_folder, keys_of, match_pictures
+from hideseek.datasets.values import label_key, read_labels
 from hideseek.errors import UserError, listing
 from hideseek.io.names import ANY_SUFFIX, PICTURE_SUFFIXES, id_keys, key_order, unique_id_keys
 from hideseek.io.pictures import content_digests
-from hideseek.io.sources import Source
 from hideseek.io.tables import Table
 
 log = logging.getLogger(__name__)
@@ -49,23 +47,27 @@ class Index(TypedDict):
 
 
 def build_index(given: Mapping[str, Any], cache: Path) -> Index:
+    """Matches the ids with images, and logs what was inferred. `given` has the settings."""
     dataset = Dataset("creatures", given)
-    source, (train, test) = dataset.source, find_tables(dataset)
+    source, (train, test) = dataset.source, _find_tables(dataset)
     train_names, labels = _training_rows(dataset, train)
     classes = sorted(set(labels), key=lambda label: (key_order(label_key(label)), label))
-    train_candidates = images_of(dataset, "train")
-    train_files = match_images(dataset, "train", train_names, train_candidates)
+    train_candidates = _images_of(dataset, "train")
+    train_files = _match_images(dataset, "train", train_names, train_candidates)
 
-    candidates = sorted(set(images_of(dataset, "test")) - set(train_files))
+    candidates = sorted(set(_images_of(dataset, "test")) - set(train_files))
     if not candidates:
         raise UserError(
             f"{source.location} has no test images. Put them in a folder named test, or name "
             f"their folder with --config creatures_test_images=…{source.left_out(train_files)}"
         )
     form, namings = _test_form(dataset, train, test, _ids_like(train_names, candidates))
-    test_files = match_images(dataset, "test", namings[1], candidates)
+    test_files = _match_images(dataset, "test", namings[1], candidates)
 
-    digests = _digests(source, [*train_files, *test_files], cache)
+    files = [*train_files, *test_files]
+    digests = {file: one for file, one in content_digests(source, files, cache).items() if one}
+    if unreadable := [file for file in files if file not in digests]:
+        raise UserError(f"{source.location}: cannot read {listing(unreadable)}. Copy them again.")
     examples = sorted(
         (digests[file], classes.index(label), file)
         for file, label in zip(train_files, labels, strict=True)
@@ -78,13 +80,13 @@ def build_index(given: Mapping[str, Any], cache: Path) -> Index:
         "NO id or answer for": listing(sorted(set(candidates) - set(test_files))),
         "sample submission": form["file"] or "none",
     }
-    log.info(findings(found) + source.left_out([*train_files, *test_files]))
+    log.info(findings(found) + source.left_out(files))
     index = Index(
         data=str(source.location),
         classes=classes,
-        train=_images([file for _, _, file in examples], digests),
+        train=Images(files=[file for *_, file in examples], digests=[one for one, *_ in examples]),
         labels=[label for _, label, _ in examples],
-        test=_images(test_files, digests),
+        test=Images(files=test_files, digests=[digests[file] for file in test_files]),
         form=form,
         namings=namings,
     )
@@ -124,7 +126,7 @@ def _naming_columns(dataset: Dataset, table: Table, ids: str | None = None) -> l
 def _test_form(
     dataset: Dataset, train: Table, test: Table | None, image_ids: list[str]
 ) -> tuple[Form, list[list[str]]]:
-    """The test items are the test table's, or else the sample's, or else all the images."""
+    """Takes the test items from the test table, or else the sample, or else all the images."""
     namings = [image_ids, image_ids]
     if test is not None:
         namings = [test.cells[column].tolist() for column in _naming_columns(dataset, test)]
@@ -140,7 +142,7 @@ def _test_form(
 
 
 def _is_excerpt(items: Sequence[int | None], images: int) -> bool:
-    """Tells whether the sample is only a few example rows, and not the list to answer."""
+    """Returns True if the sample has only a few example rows, and is not the list to answer."""
     is_start = list(items) == list(range(len(items))) and len(items) < images / 2
     return is_start or len(items) <= min(MAX_EXAMPLE_ROWS, images / 4)
 
@@ -152,19 +154,7 @@ def _ids_like(train_ids: Sequence[str], files: Sequence[str]) -> list[str]:
     return [name for _, name in sorted(zip(map(key_order, id_keys(ids)), ids, strict=True))]
 
 
-def _digests(source: Source, files: Sequence[str], cache: Path) -> dict[str, str]:
-    digests = content_digests(source, files, cache)
-    unreadable = [file for file, digest in digests.items() if digest is None]
-    if unreadable:
-        raise UserError(f"{source.location}: cannot read {listing(unreadable)}. Copy them again.")
-    return {file: digest for file, digest in digests.items() if digest}
-
-
-def _images(files: list[str], digests: Mapping[str, str]) -> Images:
-    return Images(files=files, digests=[digests[file] for file in files])
-
-
-def find_tables(dataset: Dataset) -> tuple[Table, Table | None]:
+def _find_tables(dataset: Dataset) -> tuple[Table, Table | None]:
     """Finds the training labels, and the list of test images if there is one."""
     train, test = dataset.given_table("train"), dataset.given_table("test")
     wanted = {split for split, table in (("train", train), ("test", test)) if table is None}
@@ -184,7 +174,7 @@ def find_tables(dataset: Dataset) -> tuple[Table, Table | None]:
     return train, test
 
 
-def images_of(dataset: Dataset, split: str) -> list[str]:
+def _images_of(dataset: Dataset, split: str) -> list[str]:
     """Lists the files that may be the split's images."""
     # Where ids have no suffix, the files named after them may have none either.
     names = dataset.source.names(ANY_SUFFIX)
@@ -201,10 +191,10 @@ def images_of(dataset: Dataset, split: str) -> list[str]:
     return [file for file in files if split_of("/".join(file.split("/")[-2:])) in (split, None)]
 
 
-def match_images(
+def _match_images(
     dataset: Dataset, split: str, ids: Sequence[str], files: Sequence[str]
 ) -> list[str]:
-    """Gives every id a file of its own."""
+    """Returns a different file for each id."""
     setting = dataset.setting(f"{split}_images")
     matches = dict(zip(ids, match_pictures(ids, files, setting), strict=True))
     if missing := [text for text, file in matches.items() if file is None]:

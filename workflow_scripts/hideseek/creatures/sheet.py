@@ -8,7 +8,7 @@ from hideseek.creatures.index import Index
 from hideseek.creatures.predictions import likeliest
 from hideseek.creatures.recipes import Recipe
 from hideseek.io.cache import Arrays
-from hideseek.io.fonts import load_font
+from hideseek.io.pixels import load_font
 
 STAGES = ("damaged", "removed", "recovered", "best match")
 SHOWN = 48

@@ -1,1 +1,6 @@
-"""Reads data sets: infers each file's and column's role, and parses the values."""
+"""Reads data sets: infers each file's and column's role, and parses the values.
+
+`dataset` and `columns` find the roles, `ids` matches rows and pictures, and `values` parses labels
+and features. `form` derives the submission's layout, and `scoring` reads the true answers. `frames`
+converts a Python user's data frame for the estimators.
+"""

@@ -5,8 +5,15 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
-from hideseek.datasets.dataset import Dataset
-from hideseek.datasets.roles import FILE_WORDS, ID_WORDS, LABEL_WORDS, Preference, is_named, prefer
+from hideseek.datasets.dataset import (
+    FILE_WORDS,
+    ID_WORDS,
+    LABEL_WORDS,
+    Dataset,
+    Preference,
+    is_named,
+    prefer,
+)
 from hideseek.io.names import PICTURE_SUFFIXES, pairs_by_name, words
 from hideseek.io.numbers import is_blank, is_number
 from hideseek.io.tables import Table
@@ -20,11 +27,12 @@ NUMBER_NAMES = {"mission", "numero", "numero_mission", "num", "number", "index"}
 
 
 def filled_columns(table: Table) -> list[str]:
-    """Leaves out row counters, and empty columns such as a test table's place for the label."""
+    """Lists the columns except row counters and empty ones, such as a test table's labels."""
     return [column for column in own_columns(table) if not is_blank(table.cells[column]).all()]
 
 
 def own_columns(table: Table) -> list[str]:
+    """Lists the columns except row counters."""
     return [column for column in table.header if not is_counter(table, column)]
 
 
@@ -64,7 +72,7 @@ def find_id_column(dataset: Dataset, tables: Sequence[Table], *usual: Preference
         is_dense = numbers.max() - numbers.min() < 3 * len(numbers)
         return is_dense or column in NUMBER_NAMES or len(first.header) <= 2
 
-    # Nearly distinct is enough, so that a repeated id is reported as that.
+    # Nearly distinct is enough, so that a repeated id gets its own message later.
     distinct = [column for column in shared if _distinct_share(first, column) > 0.9]
     named = [column for column in shared if is_named_id(column)]
     return dataset.choose(
@@ -107,7 +115,7 @@ def label_candidates(table: Table, taken: Collection[str], usual: str | None = N
 
 
 def names_pictures(table: Table, column: str) -> bool:
-    """Requires two of three signs: suffixes, a name like image_id, and distinct values."""
+    """Returns True given two of: picture suffixes, a name like image_id, distinct values."""
     name_words = set(words(table.header[column])) - {"id", "name", "nom"}
     is_so_named = bool(name_words) and name_words <= FILE_WORDS
     has_suffixes = _has_suffixes(table, column)

@@ -1,4 +1,4 @@
-"""A data set: the user's files, and the settings that assign their roles."""
+"""Assigns roles to a data set's files and columns, from settings or from words in their names."""
 
 import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -6,17 +6,29 @@ from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
 
-from hideseek.datasets.roles import Preference, prefer
 from hideseek.errors import UserError, listing
-from hideseek.io.names import TABLE_SUFFIXES, fold
+from hideseek.io.names import TABLE_SUFFIXES, fold, words
 from hideseek.io.sources import Source
 from hideseek.io.tables import MAX_TABLE_BYTES, Table, read_table
 
 log = logging.getLogger(__name__)
 
+TRAIN_WORDS = {"train", "training", "xtrain", "ytrain", "entrainement", "apprentissage"}
+TEST_WORDS = {"test", "tests", "testing", "xtest", "ytest", "eval", "evaluation"}
+EXAMPLE_WORDS = {"sample", "example", "exemple", "template", "modele", "samplesubmission"}
+SAMPLE_WORDS = EXAMPLE_WORDS | {"submission", "soumission"}
+ANSWER_WORDS = {"y", "ytrain", "ytest", "label", "labels", "etiquettes", "target", "cible"}
+ANSWER_WORDS |= {"truth", "solution", "solutions", "answers", "reponses"}
+LABEL_WORDS = ANSWER_WORDS | {"etiquette", "class", "classe", "category"}
+LABEL_WORDS |= {"agent", "animal", "shape", "creature"}
+ID_WORDS = {"id", "identifiant", "identifier"}
+FILE_WORDS = {"file", "filename", "fichier", "image", "img", "picture", "scene", "path", "filepath"}
+
+Preference = Callable[[str], object]
+
 
 class Dataset:
-    """A role such as 'train' or 'id_column' is inferred, unless the setting PROBLEM_ROLE is set."""
+    """The user's files. The setting PROBLEM_ROLE overrides a role like 'train' or 'id_column'."""
 
     def __init__(self, problem: str, settings: Mapping[str, Any]) -> None:
         self._problem, self._settings = problem, settings
@@ -86,3 +98,29 @@ class Dataset:
 
     def _read(self, file: str) -> Table:
         return read_table(self.source.read(file, MAX_TABLE_BYTES), file, needs_header=False)
+
+
+def is_named(name: str, hints: set[str]) -> bool:
+    """Returns True if a column's name, or a file's without its folders, has one of the words."""
+    return not hints.isdisjoint(words(PurePosixPath(name).name))
+
+
+def split_of(file: str) -> str | None:
+    """Returns 'train' or 'test', from the file's name or else the nearest such folder."""
+    for part in reversed(PurePosixPath(file).parts):
+        found = set(words(part))
+        if bool(found & TRAIN_WORDS) != bool(found & TEST_WORDS):
+            return "train" if found & TRAIN_WORDS else "test"
+    return None
+
+
+def prefer(candidates: Sequence[str], *preferences: Preference) -> list[str]:
+    """Narrows the candidates by each preference in turn, skipping any that none of them meets."""
+    for fits in preferences:
+        candidates = [candidate for candidate in candidates if fits(candidate)] or candidates
+    return list(candidates)
+
+
+def findings(by_role: Mapping[str, str]) -> str:
+    """Formats what was inferred, for the user to check."""
+    return "\n".join(f"  {role:<20} {finding}" for role, finding in by_role.items() if finding)

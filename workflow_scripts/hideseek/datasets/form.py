@@ -11,9 +11,8 @@ from typing import TypedDict
 import pandas as pd
 
 from hideseek.datasets.columns import label_candidates, own_columns
-from hideseek.datasets.dataset import Dataset
-from hideseek.datasets.roles import ANSWER_WORDS, EXAMPLE_WORDS, SAMPLE_WORDS, is_named
-from hideseek.datasets.rows import Namings, find_items, keys_of
+from hideseek.datasets.dataset import ANSWER_WORDS, EXAMPLE_WORDS, SAMPLE_WORDS, Dataset, is_named
+from hideseek.datasets.ids import Namings, find_items, keys_of
 from hideseek.errors import UserError, listing
 from hideseek.io.names import id_keys, pairs_by_name, split_id
 from hideseek.io.tables import Table, refuse_formulas
@@ -85,7 +84,7 @@ def read_form(
 
 
 def fill_form(form: Form, answers: pd.DataFrame) -> pd.DataFrame:
-    """`answers` has a column for each field, by key. A trial's covers only some of the items."""
+    """Returns the submission. `answers` has a column for each field, for some or all keys."""
     filled = pd.DataFrame(form["rows"], form["keys"])
     filled = filled[filled.index.isin(answers.index)]
     for field, place in form["places"].items():

@@ -1,4 +1,4 @@
-"""Turns a Python user's data frame into features, by the types of its columns.
+"""Converts a data frame to features, by the types of its columns.
 
 Numbers and times keep their values. Only text is parsed, in the same way as a file's.
 """
@@ -13,8 +13,8 @@ import pandas as pd
 from sklearn.utils.validation import check_array
 
 from hideseek.datasets.columns import is_counter
-from hideseek.datasets.features import FeatureReader, learn_features
-from hideseek.datasets.roles import ID_WORDS, is_named
+from hideseek.datasets.dataset import ID_WORDS, is_named
+from hideseek.datasets.values import Encoding, learn_encoding, read_feature
 from hideseek.errors import UserError, listing
 from hideseek.io.names import fold
 from hideseek.io.numbers import Scale, is_blank, match_scale, size_of
@@ -62,27 +62,23 @@ class FrameReader:
         self.columns = frame.columns
         self.names: dict[str, Hashable] = {}  # From each feature to its column's own name.
         self.kinds: dict[str, str] = {}
-        self.time_zones: dict[str, Any] = {}
-        self.parser = FeatureReader({}, {})
+        self.time_zones: dict[str, Any] = {}  # Of the dates.
+        self.encodings: dict[str, Encoding] = {}  # Of all other features.
+        self.ranges: dict[str, list[float]] = {}  # Of the numbers.
         left_out = []
         for key, name in _keys(frame.columns).items():
             if name in ignored:
                 continue
             column = frame[name].reset_index(drop=True)
             is_coded = name in coded or isinstance(column.dtype, pd.CategoricalDtype)
-            if not (reason := _why_unusable(column, key) or self._learn(column, key, is_coded)):
-                self.names[key] = name
-            elif key != "id":
+            reason = _why_unusable(column, key) or self._learn(column, key, is_coded)
+            if reason and key != "id":
                 left_out.append(f"{name} ({reason})")
         if left_out:
             _warn(
                 f"These columns are left out: {listing(left_out, most=30)}. "
                 "Name them in `ignore` to silence this."
             )
-        self.ranges: dict[str, list[float]] = {}
-        for key in self.parser.numeric.keys() & self.names.keys():
-            values = self._numbers(frame[self.names[key]].reset_index(drop=True), key)
-            self.ranges[key] = values[np.isfinite(values)].agg(["min", "max"]).tolist()
 
     def read(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Returns float and categorical columns under folded names, indexed from 0."""
@@ -92,47 +88,50 @@ class FrameReader:
             raise UserError(f"X has no column {listing(lacking)}. Add it.")
         for key, name in found.items():
             column = frame[name].reset_index(drop=True)
-            if self.kinds[key] == "dates":
+            encoding = self.encodings.get(key)
+            if encoding is None:
                 features |= self._dates(column, key)
-            elif key in self.parser.categorical:
-                features[key] = self._categories(column, key)
+            elif isinstance(encoding, Scale):
+                features[key] = self._finite(self._numbers(column, key, encoding), key, encoding)
             else:
-                features[key] = self._finite(self._numbers(column, key), key)
+                features[key] = self._categories(column, key, encoding)
         return pd.DataFrame(features, range(len(frame)))
 
     def _learn(self, column: pd.Series, key: str, is_coded: bool) -> str | None:
-        """Returns the reason if the column cannot be used."""
-        kind = self.kinds[key] = "text" if is_coded else _kind(column)
+        """Adds the column as a feature, or returns the reason why it cannot be one."""
+        kind = "text" if is_coded else _kind(column)
         if kind == "dates":
             self.time_zones[key] = _as_dates(column).dt.tz
         elif kind != "text":
-            self.parser.numeric[key] = Scale("", size_of(_as_floats(column)))
+            self.encodings[key] = Scale("", size_of(_as_floats(column)))
+        elif (learned := learn_encoding(_table(column, key), key, is_coded)) is not None:
+            self.encodings[key] = learned
         else:
-            own = learn_features(_table(column, key), [key], [key] if is_coded else [])
-            if not own.numeric and not own.categorical:
-                return "text that hardly repeats"
-            self.parser.numeric.update(own.numeric)
-            self.parser.categorical.update(own.categorical)
+            return "text that hardly repeats"
+        self.names[key], self.kinds[key] = column.name, kind
+        if isinstance(scale := self.encodings.get(key), Scale):
+            values = self._numbers(column, key, scale)
+            self.ranges[key] = values[np.isfinite(values)].agg(["min", "max"]).tolist()
         return None
 
-    def _numbers(self, column: pd.Series, key: str) -> pd.Series:
-        kind, scale = _kind(column), self.parser.numeric[key]
+    def _numbers(self, column: pd.Series, key: str, scale: Scale) -> pd.Series:
+        kind = _kind(column)
         is_duration = self.kinds[key] == "durations"
         if column.isna().all():
             return pd.Series(np.nan, column.index)
         if kind == "dates" or (kind == "durations") != is_duration:
             raise self._other_kind(key, "durations" if is_duration else "numbers", kind)
         if kind == "text" and not _is_boolean(column):
-            return FeatureReader({key: scale}, {}).read(_table(column, key))[key]
+            return read_feature(_table(column, key), key, scale)
         no_units = pd.Series("", column.index)
         return match_scale(_as_floats(column), no_units, scale, "X", str(self.names[key]))
 
-    def _finite(self, values: pd.Series, key: str) -> pd.Series:
+    def _finite(self, values: pd.Series, key: str, scale: Scale) -> pd.Series:
         """Warns of a change of scale, and replaces infinities by values beyond training's."""
         low, high = self.ranges[key]
         span, finite = high - low or 1, values[np.isfinite(values)]
         is_outside = ~finite.between(low, high)
-        is_tiny = finite.nunique() > 1 and 30 * finite.abs().max() < self.parser.numeric[key].size
+        is_tiny = finite.nunique() > 1 and 30 * finite.abs().max() < scale.size
         if len(finite) >= MIN_ROWS_FOR_SHIFT and (is_outside.mean() > 0.8 or is_tiny):
             _warn(
                 f"Column {self.names[key]} runs from {finite.min():.4g} to {finite.max():.4g}, "
@@ -140,14 +139,13 @@ class FrameReader:
             )
         return values.mask(values == np.inf, high + span).mask(values == -np.inf, low - span)
 
-    def _categories(self, column: pd.Series, key: str) -> pd.Series:
-        spellings = self.parser.categorical[key]
+    def _categories(self, column: pd.Series, key: str, spellings: dict[str, str]) -> pd.Series:
         if _kind(column) == "numbers" and set(spellings.values()) <= {"true", "false"}:
             column = column.map(lambda value: {0: False, 1: True}.get(value, value), "ignore")
         elif _is_boolean(column) and set(spellings.values()) <= {"0", "1"}:
             column = column.astype(float)
         table = _table(column, key)
-        categories = FeatureReader({}, {key: spellings}).read(table)[key]
+        categories = read_feature(table, key, spellings)
         cells = table.cells[key]
         unseen = cells[categories.isna() & ~is_blank(cells)].unique()
         is_textual = not any(one[:1].isdigit() for one in spellings)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hideseek.datasets.form import field_columns
-from hideseek.datasets.rows import Namings, find_items, keys_of
+from hideseek.datasets.ids import Namings, find_items, keys_of
 from hideseek.errors import UserError, listing
 from hideseek.io.sources import read_file
 from hideseek.io.tables import MAX_TABLE_BYTES, Table, read_table, write_table

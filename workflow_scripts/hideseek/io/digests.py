@@ -1,10 +1,8 @@
 """Hashes values and source code, for cache keys and to detect changes."""
 
-import ast
 import hashlib
 import json
 import re
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -12,16 +10,14 @@ DIGEST_LENGTH = 32
 PACKAGE = Path(__file__).parents[1]
 TEMPLATE_SUFFIXES = (".html", ".css", ".js")
 # These modules affect no result, so they are left out of a code digest.
-PLUMBING = re.compile(
-    r"running/.*|errors\.py|io/(cache|digests|outputs|parallel|progress|terminal)\.py"
-)
+PLUMBING = re.compile(r"running/.*|errors\.py|io/(cache|digests|outputs|parallel|terminal)\.py")
 
 # Regular expressions, because parsing every module would add half a second to each run.
 STRING = r"""(?P<quote>"{3}|'{3}|"|')(?:\\.|[^\\])*?(?P=quote)"""
 DOCSTRING = r'(?:\A|(?<=:)(?: *#[^\n]*)?\n *)"{3}(?:\\.|[^\\])*?"{3}'
 PROSE = re.compile(rf"{DOCSTRING}|(?P<string>{STRING})|\s*#[^\n]*|\n(?=\n)", re.DOTALL)
 OUR_IMPORTS = re.compile(
-    r"^ *(from hideseek[\w.]* import (?:\([^)]*\)|.*)|import hideseek.*)", re.MULTILINE
+    r"^ *(?:from|import) hideseek([\w.]*)(?: import (\([^)]*\)|.*))?", re.MULTILINE
 )
 
 
@@ -63,19 +59,13 @@ def _code(file: Path) -> str:
 def _used_directly(file: Path) -> list[Path]:
     if file.suffix != ".py":
         return []
-    imports = ast.parse("\n".join(OUR_IMPORTS.findall(_code(file))))
-    paths = ["/".join(name.split(".")[1:]) for name in _imported_names(imports)]
+    paths = [
+        "/".join(f"{module}.{name}".split(".")[1:]).rstrip("/")
+        for module, names in OUR_IMPORTS.findall(_code(file))
+        for name in ["", *re.findall(r"\w+", names)]  # An imported name may be a module.
+    ]
     modules = [module for path in paths if path for module in (f"{path}.py", f"{path}/__init__.py")]
     files = [PACKAGE / module for module in modules if not PLUMBING.fullmatch(module)]
     if re.search(r"^(from|import) jinja2", _code(file), re.MULTILINE):
         files += (each for each in file.parent.rglob("*") if each.suffix in TEMPLATE_SUFFIXES)
     return [each for each in files if each.is_file()]
-
-
-def _imported_names(code: ast.AST) -> Iterator[str]:
-    for node in ast.walk(code):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            yield node.module
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)

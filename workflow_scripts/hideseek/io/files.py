@@ -36,3 +36,11 @@ def read_json(path: Path | str) -> Any:
         return json.loads(Path(path).read_bytes())
     except ValueError as error:
         raise DamagedError(f"{path} is damaged. Delete it and run again.") from error
+
+
+def read_json_or_empty(path: Path | str) -> dict[str, Any]:
+    """Returns an empty dictionary if the file is missing or damaged."""
+    try:
+        return read_json(path)
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return {}

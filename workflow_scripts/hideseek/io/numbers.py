@@ -71,8 +71,9 @@ def read_numbers(table: Table, column: str, like: Scale | None = None) -> pd.Ser
 
 
 def scale_of(table: Table, column: str) -> Scale:
-    units = _by_count(_as_written(table, column)[1])
-    return Scale(units[0] if units else "", size_of(read_numbers(table, column)))
+    numbers, units = _as_written(table, column)
+    numbers = match_scale(numbers, units, None, table.file, table.header[column])
+    return Scale(max(units), size_of(numbers))  # Only one unit is left, besides "".
 
 
 def match_scale(
@@ -143,7 +144,7 @@ def _as_written(table: Table, column: str) -> tuple[pd.Series, pd.Series]:
 
 
 def _is_valid(readings: pd.DataFrame) -> pd.Series:
-    """Among mostly bare numbers, one trailing letter is a typo or a code rather than a unit."""
+    """Marks the numbers. If most have no unit, one trailing letter is a typo or a code."""
     has_value = readings["point"].notna() | readings["comma"].notna()
     if not readings["is_attached"].any():
         return has_value

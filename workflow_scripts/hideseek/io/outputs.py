@@ -1,7 +1,7 @@
-"""Protects users' files: hideseek deletes or replaces only what it can show that it wrote.
+"""Protects users' files: hideseek deletes or replaces only files that it wrote.
 
-The proof is a checksum that was stored after writing. Any other file that is in the way is renamed
-to NAME.edited-XXXXXX, with a message.
+They are recognised by a checksum that was stored after writing. Any other file that is in the way
+is renamed to NAME.edited-XXXXXX, with a message.
 """
 
 import hashlib
@@ -14,7 +14,7 @@ from pathlib import Path
 
 from hideseek.errors import UserError
 from hideseek.io.digests import DIGEST_LENGTH, digest
-from hideseek.io.files import read_json, write_json
+from hideseek.io.files import read_json_or_empty, write_json
 from hideseek.io.terminal import say
 
 MANIFEST = ".hideseek-written.json"  # The checksums of what `writing` wrote in a folder.
@@ -32,14 +32,14 @@ def writing(folder: Path, *names: str) -> Iterator[None]:
     This is for commands. The workflow keeps the checksums in each job's record.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    manifest = _read_manifest(folder)
+    manifest = read_json_or_empty(folder / MANIFEST)
     for name in names:
         remove(folder / name, manifest.get(name, {}))
     try:
         yield
     finally:
         written = {name: checksums(folder / name) for name in names}
-        write_json(_read_manifest(folder) | written, folder / MANIFEST)
+        write_json(read_json_or_empty(folder / MANIFEST) | written, folder / MANIFEST)
 
 
 def new_file(path: Path) -> Path:
@@ -118,10 +118,3 @@ def is_marked(folder: Path) -> bool:
 
 def _is_folder(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink()
-
-
-def _read_manifest(folder: Path) -> dict[str, Checksums]:
-    try:
-        return read_json(folder / MANIFEST)
-    except (FileNotFoundError, ValueError):
-        return {}

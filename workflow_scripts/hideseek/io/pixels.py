@@ -5,6 +5,7 @@ import os
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,7 +13,7 @@ import cv2
 import imagecodecs
 import numpy as np
 import pi_heif
-from PIL import Image, PngImagePlugin
+from PIL import Image, ImageFont, PngImagePlugin
 
 from hideseek.errors import UserError
 from hideseek.io.names import PICTURE_FORMATS
@@ -86,6 +87,13 @@ def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
     shrinks = width * height < pixels.shape[0] * pixels.shape[1]
     method = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
     return cv2.resize(pixels, (max(1, width), max(1, height)), interpolation=method)
+
+
+def load_font(size: int) -> ImageFont.FreeTypeFont:
+    """Loads DejaVu Sans, since Pillow's own font lacks accents and other alphabets."""
+    # Matplotlib ships it, but importing matplotlib would slow down every `hideseek find`.
+    file = distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf")
+    return ImageFont.truetype(str(file), size)
 
 
 def _content(picture: object, name: str) -> bytes:

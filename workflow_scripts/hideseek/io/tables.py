@@ -49,6 +49,7 @@ class Table:
 
 
 def read_table(content: bytes, file: str, needs_header: bool = True) -> Table:
+    """Parses parquet or delimited text. `file` gives the format, and names it in messages."""
     try:
         if file.lower().endswith(".parquet"):
             frame = _parquet_frame(content, file)
@@ -125,7 +126,7 @@ def _refuse_past_limit(cells: int, file: str) -> None:
 
 
 def _parquet_frame(content: bytes, file: str) -> pd.DataFrame:
-    from pyarrow.parquet import read_metadata  # Here, since most runs have no use for it.
+    from pyarrow.parquet import read_metadata  # Slow to import, and seldom needed.
 
     shape = read_metadata(io.BytesIO(content))
     _refuse_past_limit(shape.num_rows * shape.num_columns, file)
@@ -172,8 +173,8 @@ def _regularity(text: str, separator: str) -> tuple[int, int]:
 
 
 def _count_titles(rows: Rows) -> int:
-    """Titles above the header fill few cells. A header may leave the first, an index, unnamed."""
-    filled = [1 + sum(map(bool, row[1:])) for row in rows]
+    """Counts the rows above the header, which fill at most half of the cells."""
+    filled = [1 + sum(map(bool, row[1:])) for row in rows]  # An index may be unnamed.
     if max(filled) > 1:
         return next(i for i, count in enumerate(filled) if count > max(filled) / 2)
     # In a single column, only its name distinguishes the header from a title.
@@ -181,7 +182,7 @@ def _count_titles(rows: Rows) -> int:
 
 
 def _lacks_row_names(header: Sequence[str], body: Rows) -> bool:
-    """R's write.table starts each row with its number, and gives that column no header cell."""
+    """Detects R's write.table, which numbers the rows and gives that column no header cell."""
     is_longer = all(len(row) == len(header) + 1 and row[0].isdigit() for row in body)
     return is_longer and any(row[-1] for row in body) and len({r[0] for r in body}) == len(body)
 
@@ -196,7 +197,7 @@ def _starts_with_data(rows: Rows) -> bool:
 
 
 def _has_numbered_names(columns: Sequence[tuple[str, list[str]]]) -> bool:
-    """pandas calls unnamed columns 0, 1 and so on. In a narrow table those may be values."""
+    """Detects pandas' default header of 0, 1 and so on. In a narrow table it may be data."""
     if [first for first, _ in columns] != [str(place) for place in range(len(columns))]:
         return False
     has_text = any(rest and not _pattern(rest[0]).startswith("0") for _, rest in columns)
@@ -204,7 +205,7 @@ def _has_numbered_names(columns: Sequence[tuple[str, list[str]]]) -> bool:
 
 
 def _is_like_data(first: str, rest: list[str]) -> bool | None:
-    """Returns None if the column gives no evidence either way."""
+    """Returns True if `first` looks like the other cells, False if like a name, or else None."""
     if first.lower().endswith(PICTURE_SUFFIXES):
         return True
     if fold(first) in LIST_NAMES:

@@ -9,7 +9,7 @@ from hideseek.errors import listing
 
 log = logging.getLogger(__name__)
 
-# What exports and web pages leave behind: NUL, zero-width spaces and stray byte-order marks.
+# NUL, zero-width spaces and stray byte-order marks.
 INVISIBLE = re.compile("[\x00\u200b\u2060\ufeff]")
 ERAS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
 # A lone accent or currency sign fits many encodings, of which Windows-1252 is by far the commonest.
@@ -35,7 +35,7 @@ def decode_text(content: bytes, file: str) -> str:
 
 
 def _non_ascii_cells(content: bytes) -> bytes:
-    """Given a whole table, chardet judges by its ids and ASCII words, and misreads 'ratón'."""
+    """Returns chardet's sample. In a whole table, ids and ASCII words outweigh a 'ratón'."""
     if content.count(b"\0") > len(content) / 8:  # UTF-16 cannot be cut at single bytes.
         return content
     cells = dict.fromkeys(re.findall(rb"[^,;\t\r\n\0]+", b"" if content.isascii() else content))

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from hideseek.io.fonts import load_font
+from hideseek.io.pixels import load_font
 from hideseek.locate.outputs import Sighting
 from hideseek.search.geometry import centres, crop_boxes, intersection, sizes
 

@@ -14,7 +14,7 @@ from hideseek.running.jobs import usage_file
 from snakemake.io import strip_wildcard_constraints
 
 from hideseek.config import Settings
-from hideseek.io.downloads.fingerprints import is_unchanged
+from hideseek.io.downloads import is_unchanged
 from hideseek.io.outputs import is_marked, keep_aside, make_output_folder
 from hideseek.running.error_reporting import exit_on_error, take_errors
 from hideseek.running.locks import CLUSTER, RunLock

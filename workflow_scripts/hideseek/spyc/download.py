@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from hideseek.datasets.roles import split_of
+from hideseek.datasets.dataset import split_of
 from hideseek.errors import UserError, listing
-from hideseek.io.downloads.addresses import SPYC_BY_HAND, SPYC_ON_HUGGING_FACE
+from hideseek.io.downloads import SPYC_BY_HAND, SPYC_ON_HUGGING_FACE
 from hideseek.io.downloads.hugging_face import Repository
 from hideseek.io.downloads.store import open_store
 from hideseek.io.downloads.unpacking import archive_kind, is_hidden
@@ -20,18 +20,16 @@ from hideseek.spyc.index import PictureFiles
 log = logging.getLogger(__name__)
 
 
-class Needs(NamedTuple):
-    every: int
-    teaching_scenes: int  # 0 where no scout is taught.
-
-
 def fetch_pictures(
-    folder: str, needs: Needs, recognise: Callable[[Sequence[str]], PictureFiles]
+    folder: str,
+    recognise: Callable[[Sequence[str]], PictureFiles],
+    every: int,
+    teaching_scenes: int,
 ) -> dict[str, Any]:
-    """Fetches the pictures and returns a record of them.
+    """Fetches every `every`th mission's picture, the first scenes and any sprites.
 
-    `recognise` sorts out file names as the index will. The data is the folder's parent, which
-    holds the tables and the sprites too.
+    `recognise` assigns file names to missions as the index will. The data is the folder's parent,
+    which holds the tables and the sprites too. Returns a summary of the download.
     """
     with open_store(folder) as store:
         repository = Repository(SPYC_ON_HUGGING_FACE, store, SPYC_BY_HAND)
@@ -56,12 +54,14 @@ def fetch_pictures(
                 "Set spyc_pictures or spyc_picture_column, or download and unpack the data "
                 f"yourself and give its folder as spyc_data. For a newer revision, delete {folder}."
             )
-        needed = _needed(found, needs)
+        searched = filter(None, list(found.pictures.values())[::every])
+        sprites = [file for file, character in found.sprites.items() if character]
+        needed = {*searched, *found.scenes[:teaching_scenes], *sprites}
         repository.fetch([path for name, path in loose.items() if name in needed])
         if left := (loose.keys() & found.pictures.values()) - needed:
-            log.info("This trial does without %d pictures, so they may be missing.", len(left))
+            log.info("This trial does not fetch %d pictures, so they may be missing.", len(left))
         fetched = needed & {name for name in names if name.startswith(inside)}
-        return repository.host.record(repository.revision, len(fetched))
+        return repository.host.record(repository.revision, len(fetched)) | {"is_whole": every == 1}
 
 
 def _likeliest_first(paths: Iterable[str]) -> list[list[str]]:
@@ -74,10 +74,3 @@ def _likeliest_first(paths: Iterable[str]) -> list[list[str]]:
         if kind := archive_kind(path):
             sets[["test", None, "train"].index(split_of(path)), kind].append(path)
     return [sets[key] for key in sorted(sets)]
-
-
-def _needed(found: PictureFiles, needs: Needs) -> set[str]:
-    by_mission = list(found.pictures.values())
-    searched = filter(None, by_mission[:: needs.every])
-    sprites = [file for file, character in found.sprites.items() if character]
-    return {*searched, *found.scenes[: needs.teaching_scenes], *sprites}

@@ -12,10 +12,9 @@ from typing import Any, NamedTuple, TypedDict
 
 import pandas as pd
 
-from hideseek.datasets.dataset import Dataset
+from hideseek.datasets.dataset import Dataset, findings, prefer, split_of
 from hideseek.datasets.form import Form, find_sample, read_form
-from hideseek.datasets.pictures import folders_of, id_of, in_folder, match_pictures
-from hideseek.datasets.roles import findings, prefer, split_of
+from hideseek.datasets.ids import folders_of, id_of, in_folder, match_pictures
 from hideseek.errors import UserError, listing
 from hideseek.io.names import PICTURE_SUFFIXES, key_order
 from hideseek.search.cast import Cast
@@ -56,6 +55,7 @@ def build_index(
     cast: Cast,
     given: Mapping[str, Any],
 ) -> Index:
+    """Logs what it infers. `test` is `Missions.test`, and `given` has the INDEX_SETTINGS."""
     dataset, ids = Dataset("spyc", given), [test[ID].tolist()]
     source = dataset.source
     characters = _characters(labels, cast)
@@ -99,7 +99,7 @@ def build_index(
 def recognise_pictures(
     files: Sequence[str], test: pd.DataFrame, test_table: str, cast: Cast, given: Mapping[str, Any]
 ) -> PictureFiles:
-    """Uses only the files' names, so that a download can choose the files that it needs."""
+    """Finds the missions' pictures and the sprites. It needs only names, as before a download."""
     folder = given["spyc_sprites"]
     sprites = find_sprites(files, cast, in_folder(files, folder, "spyc_sprites") if folder else [])
     if given["spyc_pictures"] is None:

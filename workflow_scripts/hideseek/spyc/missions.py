@@ -1,24 +1,37 @@
-"""Reads the user's mission tables into the form that the later steps use."""
+"""Reads the user's mission tables: finds the files, the columns' roles and the coordinate pairs."""
 
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from hideseek.datasets import columns
-from hideseek.datasets.dataset import Dataset
-from hideseek.datasets.features import FeatureReader, kind_of, learn_features
-from hideseek.datasets.labels import read_labels, refuse_measurements
-from hideseek.datasets.roles import findings, is_named
-from hideseek.datasets.rows import join_labels, keys_of
+from hideseek.datasets.dataset import (
+    ANSWER_WORDS,
+    SAMPLE_WORDS,
+    TEST_WORDS,
+    TRAIN_WORDS,
+    Dataset,
+    findings,
+    is_named,
+    prefer,
+    split_of,
+)
+from hideseek.datasets.ids import join_labels, keys_of
+from hideseek.datasets.values import (
+    kind_of,
+    learn_encoding,
+    read_feature,
+    read_labels,
+    refuse_measurements,
+)
 from hideseek.errors import UserError, listing
-from hideseek.io.names import key_order
+from hideseek.io.names import key_order, pairs_by_name
 from hideseek.io.numbers import NumberError, is_blank
-from hideseek.io.tables import Table, refuse_formulas
-from hideseek.spyc.layout import TableFiles, find_table_files
-from hideseek.spyc.points import find_points
+from hideseek.io.tables import Table, refuse_formulas, with_header
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +53,14 @@ ID, LABEL, PICTURE = "ID", "LABEL", "PICTURE"
 REMARK_WORDS = {"remark", "remarks", "remarque", "remarques", "note", "notes"}
 REMARK_WORDS |= {"comment", "comments", "commentaire", "commentaires"}
 
+Point = tuple[str, str]  # The columns of x and y.
+
+
+class TableFiles(NamedTuple):
+    train: Table
+    test: Table
+    labels: Table | None  # None where the training table has them.
+
 
 @dataclass(frozen=True)
 class Missions:
@@ -47,32 +68,39 @@ class Missions:
 
     train: pd.DataFrame  # Features and LABEL. Rows and columns are sorted.
     test: pd.DataFrame  # Features, ID and PICTURE, in the file's order.
-    layout: dict[str, Any]  # files: those used. points: pairs. spirals: those that may be one.
+    layout: dict[str, Any]  # The "files" used, all "points", and the candidate "spirals".
 
 
 def read_missions(given: Mapping[str, Any]) -> Missions:
+    """Reads the tables, and logs what was inferred. `given` has the TABLE_SETTINGS."""
     dataset = Dataset("spyc", given)
-    files = find_table_files(dataset)
+    files = _find_tables(dataset)
     id_column = columns.find_id_column(dataset, [files.train, files.test])
     files.test.column_named(id_column, "spyc_id_column")
     label_column = _label_column(dataset, files, id_column)
     picture_column = columns.find_picture_column(dataset, files.test, id_column, "picture_column")
     taken = [id_column, label_column, picture_column]
     try:
-        features = _features(files, taken, given)
-        train, test = (features.read(t).set_axis(keys_of(t, id_column)) for t in files[:2])
+        train, test = _features(files, taken, given)
     except NumberError as error:
         raise UserError(
             f"{error} If the column holds categories, add --config spyc_categorical="
             f"{error.column}, or leave it out with spyc_ignore={error.column}"
         ) from error
-    points = find_points(files.train, train[list(features.numeric)], given)
+    numbers, categories = train.select_dtypes("number"), train.select_dtypes("category")
+    points = find_points(files.train, numbers, given)
     unseen = [
         f"{column}={cell}"
-        for column in features.categorical
-        for cell in files.test.cells[column][test[column].isna().to_numpy()].unique()
+        for column in categories
+        for cell in files.test.cells[column][test[column].isna()].unique()
         if cell
     ]
+    unused = sorted({*files.train.header, *files.test.header} - {*taken, *train})
+    train.index = pd.Index(keys_of(files.train, id_column))
+    test = test.assign(
+        **{ID: files.test.cells[id_column], PICTURE: files.test.cells[picture_column]}
+    )
+    test.index = pd.Index(keys_of(files.test, id_column))
 
     labels_file = (files.labels or files.train).file
     labels = (
@@ -80,13 +108,9 @@ def read_missions(given: Mapping[str, Any]) -> Missions:
         if files.labels
         else files.train.cells[label_column]
     )
-    every_column = {*files.train.header, *files.test.header}
-    unused = sorted(every_column - {*taken, *train})
     refuse_measurements(labels, f"{labels_file}, column '{label_column}',")
     labels = labels.set_axis(files.train.cells[id_column])
     train = train.assign(**{LABEL: read_labels(labels, labels_file)})
-    names = files.test.cells[[id_column, picture_column]].set_axis([ID, PICTURE], axis="columns")
-    test = test.join(names.set_axis(test.index))
     refuse_formulas(test[ID], files.test.file)
     if len(test) > 2 and test.index.str.isalpha()[-1] and test.index[:-1].str.isdigit().all():
         raise UserError(
@@ -103,8 +127,8 @@ def read_missions(given: Mapping[str, Any]) -> Missions:
             "label column": f"{label_column} in {labels_file}",
             "labels": listing(sorted(set(train[LABEL]))),
             "points": listing(f"({x}, {y})" for x, y in points),
-            "numeric": listing(features.numeric, most=30),
-            "categorical": listing(features.categorical, most=30),
+            "numeric": listing(numbers, most=30),
+            "categorical": listing(categories, most=30),
             "unused": listing(unused),
             "unseen in training": listing(unseen),
         }
@@ -116,6 +140,114 @@ def read_missions(given: Mapping[str, Any]) -> Missions:
         "spirals": points[:1] if given["spyc_meeting_point"] else sorted(points),
     }
     return Missions(train.loc[sorted(train.index, key=key_order), sorted(train)], test, layout)
+
+
+def identity_table(test: pd.DataFrame, probabilities: pd.DataFrame) -> pd.DataFrame:
+    """Returns the columns id and agent, and then each label's probability."""
+    named = pd.DataFrame({"id": test[ID], "agent": probabilities.idxmax(axis="columns")})
+    return pd.concat([named, probabilities.round(8)], axis="columns")
+
+
+def find_points(train: Table, numbers: pd.DataFrame, given: Mapping[str, Any]) -> list[Point]:
+    """Pairs the numeric columns that are coordinates. A configured meeting point comes first."""
+    points = _given_points(train, numbers, given, "spyc_meeting_point")
+    if given["spyc_points"] is not None:
+        found = _given_points(train, numbers, given, "spyc_points")
+    else:
+        found = pairs_by_name({column: train.header[column] for column in numbers})
+        if len(found) < 2:
+            found += _pairs_by_spread(numbers)
+    paired = {column for point in points for column in point}
+    for point in found:
+        if paired.isdisjoint(point):
+            points.append(point)
+            paired.update(point)
+    return points
+
+
+def _pairs_by_spread(numbers: pd.DataFrame) -> list[Point]:
+    """Pairs neighbouring columns that are centred on zero and equally spread, as in a plane."""
+    spread = numbers.std()
+    centred = (numbers.mean().abs() < 0.25 * spread) & (numbers.nunique() > len(numbers) / 4)
+    return [
+        (x, y)
+        for x, y in pairwise(numbers.columns)
+        if centred[x] and centred[y] and 0.8 < spread[x] / spread[y] < 1.25
+    ]
+
+
+def _given_points(
+    train: Table, numbers: pd.DataFrame, given: Mapping[str, Any], setting: str
+) -> list[Point]:
+    axes = [train.column_named(name, setting) for name in given[setting] or []]
+    if len(axes) % 2 or len(set(axes) & set(numbers)) < len(axes):
+        raise UserError(f"{setting} must list different numeric columns, two for each point.")
+    return list(zip(axes[::2], axes[1::2], strict=True))
+
+
+def _find_tables(dataset: Dataset) -> TableFiles:
+    train, test, labels = map(dataset.given_table, TableFiles._fields)
+    hints = set() if train and test else TRAIN_WORDS | TEST_WORDS
+    tables = dataset.tables(lambda file: is_named(file, hints) and not is_named(file, SAMPLE_WORDS))
+    tables = {file: table for file, table in tables.items() if not is_named(file, SAMPLE_WORDS)}
+
+    unused = _mission_tables(tables, taken=[table.file for table in (train, test, labels) if table])
+    if train is None:
+        candidates = prefer(
+            unused,
+            lambda file: split_of(file) != "test",
+            lambda file: split_of(file) == "train",
+            lambda file: _seems_labelled(tables[file], tables),
+        )
+        train = tables[dataset.choose("train", "the training table", candidates)]
+    if test is None:
+        candidates = prefer([f for f in unused if f != train.file], lambda f: split_of(f) == "test")
+        test = tables[dataset.choose("test", "the test table", candidates)]
+    train, test = with_header(train), with_header(test)
+    return TableFiles(train, test, labels or _label_table(dataset, tables, train, test))
+
+
+def _mission_tables(tables: Mapping[str, Table], taken: list[str]) -> list[str]:
+    """The training and test tables share many columns; labels and stray tables share few."""
+    shared = {
+        file: max(
+            (len(table.header.keys() & tables[other].header) for other in tables if other != file),
+            default=0,
+        )
+        for file, table in tables.items()
+    }
+    most = max(shared.values(), default=0)
+    alike = [file for file in tables if shared[file] > most / 2 or most <= 2]
+    return prefer([f for f in alike if f not in taken], lambda f: not is_named(f, ANSWER_WORDS))
+
+
+def _seems_labelled(table: Table, tables: Mapping[str, Table]) -> bool:
+    """Returns True if a similar table lacks one of its columns, or a narrow one is as long."""
+    own = set(columns.filled_columns(table))
+    return any(
+        len(own) > len(own & set(columns.filled_columns(other))) > len(own) / 2
+        or _could_label(other, table)
+        for other in tables.values()
+        if other is not table
+    )
+
+
+def _could_label(labels: Table, missions: Table) -> bool:
+    return len(columns.own_columns(labels)) <= 2 and len(labels.cells) == len(missions.cells)
+
+
+def _label_table(
+    dataset: Dataset, tables: Mapping[str, Table], train: Table, test: Table
+) -> Table | None:
+    spare = [file for file in tables if file not in (train.file, test.file)]
+    named = [f for f in spare if is_named(f, ANSWER_WORDS) and split_of(f) == "train"]
+    if not named and set(columns.filled_columns(train)) - set(columns.filled_columns(test)):
+        return None
+    candidates = named or [file for file in spare if _could_label(tables[file], train)]
+    candidates = prefer(candidates, lambda file: split_of(file) != "test")
+    if not candidates:
+        return None
+    return tables[dataset.choose("labels", "the table of training labels", candidates)]
 
 
 def _label_column(dataset: Dataset, files: TableFiles, id_column: str) -> str:
@@ -138,7 +270,8 @@ def _label_column(dataset: Dataset, files: TableFiles, id_column: str) -> str:
     return dataset.choose("label_column", f"the label column of {table.file}", candidates)
 
 
-def _features(files: TableFiles, taken: list[str], given: Mapping[str, Any]) -> FeatureReader:
+def _features(files: TableFiles, taken: list[str], given: Mapping[str, Any]) -> list[pd.DataFrame]:
+    """Returns the training and the test features, from the columns that are not `taken`."""
     train, in_test = files.train, set(columns.filled_columns(files.test))
     ignored, categorical = (
         {train.column_named(name, setting) for name in given[setting] or []}
@@ -151,10 +284,14 @@ def _features(files: TableFiles, taken: list[str], given: Mapping[str, Any]) -> 
             f"{files.test.file} has no values for {listing(lacking)}, which {train.file} has. "
             f"Add them, or leave them out with --config spyc_ignore={','.join(lacking)}"
         )
-    features = learn_features(train, [c for c in offered if c in in_test], categorical)
-    if not features.numeric and not features.categorical:
+    learned = {c: learn_encoding(train, c, c in categorical) for c in offered if c in in_test}
+    encodings = {column: encoding for column, encoding in learned.items() if encoding is not None}
+    if not encodings:
         raise UserError(f"{train.file} has no column to learn from. Check spyc_train.")
-    return features
+    return [
+        pd.DataFrame({c: read_feature(table, c, encoding) for c, encoding in encodings.items()})
+        for table in (train, files.test)
+    ]
 
 
 def _is_feature(train: Table, column: str) -> bool:
@@ -162,9 +299,3 @@ def _is_feature(train: Table, column: str) -> bool:
     cells, name = train.cells[column], train.header[column]
     is_remarks = not name or is_named(name, REMARK_WORDS) or is_blank(cells).mean() > 0.5
     return not is_remarks and column not in ("x", "y") and kind_of(cells) is not None
-
-
-def identity_table(test: pd.DataFrame, probabilities: pd.DataFrame) -> pd.DataFrame:
-    """Returns the columns id and agent, and then each label's probability."""
-    named = pd.DataFrame({"id": test[ID], "agent": probabilities.idxmax(axis="columns")})
-    return pd.concat([named, probabilities.round(8)], axis="columns")

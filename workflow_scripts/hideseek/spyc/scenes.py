@@ -10,8 +10,8 @@ from hideseek.errors import UserError
 from hideseek.io.files import read_json, write_json
 from hideseek.io.parallel import MAX_THREADS, Result, in_parallel
 from hideseek.io.pictures import Picture, UnreadableError, content_digests
-from hideseek.io.progress import with_progress
 from hideseek.io.sources import Source
+from hideseek.io.terminal import with_progress
 from hideseek.spyc.index import Index
 
 log = logging.getLogger(__name__)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from hideseek.datasets.labels import match_labels
 from hideseek.datasets.scoring import read_truth, share
+from hideseek.datasets.values import match_labels
 from hideseek.errors import UserError, listing
 from hideseek.io.numbers import read_numbers
 from hideseek.io.tables import Table
@@ -20,7 +20,7 @@ def score_identity(
     agents: pd.Series, labels: Iterable[str], truth_file: str, cast: Cast
 ) -> pd.DataFrame:
     truth = read_truth(truth_file, ["agent"], [agents.index.tolist()])
-    return pd.DataFrame([share("a", _named_rightly(agents, labels, truth, cast))])
+    return pd.DataFrame([share("a", _is_right_name(agents, labels, truth, cast))])
 
 
 def score_answers(answers: pd.DataFrame, truth_file: str, cast: Cast) -> pd.DataFrame:
@@ -30,7 +30,7 @@ def score_answers(answers: pd.DataFrame, truth_file: str, cast: Cast) -> pd.Data
     unplaced = centres.index[centres.isna().any(axis="columns")]
     if len(unplaced):
         raise UserError(f"{truth_file} has no point for {listing(unplaced)}. Fill in x and y.")
-    named = _named_rightly(answers["agent"], cast.characters, truth, cast)
+    named = _is_right_name(answers["agent"], cast.characters, truth, cast)
     located = (answers[["x", "y"]] - centres).abs().le(TOLERANCE).all(axis="columns")
 
     # d is the chance of finding an animal once its name is right.
@@ -49,9 +49,9 @@ def score_answers(answers: pd.DataFrame, truth_file: str, cast: Cast) -> pd.Data
     )
 
 
-def _named_rightly(agents: pd.Series, labels: Iterable[str], truth: Table, cast: Cast) -> pd.Series:
+def _is_right_name(agents: pd.Series, labels: Iterable[str], truth: Table, cast: Cast) -> pd.Series:
     labels, true_agents = list(labels), truth.cells["agent"]
-    # An agent that is not spelled like a label may be another name of the label's character.
+    # An agent may be spelled like a label, or be an alias of the label's character.
     by_character = {cast.character_called(label): label for label in labels}
     spelled = {*agents, *true_agents}
     meanings = {one: by_character.get(cast.character_called(one) or "") for one in spelled}
@@ -66,7 +66,7 @@ def _named_rightly(agents: pd.Series, labels: Iterable[str], truth: Table, cast:
 
 
 def _total(named: pd.Series, located: pd.Series) -> dict[str, object]:
-    """Names and points are correlated, so the interval comes from each mission's 0, 50 or 100."""
+    """Returns the score, with a beta interval on each mission's 0, 50 or 100."""
     earned = (named.astype(int) + located.astype(int)) / 2
     mean = earned.mean()
     # An extra 0 and an extra 100 keep the variance above zero when all score alike.

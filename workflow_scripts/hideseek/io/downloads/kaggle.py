@@ -17,7 +17,7 @@ from kagglehub.config import get_kaggle_credentials
 from kagglehub.handle import ResourceHandle, parse_dataset_handle
 
 from hideseek.io.digests import digest
-from hideseek.io.downloads.addresses import SPYC_BY_HAND, SPYC_ON_KAGGLE
+from hideseek.io.downloads import SPYC_BY_HAND, SPYC_ON_KAGGLE
 from hideseek.io.downloads.retry import SECONDS_TO_ANSWER, Host, with_retries
 from hideseek.io.downloads.store import open_store, require_space
 from hideseek.io.downloads.unpacking import unpack

@@ -30,8 +30,8 @@ FAILURES = (requests.RequestException, httpx.HTTPError, DataCorruptionError, Val
 
 class Host(NamedTuple):
     name: str
-    data: str  # What is asked for.
-    access: str  # What to do when it is refused.
+    data: str  # The data set's name.
+    access: str  # How to get access, if the host refuses.
     otherwise: str  # How to get the data without this host.
 
     def record(self, revision: object, files: int) -> dict[str, Any]:
@@ -75,7 +75,7 @@ def _diagnose(host: Host, error: Exception) -> Failure:
         if status in (401, 403, 404):  # Both hosts may answer 404 for data that is private.
             return Failure(f"it is refused or not there (HTTP {status})", host.access, tries=1)
         if status != 429:
-            return Failure(f"the host has a fault (HTTP {status})")
+            return Failure(f"the server reports an error (HTTP {status})")
         limit = headers.get("RateLimit") or headers.get("Retry-After", "")
         asked = re.search(r"(?:^|\bt=)(\d+)", limit)  # As in `"api";r=0;t=40`, or just `40`.
         wait = int(asked[1]) + 1 if asked else DEFAULT_WAIT

@@ -104,7 +104,7 @@ def open_store(folder: str) -> Iterator[DownloadStore]:
             yield store
     except OSError as error:
         raise UserError(
-            f"Cannot write to {store.folder.absolute()} ({error.strerror}). Put that right and "
+            f"Cannot write to {store.folder.absolute()} ({error.strerror}). Correct that and "
             f"run again, or {ELSEWHERE}"
         ) from None
 

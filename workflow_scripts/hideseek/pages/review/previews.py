@@ -12,8 +12,8 @@ from hideseek.io.digests import code_digest
 from hideseek.io.parallel import in_parallel
 from hideseek.io.pictures import Picture
 from hideseek.io.pixels import resize
-from hideseek.io.progress import with_progress
 from hideseek.io.sources import Source
+from hideseek.io.terminal import with_progress
 
 PREVIEW_SIDE = 1280
 QUALITY = 85

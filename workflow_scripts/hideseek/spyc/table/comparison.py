@@ -22,8 +22,7 @@ from sklearn.utils.validation import column_or_1d
 from hideseek.datasets.frames import FrameReader, is_frame, to_pandas
 from hideseek.errors import UserError, listing
 from hideseek.io.tables import Table
-from hideseek.spyc.missions import LABEL
-from hideseek.spyc.points import Point, find_points
+from hideseek.spyc.missions import LABEL, Point, find_points
 from hideseek.spyc.table.boosting import Folds
 from hideseek.spyc.table.editorial import (
     ALONG_ARM,

@@ -16,8 +16,7 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import TargetEncoder
 
-from hideseek.spyc.missions import LABEL
-from hideseek.spyc.points import Point
+from hideseek.spyc.missions import LABEL, Point
 from hideseek.spyc.table import geometry
 from hideseek.spyc.table.shapes import Plane, Spiral
 

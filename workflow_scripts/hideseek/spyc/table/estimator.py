@@ -21,8 +21,8 @@ from sklearn.utils.validation import (
 )
 
 from hideseek.datasets.frames import FrameReader, is_frame, to_pandas
-from hideseek.datasets.labels import refuse_measurements
 from hideseek.datasets.scoring import warn_of_chance
+from hideseek.datasets.values import refuse_measurements
 from hideseek.errors import UserError
 from hideseek.io.tables import as_text
 from hideseek.spyc.table.geometry import ACROSS_ARM, add_features, describe_geometry, find_geometry

@@ -1,13 +1,15 @@
-"""Joins the rows of two tables by their ids, however each spells them."""
+"""Matches ids with the rows of other tables and with picture files, however each spells them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 import pandas as pd
 
 from hideseek.datasets.columns import counts_up, is_counter
-from hideseek.datasets.roles import FILE_WORDS, ID_WORDS, is_named, prefer
-from hideseek.errors import UserError
-from hideseek.io.names import id_keys, split_id, unique_id_keys
+from hideseek.datasets.dataset import FILE_WORDS, ID_WORDS, is_named, prefer
+from hideseek.errors import UserError, listing
+from hideseek.io.names import fold, id_keys, key_order, split_id, unique_id_keys
 from hideseek.io.tables import Table
 
 # The same items in the same order, once for each way to name them: by id, or by file name.
@@ -15,6 +17,7 @@ Namings = Sequence[Sequence[str]]
 
 
 def keys_of(table: Table, column: str) -> list[str]:
+    """Returns each id's key, and refuses missing or repeated ids."""
     cells = table.cells[column]
     if cells.nunique() < len(cells) / 2 and not is_named(table.header[column], ID_WORDS):
         raise UserError(f"{table.file} has no column with an id for each row. Add one.")
@@ -65,10 +68,60 @@ def join_labels(labels: Table, label_column: str, train: Table, id_column: str) 
     return pd.Series([by_item.get(item, "") for item in range(len(ids))], dtype=str)
 
 
+def in_folder(files: Sequence[str], folder: str, setting: str) -> list[str]:
+    """Keeps the files under a configured folder. Wrapping folders may be left out of its name."""
+    wanted = fold(f"/{PurePosixPath(folder)}/")
+    inside = [file for file in files if wanted in fold(f"/{file}") or wanted == "/./"]
+    if not inside:
+        raise UserError(f"{setting}: the data has no folder '{folder}' with pictures. Correct it.")
+    return inside
+
+
+def match_pictures(names: Sequence[str], files: Sequence[str], setting: str) -> list[str | None]:
+    """Finds each name's file, or None. 16, test_16 and test_0016.png all name the same one."""
+    by_number = defaultdict(list)
+    for file in files:
+        by_number[id_of(file)[1]].append(file)
+    # Prefixes count only if the ids and the files have one in common.
+    is_shared = {id_of(name)[0] for name in names} & {id_of(file)[0] for file in files} - {""}
+    options = [
+        [f for f in by_number[number] if not (is_shared and prefix) or id_of(f)[0] in (prefix, "")]
+        for prefix, number in map(id_of, names)
+    ]
+    spelled = [
+        [f for f in own if _ends_in(f, name)] for name, own in zip(names, options, strict=True)
+    ]
+    # Prefer the exact spelling only if most ids have one. Otherwise 16.png may be a stray file.
+    if sum(map(bool, spelled)) > len(names) / 2:
+        options = [exact or own for exact, own in zip(spelled, options, strict=True)]
+    for name, own in zip(names, options, strict=True):
+        if len(own) > 1:
+            raise UserError(
+                f"The id {name} has more than one image: {listing(own)}. "
+                f"Remove the extra ones, or name the right folder with --config {setting}=…"
+            )
+    return [own[0] if own else None for own in options]
+
+
+def id_of(path: str) -> tuple[str, str]:
+    """Returns the prefix and the number in a file's name."""
+    return split_id(path.replace("\\", "/").rpartition("/")[2])
+
+
+def folders_of(files: Sequence[str]) -> str:
+    return listing(sorted({f"{PurePosixPath(file).parent}/" for file in files}))
+
+
+def _ends_in(file: str, name: str) -> bool:
+    """Returns True if the file's path ends in just this name, with or without its suffix."""
+    path = "/" + name.replace("\\", "/")
+    return any(f"/{one}".endswith(path) for one in (file, file.rpartition(".")[0]))
+
+
 def _items_by_counter(
     labels: Table, column: str, train: Table, ids: list[str], keys: list[str]
 ) -> list[int | None] | None:
-    """Unnamed numbers may be ids, row numbers or a saved index. Returns None if they are ids."""
+    """Returns each label's row from row numbers or a saved index, or None if they are ids."""
     numbers = pd.Series(map(int, keys))
     if len(keys) == len(ids) and all(map(str.isdigit, ids)):
         offsets = numbers - pd.Series(map(int, ids))
@@ -80,7 +133,7 @@ def _items_by_counter(
 
     may_be_ids = set(ids) <= set(keys)
     # Shuffled numbers beside shuffled ids may be an old index, which the training table has lost.
-    is_in_order = counts_up(numbers) or sorted(ids, key=lambda key: (len(key), key)) == ids
+    is_in_order = counts_up(numbers) or sorted(ids, key=key_order) == ids
     may_be_rows = len(keys) == len(ids) and counts_up(numbers.sort_values()) and is_in_order
     if may_be_ids == may_be_rows:
         raise UserError(

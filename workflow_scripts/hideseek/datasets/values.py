@@ -1,4 +1,4 @@
-"""Reads labels and categories: finds missing values, and merges spellings of one class."""
+"""Parses text columns as labels or features: numbers on one scale, classes in one spelling."""
 
 import logging
 import re
@@ -10,27 +10,66 @@ import pandas as pd
 
 from hideseek.errors import UserError, listing
 from hideseek.io.names import fold
-from hideseek.io.numbers import is_blank, is_number
-from hideseek.io.tables import refuse_formulas
+from hideseek.io.numbers import Scale, is_blank, is_number, read_numbers, scale_of
+from hideseek.io.tables import Table, refuse_formulas
 
 log = logging.getLogger(__name__)
 
 FEW_VALUES = 30  # Up to so many distinct numbers may be codes.
 MAX_SHORT = 2  # In labels of so few letters, as with A and a, case and accents usually matter.
 
-Group = dict[str, int]  # How often each spelling of one key occurs, the commonest first.
+# How a feature is read: a numeric column's scale, or the category of each spelling.
+Encoding = Scale | dict[str, str]
+
+
+def learn_encoding(train: Table, column: str, is_categorical: bool = False) -> Encoding | None:
+    """Returns None for text that hardly repeats, which is no feature."""
+    cells = train.cells[column]
+    kind = "category" if is_categorical else kind_of(cells)
+    if kind != "category":
+        return scale_of(train, column) if kind else None
+    classes, _ = _merge_spellings(cells[~_is_missing(cells)].tolist())
+    # A category is named by its folded key, if no other has that key.
+    sharing = Counter(map(label_key, set(classes.values())))
+    return {
+        cell: usual if sharing[label_key(usual)] > 1 else label_key(usual)
+        for cell, usual in classes.items()
+    }
+
+
+def read_feature(table: Table, column: str, encoding: Encoding) -> pd.Series:
+    """Returns floats or categories. A category that training lacks becomes NaN."""
+    if isinstance(encoding, Scale):
+        return read_numbers(table, column, encoding)
+    cells = table.cells[column]
+    spellings = match_labels(cells.tolist(), encoding)
+    categories = cells.map({cell: encoding[known] for cell, known in spellings.items()})
+    return categories.astype(pd.CategoricalDtype(sorted(set(encoding.values()))))
+
+
+def kind_of(cells: pd.Series) -> str | None:
+    """Returns 'number' or 'category', or None for text that hardly repeats, like a remark."""
+    filled = cells[~is_blank(cells)]
+    repeats = cells.nunique() <= len(cells) / 2
+    # Floors 1, 2, 3 and 'roof' are categories. A typo or mixed units are reported when read.
+    is_coded = (
+        repeats and filled.nunique() <= FEW_VALUES and filled[~is_number(filled)].duplicated().any()
+    )
+    if not is_coded and is_number(filled, max_units=2).sum() > len(filled) / 2:
+        return "number"
+    return "category" if repeats and len(filled) else None
 
 
 def read_labels(cells: pd.Series, file: str) -> list[str]:
     """Returns each label as its class is most often spelled. `cells` is indexed by the ids."""
-    unlabelled = cells.index[is_missing(cells)]
+    unlabelled = cells.index[_is_missing(cells)]
     if len(unlabelled):
         raise UserError(
             f"{file} has no label for {listing(unlabelled)}. "
             "Label them, or remove them from the training table."
         )
     refuse_formulas(cells, file)
-    classes, ambiguous = spell_classes(cells)
+    classes, ambiguous = _merge_spellings(cells)
     if ambiguous:
         raise UserError(
             f"{file}: the labels {listing(ambiguous)} may be one class or several. Spell them "
@@ -59,51 +98,6 @@ def refuse_measurements(cells: pd.Series, where: str) -> None:
         )
 
 
-def is_missing(cells: pd.Series) -> pd.Series:
-    """Marks missing values. NA or a dash is a value if it is about as common as the others."""
-    counts = cells.value_counts()
-    blank = is_blank(counts.index.to_series())
-    others = counts[~blank]
-    is_common = (counts > others.median() / 2) | (counts >= max(10, 0.05 * len(cells)))
-    has_signs = others.index.str.fullmatch(r"[^\w\s]").any()
-    never_values = ["", "#N/A", "<NA>", "nan", "NaN", *([] if has_signs else ["?"])]
-    return cells.isin([*never_values, *counts.index[blank & ~is_common]])
-
-
-def spell_classes(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
-    """Maps each spelling to its class's, and lists those that could as well be one class.
-
-    Spellings with one key are merged or kept apart by how often each occurs: a typo is rare,
-    and a class is about as large as the others.
-    """
-    counts = Counter(labels)
-    # Spellings that look alike, or are one number, are always one class.
-    first: dict[str, str] = {}
-    groups: dict[str, Group] = defaultdict(Counter)
-    cases = Counter(map(_case, counts.elements()))
-    for label in sorted(counts, key=lambda one: (-counts[one], -cases[_case(one)], len(one), one)):
-        groups[label_key(label)][first.setdefault(_visible(label), label)] += counts[label]
-    sizes = [sum(group.values()) for group in groups.values() if len(group) == 1]
-    is_even_apart = len({count for group in groups.values() for count in group.values()}) == 1
-    is_even_merged = len({sum(group.values()) for group in groups.values()}) == 1
-
-    usual: dict[str, str] = {}
-    ambiguous = []
-    for key, group in groups.items():
-        commonest, most = next(iter(group.items()))
-        is_short = len(key) <= MAX_SHORT
-        # A letter may well be a rare class, so it takes more to call it a typo.
-        frequent = [one for one, count in group.items() if count > most / (8 if is_short else 4)]
-        if len(frequent) > 1 and not (sizes and is_even_apart):
-            is_class_sized = not sizes or sum(group.values()) <= 1.5 * max(sizes)
-            if (len(sizes) > 1 and is_even_merged) if is_short else is_class_sized:
-                frequent = []
-            elif not is_short:
-                ambiguous += frequent
-        usual |= {one: one if one in frequent else commonest for one in group}
-    return {label: usual[first[_visible(label)]] for label in counts}, ambiguous
-
-
 def match_labels(labels: Iterable[str], classes: Collection[str]) -> dict[str, str]:
     """Maps labels of another table to the known spellings. Those that fit none are left out."""
     by_visible, by_key = {_visible(one): one for one in classes}, defaultdict(list)
@@ -116,6 +110,51 @@ def match_labels(labels: Iterable[str], classes: Collection[str]) -> dict[str, s
 
 def label_key(label: str) -> str:
     return fold(_visible(label))
+
+
+def _is_missing(cells: pd.Series) -> pd.Series:
+    """Marks missing values. NA or a dash is a value if it is about as common as the others."""
+    counts = cells.value_counts()
+    blank = is_blank(counts.index.to_series())
+    others = counts[~blank]
+    is_common = (counts > others.median() / 2) | (counts >= max(10, 0.05 * len(cells)))
+    has_signs = others.index.str.fullmatch(r"[^\w\s]").any()
+    never_values = ["", "#N/A", "<NA>", "nan", "NaN", *([] if has_signs else ["?"])]
+    return cells.isin([*never_values, *counts.index[blank & ~is_common]])
+
+
+def _merge_spellings(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
+    """Maps each spelling to its class's usual one, and lists the ambiguous spellings.
+
+    Spellings with one key are merged or kept apart by how often each occurs: a typo is rare,
+    and a class is about as large as the others.
+    """
+    counts = Counter(labels)
+    # Spellings that look alike, or are one number, are always one class.
+    first: dict[str, str] = {}
+    groups: dict[str, Counter[str]] = defaultdict(Counter)  # By key, the commonest spelling first.
+    cases = Counter(map(_case, counts.elements()))
+    for label in sorted(counts, key=lambda one: (-counts[one], -cases[_case(one)], len(one), one)):
+        groups[label_key(label)][first.setdefault(_visible(label), label)] += counts[label]
+    sizes = [sum(group.values()) for group in groups.values() if len(group) == 1]
+    is_even_apart = len({count for group in groups.values() for count in group.values()}) == 1
+    is_even_merged = len({sum(group.values()) for group in groups.values()}) == 1
+
+    usual: dict[str, str] = {}
+    ambiguous = []
+    for key, group in groups.items():
+        commonest, most = next(iter(group.items()))
+        is_short = len(key) <= MAX_SHORT
+        # A letter may well be a rare class, so it must be rarer to count as a typo.
+        frequent = [one for one, count in group.items() if count > most / (8 if is_short else 4)]
+        if len(frequent) > 1 and not (sizes and is_even_apart):
+            is_class_sized = not sizes or sum(group.values()) <= 1.5 * max(sizes)
+            if (len(sizes) > 1 and is_even_merged) if is_short else is_class_sized:
+                frequent = []
+            elif not is_short:
+                ambiguous += frequent
+        usual |= {one: one if one in frequent else commonest for one in group}
+    return {label: usual[first[_visible(label)]] for label in counts}, ambiguous
 
 
 def _case(label: str) -> tuple[bool, bool]:
