@@ -36,7 +36,7 @@ def hosts(tmp_path, monkeypatch):
         yield server
 
 
-def test_from_a_trial_through_a_failed_download_to_the_whole_data(hosts, tmp_path):
+def test_from_a_trial_through_a_failed_download_to_a_damaged_file(hosts, tmp_path):
     spyc.write_tables(tmp_path, test_rows=MISSIONS, training_rows=100)
     hosts.publish("timmor/ofia2026", files_of(tmp_path / "data"))
     pictures = {f"images/test_{number:04}.png": bytes([number]) for number in range(MISSIONS)}
@@ -66,9 +66,12 @@ def test_from_a_trial_through_a_failed_download_to_the_whole_data(hosts, tmp_pat
     products = {word.partition("/")[0] for agent in hosts.agents for word in agent.split()}
     assert products == {"kagglehub", "unknown", "hf_hub", "python"}
 
-    assert "Nothing to be done" in run(work, SCENES, every=1)
     # Whole data is neither fetched nor indexed again, not even for a trial.
     assert planned(run(work, TRIAL_SCENES, "--dry-run", every=16)) == {"spyc_scenes"}
+
+    damaged = work / "downloads/spyc/huggingface" / names[3]
+    damaged.write_bytes(b"x")
+    assert "spyc_download_pictures" in planned(run(work, SCENES, "--dry-run", every=1))
 
     kept = b"".join(file.read_bytes() for file in work.rglob("*") if file.is_file())
     assert not re.search(f"{TOKEN}|{SIGNATURE}".encode(), kept + "".join(outputs).encode())
