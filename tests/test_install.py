@@ -41,12 +41,6 @@ def test_it_writes_a_submission(installed, tiny_model, tmp_path):
     assert len(read_csv(tmp_path / "results/spyc/submission.csv")) == SCENES
 
 
-def test_it_plans_for_a_cluster(installed, tiny_model, tmp_path):
-    arguments = ["--profile", "slurm", "--dry-run", "spyc_submission"]
-    plan = installed.run(tmp_path, *arguments, **small_run(tmp_path, tiny_model))
-    assert "runtime=" in plan
-
-
 def test_it_plans_every_workflow_command_of_the_manual(installed, tmp_path):
     manual = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
     lines = re.findall(

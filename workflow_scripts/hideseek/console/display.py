@@ -20,12 +20,13 @@ from hideseek.console.summary import Summary
 from hideseek.io.terminal import is_terminal, line_width, share_done, wipe
 from hideseek.running.error_reporting import final_errors
 
-SECONDS_BETWEEN_DRAWINGS = 0.5
+REDRAW_SECONDS = 0.5
 SECONDS_BETWEEN_LINES = 20  # Off a terminal.
 MIN_SECONDS = 5  # A shorter stage leaves no line.
 MIN_SHARE_FOR_ESTIMATE = 0.03
 # Routine messages come from these folders, and are hidden. Those of executors and conda are shown.
 ROUTINE_FOLDERS = {Path(snakemake.__file__).parent / name for name in ("", "io", "scheduling")}
+
 # Keyed by a rule's name, or by the part after its first word. Other rules show their names.
 TITLES = {
     "download": "Downloading",
@@ -199,7 +200,7 @@ class Console:
                 self._say(stage.line(line_width() if is_terminal() else None))
 
     def _keep_showing(self) -> None:
-        while not self._closed.wait(SECONDS_BETWEEN_DRAWINGS):
+        while not self._closed.wait(REDRAW_SECONDS):
             with self._lock:
                 if not self._closed.is_set():
                     self._show()
