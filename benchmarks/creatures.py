@@ -14,13 +14,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from workflow import DEFAULTS
 
 from hideseek.creatures.features import read_sample, write_shard
 from hideseek.creatures.images import read_all
 from hideseek.creatures.index import build_index
-from hideseek.creatures.learning.descriptors import hog
 from hideseek.creatures.predictions import gather_probabilities, predict_shard
 from hideseek.creatures.recipes import load_recipe
 from hideseek.creatures.score import true_classes
@@ -69,6 +70,18 @@ def solve(data: Path, truth: Path, name: str) -> str:
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
     error = calibration_error(probabilities.max(axis=1), right)
     return f"{len(right)} | {name} | {right.mean():.4f} | {error:.3f} | {seconds:.1f} | {megabytes}"
+
+
+def hog(pixels: np.ndarray) -> np.ndarray:
+    """Returns standard HOG features: 9 unsigned directions, 8 px cells, 2×2 L2-Hys blocks."""
+    grey = cv2.resize(pixels.mean(axis=2), (32, 32), interpolation=cv2.INTER_AREA)
+    down, across = np.gradient(grey)
+    bins = np.rint(np.arctan2(down, across) * 9 / np.pi).astype(int) % 9
+    votes = np.eye(9)[bins] * np.hypot(down, across)[..., None]
+    cells = votes.reshape(4, 8, 4, 8, 9).sum(axis=(1, 3))
+    blocks = sliding_window_view(cells, (2, 2), axis=(0, 1)).reshape(9, -1)
+    blocks = np.minimum(blocks / (np.linalg.norm(blocks, axis=1, keepdims=True) + 0.01), 0.2)
+    return (blocks / (np.linalg.norm(blocks, axis=1, keepdims=True) + 0.01)).ravel()
 
 
 def plain(data: Path, truth: Path, name: str) -> str:

@@ -32,6 +32,7 @@ def model(missions):
     )
 
 
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 def test_columns_are_matched_by_name(model, missions):
     X, _ = missions
     fewer = X.drop(columns=["mission_id", "budget"]).iloc[:, ::-1]
@@ -72,15 +73,14 @@ def test_each_cell_has_its_agents_and_deciding_column():
     assert model.score(pa.table(X), y) > 0.97
 
 
-@pytest.mark.parametrize(
-    "learner", [LGBMClassifier(n_estimators=20, verbose=-1), DecisionTreeClassifier(random_state=0)]
-)
-def test_other_learners_take_the_features(learner):
+def test_other_learners_take_the_features():
     table = draw_missions(1000, 0)[0].rename(columns={"budget": 'budget [€]: "net"'})
     X, y = table.drop(columns="agent"), table["agent"]
+    learner = LGBMClassifier(n_estimators=20, verbose=-1)
     pipeline = make_pipeline(GeometryFeatures(), learner).fit(X[:700], y[:700])
     assert pipeline.score(X[700:], y[700:]) > 0.65
     features = pipeline[0].transform(X[700:])
+    DecisionTreeClassifier().fit(features, y[700:])  # It refuses text and infinities.
     assert features.index.equals(X.index[700:])
     assert features.columns.tolist() == pipeline[0].get_feature_names_out().tolist()
     assert pipeline[0].categories_["meeting_x_meeting_y_zone"][-1] == "blob"

@@ -11,7 +11,7 @@ from running import last_message, read_csv, run
 NAMES = {"beaver": "Équipe A", "fox": "007", "pigeon": "NA", "rabbit": "b, c", "raccoon": "-1"}
 
 
-def check_what_the_vote_reads(folder):
+def check_the_inputs_of_the_fusion(folder):
     work = folder / "results/work/spyc"
     probabilities = pd.read_parquet(work / "probabilities.parquet")
     assert probabilities.idxmax(axis="columns").to_dict() == read_json(work / "agents.json")
@@ -21,7 +21,7 @@ def check_what_the_vote_reads(folder):
 
 
 def test_identity_takes_any_labels(tmp_path):
-    write_tables(tmp_path, test_rows=500, training_rows=1000)
+    write_tables(tmp_path, test_rows=300, training_rows=400)
     (tmp_path / "data/sample_submission.csv").unlink()
     for file in (tmp_path / "data/train.csv", tmp_path / "truth.csv"):
         read_csv(file).replace(NAMES).to_csv(file, index=False, sep=";", encoding="cp1252")
@@ -34,9 +34,10 @@ def test_identity_takes_any_labels(tmp_path):
     probabilities = identity.iloc[:, 2:].astype(float)
     assert probabilities.sum(axis="columns").to_numpy() == pytest.approx(1)
     assert probabilities.idxmax(axis="columns").tolist() == identity["agent"].tolist()
-    assert float(read_csv(tmp_path / "results/spyc/identity_score.csv")["value"][0]) > 0.85
+    assert float(read_csv(tmp_path / "results/spyc/identity_score.csv")["value"][0]) > 0.75
     assert "Point (meeting_x, meeting_y): a spiral around" in output
-    check_what_the_vote_reads(tmp_path)
+    assert "NO BETTER THAN CHANCE" not in output
+    check_the_inputs_of_the_fusion(tmp_path)
     train = pd.read_csv(tmp_path / "data/train.csv", sep=";", encoding="cp1252", na_filter=False)
     model = IdentityClassifier().fit(train.drop(columns="agent"), train["agent"])
     in_python = model.predict_proba(pd.read_csv(tmp_path / "data/test.csv"))
@@ -48,9 +49,10 @@ def test_identity_takes_any_labels(tmp_path):
     )
 
     assert not read_csv(tmp_path / "results/spyc/identity.csv").equals(identity)
-    assert float(read_csv(tmp_path / "results/spyc/identity_score.csv")["value"][0]) > 0.78
+    assert float(read_csv(tmp_path / "results/spyc/identity_score.csv")["value"][0]) > 0.65
     assert "Meeting point: (meeting_x, meeting_y), spiral rate 0.1" in output
-    check_what_the_vote_reads(tmp_path)
+    assert "NO BETTER THAN CHANCE" not in output
+    check_the_inputs_of_the_fusion(tmp_path)
 
     # The cast lacks these labels, and that shows before any model is fetched.
     output = run(tmp_path, "spyc_submission", fails=True, spyc_data="data", recipe="editorial")

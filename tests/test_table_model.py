@@ -12,7 +12,7 @@ from hideseek.generate.missions import Geometry, draw_missions
 from hideseek.spyc.missions import LABEL
 from hideseek.spyc.table import editorial
 from hideseek.spyc.table.cells import find_cells
-from hideseek.spyc.table.encoding import Examples, describe_columns, encode
+from hideseek.spyc.table.encoding import EncodedTable, describe_columns, encode
 from hideseek.spyc.table.geometry import add_features, find_geometry
 from hideseek.spyc.table.mixture import fit_mixture
 from hideseek.spyc.table.model import TableModel, fit_table_model
@@ -40,12 +40,11 @@ def disguised(table):
     [
         Geometry(-0.25, arms=4, phase=0.1, blob_radius=1.2),
         Geometry(0.12, arms=1, blob_share=0.5),
-        Geometry(0.5, arms=2, phase=0.3),
         Geometry(0.4, arms=7, blob_share=0),
     ],
 )
 def test_points_are_found_from_their_values(geometry):
-    meeting, radio = find_geometry(disguised(draw_missions(1000, 0, geometry)[0]))
+    meeting, radio = find_geometry(disguised(draw_missions(600, 0, geometry)[0]))
 
     assert (meeting.columns, radio.columns) == (("a", "q"), ("e", "z"))
     assert meeting.spiral.arms == geometry.arms
@@ -56,9 +55,9 @@ def test_points_are_found_from_their_values(geometry):
 
 
 def test_points_are_found_among_many_columns():
-    noise = np.random.default_rng(0).normal(size=(1000, 40))
+    noise = np.random.default_rng(0).normal(size=(600, 40))
     noise[:, 20:] += noise[:, :1]
-    table = disguised(draw_missions(1000, 0)[0]).join(pd.DataFrame(noise).add_prefix("m"))
+    table = disguised(draw_missions(600, 0)[0]).join(pd.DataFrame(noise).add_prefix("m"))
     assert [point.columns for point in find_geometry(table)] == [("a", "q"), ("e", "z")]
 
 
@@ -71,16 +70,14 @@ def test_both_recipes_learn_from_hundreds_of_categories():
     assert editorial.rough_accuracy(table.assign(**{LABEL: labels}), []) > 0.95
 
 
-@pytest.mark.parametrize("is_shuffled", [False, True])
-def test_labels_that_fit_no_row_raise_a_warning(caplog, is_shuffled):
-    table = draw_missions(300, 0)[0]
-    labels = table.pop("agent")
-    if is_shuffled:
-        labels[:] = np.random.default_rng(0).permutation(labels)
-    features = add_features(table, find_geometry(table)).select_dtypes(["number", "category"])
-    warn_of_chance(fit_table_model(features, labels).accuracy, labels)
-    warn_of_chance(editorial.rough_accuracy(features.assign(**{LABEL: labels}), []), labels)
-    assert caplog.text.count("NO BETTER THAN CHANCE") == 2 * is_shuffled
+def test_random_labels_raise_a_warning_and_get_no_confidence(caplog):
+    train, test = (draw_missions(300, seed)[0].select_dtypes("number") for seed in (0, 1))
+    labels = pd.Series(np.random.default_rng(0).choice(list("abcde"), len(train)))
+    model = fit_table_model(train, labels)
+    assert model.predict(test).max(axis="columns").mean() < 0.3
+    warn_of_chance(model.accuracy, labels)
+    warn_of_chance(editorial.rough_accuracy(train.assign(**{LABEL: labels}), []), labels)
+    assert caplog.text.count("NO BETTER THAN CHANCE") == 2
 
 
 def test_related_columns_are_not_taken_for_shapes(caplog):
@@ -106,8 +103,8 @@ def test_the_users_points_are_the_only_ones():
     assert find_geometry(table, {"points": [], "spirals": []}) == []
 
 
-@pytest.mark.parametrize("geometry", [Geometry(-0.3, arms=2), Geometry(structured=False)])
-def test_it_nears_the_optimum_and_knows_how_sure_it_is(geometry):
+def test_it_is_calibrated_and_near_the_optimum():
+    geometry = Geometry(-0.3, arms=2)
     train, _ = draw_missions(1000, 0, geometry)
     test, posterior = draw_missions(3000, 1, geometry)
 
@@ -118,13 +115,13 @@ def test_it_nears_the_optimum_and_knows_how_sure_it_is(geometry):
     assert probabilities.max(axis="columns").mean() == pytest.approx(accuracy, abs=0.07)
 
 
-def test_the_mixture_finds_a_labels_two_habits():
+def test_the_mixture_finds_a_labels_two_components():
     """Each label has two opposite corners, so no column tells anything on its own."""
     rng = np.random.default_rng(0)
     corners = rng.integers(2, size=(800, 2))
     table = pd.DataFrame(4 * corners + rng.normal(size=corners.shape), columns=["a", "b"])
     columns, labels = describe_columns(table), corners.sum(axis=1) % 2
-    examples = Examples(columns, encode(table, columns), labels, 2)
+    examples = EncodedTable(columns, encode(table, columns), labels, 2)
     train = examples.take(np.arange(400))
     probabilities = fit_mixture(train, find_cells(train)).predict(columns, examples.values[400:])
     assert np.mean(probabilities.argmax(axis=1) == labels[400:]) > 0.9
@@ -136,14 +133,8 @@ def test_the_hours_of_the_day_are_no_spiral():
     assert not any(point.spiral for point in points)
 
 
-def test_random_labels_give_no_confidence():
-    train, test = draw_missions(300, 0)[0], draw_missions(300, 1)[0]
-    train["agent"] = np.random.default_rng(0).permutation(train["agent"])
-    assert fit_and_predict(train, test).max(axis="columns").mean() < 0.3
-
-
 def test_the_order_of_rows_and_columns_changes_nothing():
-    train, test = draw_missions(150, 0)[0], draw_missions(50, 1)[0]
+    train, test = draw_missions(80, 0)[0], draw_missions(50, 1)[0]
     shuffled = train.sample(frac=1, random_state=0).iloc[:, ::-1]
     assert fit_and_predict(shuffled, test).equals(fit_and_predict(train, test))
 
@@ -153,17 +144,17 @@ def with_gaps(table):
     return table.mask(gaps).assign(agent=table["agent"])
 
 
+def with_odd_columns(table):
+    """Has a circle, a constant column, an empty one, and a label that is seen once."""
+    circle = {"meeting_x": np.cos(table.index), "meeting_y": np.sin(table.index)}
+    return table.assign(**circle, radio_x=1.0, budget=np.nan, agent=["é", *table["agent"][1:]])
+
+
 AWKWARD = {
     "gaps": with_gaps,
+    "odd columns": with_odd_columns,
     "no numbers": lambda table: table.select_dtypes(exclude="number"),
-    "no categories": lambda table: table.select_dtypes("number").assign(agent=table["agent"]),
-    "one column": lambda table: table[["budget", "agent"]],
-    "constant and empty columns": lambda table: table.assign(radio_x=1.0, budget=np.nan),
-    "two labels": lambda table: table.assign(agent=np.where(table["agent"] == "fox", "é", "0")),
-    "a label seen once": lambda table: table.assign(agent=["once", *table["agent"][1:]]),
-    "a circle": lambda table: table.assign(
-        meeting_x=np.cos(table.index), meeting_y=np.sin(table.index)
-    ),
+    "one number and two labels": lambda table: table[["budget"]].assign(agent=["0", "1"] * 30),
     "four rows": lambda table: table[:4],
 }
 

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from hideseek.creatures.learning import model as learning
-from hideseek.creatures.learning.changes import Changes, learn_changes
+from hideseek.creatures.learning.augmentation import Augmentation, estimate_augmentation
 from hideseek.creatures.learning.damage import HEAVY_NOISE, find_damage, inpainted
 from hideseek.creatures.matching import model as matching
 from hideseek.creatures.matching.evidence import SIDE, Evidence, read_evidence, unenlarged
@@ -23,12 +23,12 @@ MAX_KEPT_SIDE = 64  # Larger images are shrunk, which bounds the size of the fea
 VALIDATION_COPIES = 300
 # Prototypes must beat the pool by this, because its held-out accuracy lacks self-training's gain.
 MIN_LEAD = 0.02
-SUFFICIENT_ACCURACY = 0.97  # From here, the slower pool is not tried on turned or damaged images.
+MIN_ACCURACY_TO_SKIP_POOL = 0.97  # On rotated or damaged images.
 
 
 def describe(pixels: np.ndarray) -> np.ndarray:
     """Returns one flat row: the shrunk image's shape and pixels, then its evidence maps."""
-    small = shrunk(pixels)
+    small = _shrunk(pixels)
     parts = (small.shape, small, read_evidence(pixels))
     return np.concatenate([np.ravel(part) for part in parts], dtype=np.float16)
 
@@ -38,21 +38,21 @@ def fit(
 ) -> Arrays:
     # Sorted by content, so that the order of the rows does not decide which copies are made.
     order = np.argsort([_digest(pixels) for pixels in images], kind="stable")
-    small = [shrunk(images[i]) for i in order]
+    small = [_shrunk(images[i]) for i in order]
     tested = sorted(map(_pixels, unlabelled), key=_digest)
-    changes = learn_changes(small, labels[order], tested)
+    augmentation = estimate_augmentation(small, labels[order], tested)
     if tested:
-        log.debug("The test images are %s.", changes)
-    validation = _validation_copies(small, changes)
+        log.debug("The test images are %s.", augmentation)
+    validation = _validation_copies(small, augmentation)
 
     readings = [_readings(row) for row in unlabelled]
-    prototypes = matching.fit(images, labels, readings, changes.upright)
+    prototypes = matching.fit(images, labels, readings, augmentation.upright)
     originals = np.resize(order, len(validation))
     accuracy = matching.cross_validate(prototypes, validation, originals, labels, readings)
     log.debug("Prototypes: held-out accuracy %.3f.", accuracy)
-    if accuracy >= SUFFICIENT_ACCURACY and not changes.are_slight:
+    if accuracy >= MIN_ACCURACY_TO_SKIP_POOL and not augmentation.is_slight:
         return prototypes
-    pool = learning.fit(small, labels[order], tested, changes, validation)
+    pool = learning.fit(small, labels[order], tested, augmentation, validation)
     return prototypes if accuracy > pool["accuracy"] + MIN_LEAD else pool
 
 
@@ -65,11 +65,11 @@ def predict(model: Arrays, features: Sequence[np.ndarray]) -> np.ndarray:
 def stages(model: Arrays, pixels: np.ndarray) -> list[np.ndarray]:
     if "prototypes" in model:
         return matching.stages(model, _readings(describe(pixels)))
-    return learning.stages(model, shrunk(pixels))
+    return learning.stages(model, _shrunk(pixels))
 
 
-def shrunk(pixels: np.ndarray) -> np.ndarray:
-    """Returns the image at a size that the classifier works with."""
+def _shrunk(pixels: np.ndarray) -> np.ndarray:
+    """Returns the image with no side above MAX_KEPT_SIDE."""
     pixels = unenlarged(pixels)
     height, width = pixels.shape[:2]
     if (zoom := MAX_KEPT_SIDE / max(height, width)) >= 1:
@@ -80,13 +80,15 @@ def shrunk(pixels: np.ndarray) -> np.ndarray:
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
 
-def _validation_copies(images: Sequence[np.ndarray], changes: Changes) -> list[np.ndarray]:
+def _validation_copies(
+    images: Sequence[np.ndarray], augmentation: Augmentation
+) -> list[np.ndarray]:
     """Returns whole rounds of copies, each round with one copy of every image."""
     rounds = min(max(1, VALIDATION_COPIES // len(images)), learning.MAX_ROUNDS // 2)
-    if changes.are_slight:  # More copies would all be much the same.
+    if augmentation.is_slight:  # More copies would all be much the same.
         rounds = 1
     random = np.random.default_rng(0)
-    return [changes.copy_of(pixels, random) for _ in range(rounds) for pixels in images]
+    return [augmentation.copy_of(pixels, random) for _ in range(rounds) for pixels in images]
 
 
 def _digest(pixels: np.ndarray) -> str:

@@ -1,4 +1,4 @@
-"""Compares the editorial's classifiers with ours, on changed copies of held-out images."""
+"""Compares the editorial's classifiers with ours, on augmented copies of held-out images."""
 
 import logging
 from collections.abc import Sequence
@@ -12,10 +12,9 @@ from sklearn.svm import SVC
 
 from hideseek.creatures import best, editorial
 from hideseek.creatures.features import read_rows
-from hideseek.creatures.folds import FOLDS
 from hideseek.creatures.images import read_all
 from hideseek.creatures.index import Index
-from hideseek.creatures.learning.changes import MAX_COMPARED, learn_changes
+from hideseek.creatures.learning.augmentation import MAX_COMPARED, estimate_augmentation
 from hideseek.creatures.matching.evidence import SIDE, unenlarged
 from hideseek.creatures.predictions import BATCH
 from hideseek.errors import UserError, listing
@@ -23,6 +22,7 @@ from hideseek.io.cache import Arrays
 
 log = logging.getLogger(__name__)
 
+FOLDS = 5
 MAX_COPIES = 1000
 BASELINE = "raw pixels"
 PUBLISHED = {
@@ -34,16 +34,17 @@ PUBLISHED = {
 
 
 def cross_validate(index: Index) -> pd.DataFrame:
+    """Returns `cv.csv`: each model's accuracy, its standard error and its published score."""
     labels = np.array(index["labels"])
     counts = np.bincount(labels)
     if counts.min() < 2:
-        lonely = [index["classes"][number] for number in np.flatnonzero(counts < 2)]
+        single = [index["classes"][number] for number in np.flatnonzero(counts < 2)]
         raise UserError(
             f"Cross-validation needs two training images of each class, and these have one: "
-            f"{listing(lonely)}. Add more."
+            f"{listing(single)}. Add more."
         )
     images = read_all(index["data"], **index["train"])
-    originals, copies = _changed_copies(images, labels, index)
+    originals, copies = _augmented_copies(images, labels, index)
 
     results = []
     folds = StratifiedKFold(min(FOLDS, counts.min()), shuffle=True, random_state=0)
@@ -61,7 +62,7 @@ def cross_validate(index: Index) -> pd.DataFrame:
         right = pd.DataFrame(answers, originals[tested]).eq(labels[originals[tested]], axis="index")
         results.append(right)
 
-    # Copies of one image err together, so the error comes from the spread between images.
+    # Copies of one image are correlated, so the standard error is taken between images.
     by_image = pd.concat(results).groupby(level=0).mean()
     table = {"accuracy": by_image.mean(), "standard_error": by_image.sem(), "published": PUBLISHED}
     return pd.DataFrame(table, by_image.columns).round(3).reset_index(names="model")
@@ -97,17 +98,17 @@ def editorial_answers(model: Arrays, crops: Sequence[np.ndarray]) -> dict[str, n
     }
 
 
-def _changed_copies(
+def _augmented_copies(
     images: list[np.ndarray], labels: np.ndarray, index: Index
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """Returns which image each copy is of, and copies that are changed as the test images are."""
     files = dict(zip(index["test"]["digests"], index["test"]["files"], strict=True))
     digests = sorted(files)[:MAX_COMPARED]
     tested = read_all(index["data"], [files[digest] for digest in digests], digests)
-    changes = learn_changes(images, labels, [unenlarged(pixels) for pixels in tested])
-    log.info("The test images are %s. So are the copies.", changes)
-    # Copies that are neither turned nor damaged would all be much the same.
-    wanted = min(len(files), MAX_COPIES) if changes.donors or not changes.upright else 0
+    augmentation = estimate_augmentation(images, labels, [unenlarged(pixels) for pixels in tested])
+    log.info("The test images are %s. So are the copies.", augmentation)
+    # Copies that are neither rotated nor damaged would all be much the same.
+    wanted = 0 if augmentation.is_slight else min(len(files), MAX_COPIES)
     originals = np.arange(max(wanted, len(images))) % len(images)
     random = np.random.default_rng(0)
-    return originals, [changes.copy_of(images[original], random) for original in originals]
+    return originals, [augmentation.copy_of(images[original], random) for original in originals]

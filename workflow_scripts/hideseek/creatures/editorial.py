@@ -12,8 +12,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from hideseek.io.cache import Arrays
 
-MIN_OF_A_COLOUR = 4
-MIN_IN_A_PATCH = 4
+MIN_COLOUR_PIXELS = 4
+MIN_PATCH_PIXELS = 4
 MIN_SHAPE_PROBABILITY = 0.7
 CROP_SIDE = 16
 DEGREES_PER_STEP = 15
@@ -56,7 +56,7 @@ def find_occlusion(pixels: np.ndarray) -> np.ndarray:
     peeled = True
     while peeled:
         peeled = False
-        for colour in colours[counts >= MIN_OF_A_COLOUR]:
+        for colour in colours[counts >= MIN_COLOUR_PIXELS]:
             patches, _ = ndimage.label((codes == colour) & ~removed)
             for box in ndimage.find_objects(patches):
                 if ((codes[box] == colour) | removed[box]).all():
@@ -65,6 +65,7 @@ def find_occlusion(pixels: np.ndarray) -> np.ndarray:
 
 
 def _fill(pixels: np.ndarray, removed: np.ndarray) -> np.ndarray:
+    """Gives each removed pixel the colour of the nearest kept one."""
     if removed.all():
         return np.zeros_like(pixels)
     nearest = ndimage.distance_transform_edt(removed, return_distances=False, return_indices=True)
@@ -72,6 +73,7 @@ def _fill(pixels: np.ndarray, removed: np.ndarray) -> np.ndarray:
 
 
 def _segment(pixels: np.ndarray) -> np.ndarray:
+    """Returns the shape's mask: the smaller of two Gaussian components, without specks."""
     colours = pixels.reshape(-1, 3).astype(float)
     if (colours == colours[0]).all():
         return np.zeros(pixels.shape[:2], bool)
@@ -79,7 +81,7 @@ def _segment(pixels: np.ndarray) -> np.ndarray:
         mixture = GaussianMixture(2, covariance_type="tied", random_state=0).fit(colours)
     likely = mixture.predict_proba(colours)[:, mixture.weights_.argmin()] >= MIN_SHAPE_PROBABILITY
     patches, _ = ndimage.label(likely.reshape(pixels.shape[:2]))
-    return (patches > 0) & (np.bincount(patches.ravel())[patches] >= MIN_IN_A_PATCH)
+    return (patches > 0) & (np.bincount(patches.ravel())[patches] >= MIN_PATCH_PIXELS)
 
 
 def _crop(shape: np.ndarray) -> np.ndarray:

@@ -35,7 +35,10 @@ Features = dict[str, np.ndarray]  # By each image's digest.
 def write_shard(
     data: str, files: dict[str, str], recipe: str, shard: slice, cache_root: Path, path: str
 ) -> dict[str, str]:
-    """Describes a shard of `files`, by digest, and returns what is wrong with unusable ones."""
+    """Writes the features of `files`, by digest, in the buckets that `shard` selects.
+
+    Returns the error message of each unusable image, by digest.
+    """
     source = Source(data, "creatures_data")
     code = code_digest(__file__)
     cache = Cache(cache_root, "creatures", recipe, str(source.location.resolve()), code)
@@ -51,12 +54,12 @@ def write_shard(
             stored = _read_bucket(cache, bucket)
             rows = {}
             for digest in buckets[bucket]:
+                if digest in stored:
+                    rows[digest] = stored[digest]
+                    continue
                 try:
-                    if digest not in stored:
-                        rows[digest] = describe(read_image(source, files[digest], digest))
-                        described += 1
-                    else:
-                        rows[digest] = stored[digest]
+                    rows[digest] = describe(read_image(source, files[digest], digest))
+                    described += 1
                 except UserError as problem:
                     problems[digest] = str(problem)
             if rows.keys() - stored.keys():
@@ -68,6 +71,7 @@ def write_shard(
 
 
 def check_shards(problem_files: Sequence[str], files: list[str], digests: list[str]) -> None:
+    """Raises one error that names every test image that a shard could not use."""
     problems = {key: text for file in problem_files for key, text in read_json(file).items()}
     # Files with the same content were read once, under the last one's name.
     read_as = dict(zip(digests, files, strict=True))

@@ -12,7 +12,7 @@ from hideseek.creatures.recipes import Recipe
 from hideseek.datasets.form import fill_form
 from hideseek.io.cache import Arrays
 
-BATCH = 2000  # Bounds the memory.
+BATCH = 2000  # Images that are classified at once, which bounds the memory.
 
 
 def predict_shard(recipe: Recipe, model: Arrays, features: str, path: str) -> None:
@@ -26,6 +26,7 @@ def predict_shard(recipe: Recipe, model: Arrays, features: str, path: str) -> No
 
 
 def gather_probabilities(paths: Sequence[str], digests: Sequence[str]) -> np.ndarray:
+    """Returns (images, classes) from all shards' files, in the order of `digests`."""
     rows: dict[str, np.ndarray] = {}
     for path in paths:
         with np.load(path, allow_pickle=False) as shard:
@@ -39,7 +40,7 @@ def submission(probabilities: np.ndarray, index: Index) -> pd.DataFrame:
 
 
 def probability_table(probabilities: np.ndarray, index: Index) -> pd.DataFrame:
-    """The table has the columns id and label, then each class's probability."""
+    """Returns the columns id and label, then each class's probability."""
     named = pd.DataFrame({"id": index["form"]["ids"], "label": likeliest(probabilities, index)})
     by_class = pd.DataFrame(probabilities.round(6), columns=index["classes"])
     return pd.concat([named, by_class], axis="columns")

@@ -1,4 +1,4 @@
-"""The interface of a recipe, which the modules `best` and `editorial` implement."""
+"""The interface of a recipe, which `best` and `editorial` implement, and its model file."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -9,6 +9,8 @@ from hideseek.io.cache import Arrays
 
 
 class Recipe(Protocol):
+    """Images are uint8 arrays of shape (height, width, 3)."""
+
     def describe(self, pixels: np.ndarray) -> np.ndarray:
         """Returns one image's features, as a row of 16-bit floats that depends on nothing else."""
 
@@ -18,7 +20,7 @@ class Recipe(Protocol):
         """Learns from clean images, their classes' numbers, and some test images' features."""
 
     def predict(self, model: Arrays, features: Sequence[np.ndarray]) -> np.ndarray:
-        """Returns a row of class probabilities for each image."""
+        """Returns class probabilities, of shape (images, classes)."""
 
     def stages(self, model: Arrays, pixels: np.ndarray) -> list[np.ndarray]:
         """Returns maps from 0 to 1: what was removed, the recovered shape and the best match."""

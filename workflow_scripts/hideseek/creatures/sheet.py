@@ -1,4 +1,4 @@
-"""Draws each stage of the work on the least certain images."""
+"""Draws `stages.png`: each processing stage of the least certain test images."""
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps

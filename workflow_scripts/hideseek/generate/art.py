@@ -37,12 +37,12 @@ def emoji_svg(emoji: str, style: Style) -> str:
 
 @cache
 def emoji_picture(emoji: str, style: Style) -> Image.Image:
-    """The picture is shared between callers: do not draw on it."""
+    """Returns an RGBA picture, which is cached: do not draw on it."""
     return render(emoji_svg(emoji, style), EMOJI_SIDE)
 
 
 def render(svg: str, height: int) -> Image.Image:
-    """Draw an SVG on a transparent ground, cropped to what it shows."""
+    """Draws an SVG on a transparent background, cropped to what it shows."""
     png = resvg_py.svg_to_bytes(svg_string=svg, height=height, skip_system_fonts=True)
     picture = Image.open(io.BytesIO(png)).convert("RGBA")
     return picture.crop(picture.getbbox())

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from PIL import Image, ImageDraw, ImageFont
 
+from hideseek.generate import refuse_occupied
 from hideseek.generate.art import CREDITS, STYLES, emoji_picture
-from hideseek.generate.folders import refuse_occupied
 
 Range = tuple[float, float]
 Labelled = tuple[np.ndarray, str]  # An image and its class.
@@ -34,7 +34,7 @@ CREATURES = {
 # Classes of several species, each drawn in both styles and never bent.
 FAMILIES = {"bird": "🐦🦆🐓🦢🦃", "hoofed": "🐪🐫🦙🐎🦌", "swimmer": "🐟🐠🦈🐬🐋"}
 FAMILIES |= {"crawler": "🦀🦂🕷🦞🐜", "rodent": "🐁🐀🐿🐇🦫"}
-SIDE = 128
+SIDE = 128  # Of a silhouette, before it is posed.
 SPAN = 96  # Of the drawing's longer side. The margin leaves room for bending.
 BEND = 6.0  # The usual displacement, in pixels.
 
@@ -87,7 +87,7 @@ VARIATIONS = {
 }
 
 
-def drawing(creature: str, number: int, seed: int) -> np.ndarray:
+def _silhouette(creature: str, number: int, seed: int) -> np.ndarray:
     """Returns a silhouette (SIDE, SIDE), 0 to 1. Styles alternate; each one's first is not bent."""
     turn, style = divmod(number, len(STYLES))
     emoji = FAMILIES[creature][(turn + seed) % 5] if creature in FAMILIES else CREATURES[creature]
@@ -161,7 +161,7 @@ def digit_images(
 
 
 def write_dataset(folder: Path, *, images: int, seed: int = 0, settings: Settings = USUAL) -> None:
-    """Writes what a solver may read under `folder/data`, and the answers beside it."""
+    """Writes the problem under `folder/data`, and `truth.csv` beside it."""
     write_labelled(folder, training_images(settings, seed), damaged_images(settings, images, seed))
     credits = "\n\n".join(["The shapes are made from modified emoji.", *CREDITS.values()])
     (folder / "CREDITS.txt").write_text(f"{credits}\n", encoding="utf-8")
@@ -180,12 +180,11 @@ def write_labelled(folder: Path, examples: Iterable[Labelled], asked: Iterable[L
 
 def _drawings(settings: Settings, seed: int) -> list[tuple[list[np.ndarray], str]]:
     """Returns each class's drawings and its label."""
-    first = len(STYLES) if settings.bent else 0
+    numbers = [number + len(STYLES) * settings.bent for number in range(settings.drawings)]
+    labels = settings.labels or settings.classes
     return [
-        ([drawing(creature, first + number, seed) for number in range(settings.drawings)], label)
-        for creature, label in zip(
-            settings.classes, settings.labels or settings.classes, strict=True
-        )
+        ([_silhouette(creature, number, seed) for number in numbers], label)
+        for creature, label in zip(settings.classes, labels, strict=True)
     ]
 
 

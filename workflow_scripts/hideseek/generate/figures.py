@@ -28,7 +28,7 @@ HOODIE_GREY, HOODIE_SHADE = "#8a8d93", "#686b72"
 
 @cache
 def figure_picture(species: str, outfit: tuple[str, ...], pose: int, style: Style) -> Image.Image:
-    """The picture is shared between callers: do not draw on it."""
+    """Returns an RGBA picture, which is cached: do not draw on it."""
     draw = {
         "beaver": _beaver,
         "fox": _fox,

@@ -88,7 +88,7 @@ def random_geometry(seed: int) -> Geometry:
 def draw_missions(
     count: int, seed: int, geometry: Geometry = PUBLISHED_GEOMETRY
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the missions, and P(agent | row) with one column for each agent."""
+    """Returns the missions, and P(agent | row) with one column for each agent."""
     # Each row has its own run of random numbers, so asking for more rows keeps the first ones.
     uniform = np.random.default_rng(seed).random((count, 8 + len(CLUES))).T
     meeting, radio, clues, agent_draw = uniform[:4], uniform[4:7], uniform[7:-1], uniform[-1]
@@ -164,7 +164,7 @@ def _posterior(table: pd.DataFrame, geometry: Geometry) -> np.ndarray:
 
 
 def geometric_cells(table: pd.DataFrame, geometry: Geometry) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's cell, and each cell's expected share of the rows."""
+    """Returns each row's cell, and each cell's expected share of the rows."""
     x, y = table["meeting_x"].to_numpy(), table["meeting_y"].to_numpy()
     radius = np.maximum(np.hypot(x, y), 1e-9)
     turns = (np.log(radius) / geometry.spiral_rate - np.arctan2(y, x)) / (2 * np.pi)

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from hideseek.generate import refuse_occupied
 from hideseek.generate.art import CREDITS, STYLES, Style
 from hideseek.generate.figures import POSES, figure_picture
-from hideseek.generate.folders import refuse_occupied
 from hideseek.generate.missions import AGENTS, PUBLISHED_GEOMETRY, Geometry, draw_missions
 from hideseek.generate.scenes import OFFICIAL_SIDES, SceneSettings, draw_scene
 
@@ -25,14 +25,7 @@ SAVE_OPTIONS: dict[str, dict[str, Any]] = {
 class Settings:
     scene: SceneSettings = field(default_factory=SceneSettings)
     sprite_style: Style | None = "twemoji"  # None writes no sprites
-    picture_format: str = "png"
-
-    def __post_init__(self) -> None:
-        if self.sprite_style not in (*STYLES, None):
-            raise ValueError(f"sprite_style must be None or in {STYLES}: {self.sprite_style!r}")
-        if self.picture_format not in SAVE_OPTIONS:
-            formats = tuple(SAVE_OPTIONS)
-            raise ValueError(f"picture_format must be in {formats}: {self.picture_format!r}")
+    picture_format: str = "png"  # A key of SAVE_OPTIONS.
 
 
 DEFAULT_SETTINGS = Settings()
@@ -47,7 +40,7 @@ def write_dataset(
     geometry: Geometry = PUBLISHED_GEOMETRY,
     settings: Settings = DEFAULT_SETTINGS,
 ) -> None:
-    """Write what a solver may read under `folder/data`, and the answers beside it."""
+    """Writes the problem under `folder/data`, and `truth.csv` and `figures.csv` beside it."""
     missions = write_tables(
         folder, test_rows=scenes, seed=seed, training_rows=training_rows, geometry=geometry
     )
@@ -68,7 +61,7 @@ def write_tables(
     training_rows: int = 2000,
     geometry: Geometry = PUBLISHED_GEOMETRY,
 ) -> pd.DataFrame:
-    """Write the tables and `truth.csv`. Return each test row's id, agent and exact posterior."""
+    """Writes the tables and `truth.csv`. Returns each test row's id and agent."""
     if test_rows < 1 or training_rows < 1:
         raise ValueError("a data set needs at least one training row and one test row")
     data = folder / "data"
@@ -76,7 +69,7 @@ def write_tables(
     data.mkdir(parents=True, exist_ok=True)
 
     train, _ = draw_missions(training_rows, 2 * seed, geometry)
-    test, probabilities = draw_missions(test_rows, 2 * seed + 1, geometry)
+    test, _ = draw_missions(test_rows, 2 * seed + 1, geometry)
     for name, table in (("train", train), ("test", test)):
         table.insert(0, "id", [f"{name}_{row:04d}" for row in range(len(table))])
     train.to_csv(data / "train.csv", index=False)
@@ -85,7 +78,7 @@ def write_tables(
     sample.to_csv(data / "sample_submission.csv", index=False)
     truth = test[["id", "agent"]]
     truth.to_csv(folder / "truth.csv", index=False)
-    return truth.join(probabilities)
+    return truth
 
 
 def _write_scenes(
@@ -127,15 +120,12 @@ def main() -> None:
     parser.add_argument("--format", choices=SAVE_OPTIONS, default="png")
     parser.add_argument("--sides", type=int, nargs="+", help="default: the official mix")
     parser.add_argument("--dressed-decoys", type=float, default=SceneSettings.dressed_decoy_share)
-    parser.add_argument("--backdrops", type=Path, help="pictures to stand on, in perspective")
     options = parser.parse_args()
 
     sides = dict.fromkeys(options.sides, 1.0) if options.sides else OFFICIAL_SIDES
     sprite_style = None if options.sprite_style == "none" else options.sprite_style or options.style
     try:
-        scene = SceneSettings(
-            options.style, sides, options.dressed_decoys, backdrops=options.backdrops
-        )
+        scene = SceneSettings(options.style, sides, options.dressed_decoys)
         write_dataset(
             options.folder,
             scenes=options.scenes,

@@ -5,30 +5,30 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from hideseek.creatures.matching.palette import find_cover, find_palette, unclipped
+from hideseek.creatures.matching.palette import find_occluded, find_palette, unclipped
 
 WHITE = 0xFFFFFF
 WINDOW = np.ones((3, 3), np.uint8)  # The smallest patch of one colour that may be a rectangle.
 BOX_FILL = 0.85  # A rectangle, with those that overlap it, fills this much of its bounding box.
-HEAVY_NOISE = 8.0  # Paper and cameras make less.
-WHITE_MARGIN = 2.0  # In deviations of the noise, which may have come after the white marks.
+HEAVY_NOISE = 8.0  # A standard deviation above that of paper or a camera.
+WHITE_MARGIN = 2.0  # In standard deviations of noise that was added after the white marks.
 LINE_FILL = 0.85  # A row or column with this much white is a white line.
-MAX_LINED = 0.4  # If white lines take more of an image, they are its ground.
+MAX_LINED = 0.4  # If white lines take more of an image, they are its background.
 SPECK_CONTRAST = 100  # A white pixel is a speck if most of its neighbours are this much darker.
-# The reach and the weight of each blur that fills a gap. A wider one counts where the others fail.
+# The sigma and weight of each blur that fills a gap. The wider one matters only in large gaps.
 FILLING = ((0.8, 1e-2), (2.5, 1e-5))
 
 
 class Damage(NamedTuple):
-    covered: np.ndarray  # True under rectangles, white lines and specks.
-    noise: float  # The deviation of the other pixels' noise.
+    occluded: np.ndarray  # True under rectangles, white lines and specks.
+    noise: float  # The standard deviation of the other pixels' noise.
 
 
 def find_damage(pixels: np.ndarray) -> Damage:
-    """Returns an image's damage. Unlike `find_cover`, it allows for white strokes or ground."""
-    noise = find_cover(pixels)[1]
+    """Returns an image's damage. Unlike `find_occluded`, it allows white strokes or paper."""
+    noise = find_occluded(pixels)[1]
     codes = pixels @ np.array([1 << 16, 1 << 8, 1], np.float32)
-    # Amid noise any solid patch is a rectangle. Without it, so might the ground or a stroke be.
+    # With noise, any solid patch is a rectangle. Without, strokes and background are solid too.
     boxes = _solid(codes) if noise else _rectangles(codes)
     marks = _white_marks(pixels.min(axis=2), boxes, noise)
     if noise > HEAVY_NOISE and not boxes.any():  # The noise may have come after the rectangles.
@@ -37,13 +37,13 @@ def find_damage(pixels: np.ndarray) -> Damage:
 
 
 def inpainted(pixels: np.ndarray) -> np.ndarray:
-    """Returns the image with its rectangles and white marks painted over."""
-    return painted_over(pixels, find_damage(pixels).covered)
+    """Returns the image with its rectangles and white marks inpainted."""
+    return inpaint_mask(pixels, find_damage(pixels).occluded)
 
 
-def painted_over(pixels: np.ndarray, covered: np.ndarray) -> np.ndarray:
-    """Returns the image with the covered pixels filled in from the nearest visible ones."""
-    visible = (~covered).astype(np.float32)
+def inpaint_mask(pixels: np.ndarray, occluded: np.ndarray) -> np.ndarray:
+    """Returns the image with the occluded pixels filled in from the nearest visible ones."""
+    visible = (~occluded).astype(np.float32)
     weighted = np.dstack([pixels * visible[..., None], visible])
     sums = weighted + np.float32(1e-7) * weighted.mean(axis=(0, 1))
     for reach, weight in FILLING:
@@ -58,15 +58,15 @@ def _solid(codes: np.ndarray) -> np.ndarray:
 
 
 def _rectangles(codes: np.ndarray) -> np.ndarray:
-    """Returns the patches of one colour that have a rectangle's outline, but for the ground."""
+    """Returns a mask of the rectangular patches of one colour, other than the background."""
     solid = _solid(codes)
     boxes = np.zeros_like(solid)
     if not solid.any():
         return boxes
     colours, areas = np.unique(codes[solid], return_counts=True)
-    ground = colours[areas.argmax()]
-    painted = (solid | (codes == WHITE)) & (codes != ground)
-    for colour in np.setdiff1d(colours, [ground, WHITE]):
+    background = colours[areas.argmax()]
+    painted = (solid | (codes == WHITE)) & (codes != background)
+    for colour in np.setdiff1d(colours, [background, WHITE]):
         patch = codes == colour
         left, top, width, height = cv2.boundingRect((patch & solid).astype(np.uint8))
         box = np.s_[top : top + height, left : left + width]

@@ -1,15 +1,9 @@
-"""Kernel ridge regression with self-training, and a one-vs-rest SVM, on precomputed kernels.
-
-Both score a row as `similarities @ coefficients + intercepts`, about 1 for its class and 0 for the
-others. Both also return cross-validated scores for the first training rows.
-"""
+"""Kernel ridge regression on one-hot labels, with leave-one-out scores and self-training."""
 
 from typing import NamedTuple
 
 import numpy as np
-import scipy  # It loads its modules on first use, which spares the jobs that need none.
-
-from hideseek.creatures.folds import assign_folds
+import scipy  # Its submodules load on first use, which saves time in jobs that need none.
 
 # Features are whole numbers, so distances are exact and no answer depends on its batch.
 KERNEL_WIDTH = 1e6
@@ -17,17 +11,16 @@ RIDGE = 0.03
 PSEUDO_LABEL_RIDGE = 0.1  # Larger than RIDGE, because pseudo-labels may be wrong.
 PSEUDO_LABEL_SHARPNESS = 25
 SELF_TRAINING_ROUNDS = 10
-SVM_C = 10
 
 
-class Fitted(NamedTuple):
+class Ridge(NamedTuple):
     coefficients: np.ndarray  # (rows, classes): the labelled rows, then the unlabelled ones.
-    intercepts: np.ndarray  # (classes,)
     unlabelled_scores: np.ndarray  # (unlabelled, classes), each without its own pseudo-label.
+    held_out_scores: np.ndarray  # (labelled, classes), each without any copy of its image.
 
 
 def kernel(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Returns the Gaussian similarity of all pairs, which is exactly 1 only for equal rows."""
+    """Returns the Gaussian kernel (rows, columns), which is exactly 1 only for equal features."""
     rows, columns = np.asarray(rows, float), np.asarray(columns, float)
     squares = rows @ columns.T
     squares *= -2
@@ -36,16 +29,13 @@ def kernel(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     return np.exp(squares.astype(np.float32) / np.float32(-KERNEL_WIDTH))
 
 
-def fit_ridge(
-    similarities: np.ndarray, labels: np.ndarray, rounds: int
-) -> tuple[Fitted, np.ndarray]:
+def fit_ridge(similarities: np.ndarray, labels: np.ndarray, rounds: int) -> Ridge:
     """Fits `rounds` copies of each image, and self-trains on the kernel matrix's remaining rows.
 
-    Row `r * len(labels) + i` is a copy of image i. The second result, of shape (labelled rows,
-    classes), scores each copy by a fit without any copy of its image, and without self-training.
+    Row `r * len(labels) + i` of `similarities` (rows, rows) is a copy of image i.
     """
     targets = np.eye(labels.max() + 1, dtype=np.float32)[np.tile(labels, rounds)]
-    known, intercepts = len(targets), np.zeros(targets.shape[1])
+    known = len(targets)
     inverse = _regularised_inverse(similarities[:known, :known], RIDGE)
     coefficients = inverse @ targets
 
@@ -67,34 +57,7 @@ def fit_ridge(
             # Leave-one-out scores: otherwise each row would only confirm its own pseudo-label.
             scores = pseudo_labels - extra / np.diag(precision)[:, None]
         coefficients = np.vstack([coefficients - explained @ extra, extra])
-    return Fitted(coefficients, intercepts, scores), held_out
-
-
-def fit_svm(similarities: np.ndarray, labels: np.ndarray, rounds: int) -> tuple[Fitted, np.ndarray]:
-    """Like `fit_ridge`, but with no unlabelled rows, and with five-fold held-out scores."""
-    folds, labels = np.tile(assign_folds(labels), rounds), np.tile(labels, rounds)
-    held_out = np.zeros((len(labels), labels.max() + 1))
-    for fold in np.unique(folds):
-        coefficients, intercepts = _one_vs_rest(similarities, labels, np.flatnonzero(folds != fold))
-        held_out[folds == fold] = similarities[folds == fold] @ coefficients + intercepts
-    coefficients, intercepts = _one_vs_rest(similarities, labels, np.arange(len(labels)))
-    return Fitted(coefficients, intercepts, held_out[:0]), held_out
-
-
-def _one_vs_rest(
-    similarities: np.ndarray, labels: np.ndarray, used: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    from sklearn.svm import SVC  # Importing it takes a second, and prediction does not need it.
-
-    coefficients = np.zeros((len(labels), labels.max() + 1))
-    intercepts = np.full(labels.max() + 1, -1.0)
-    among_used = similarities[np.ix_(used, used)].astype(float)
-    for label in np.unique(labels[used]):
-        if not (is_member := labels[used] == label).all():
-            svm = SVC(C=SVM_C, kernel="precomputed").fit(among_used, is_member)
-            coefficients[used[svm.support_], label] = svm.dual_coef_[0]
-            intercepts[label] = svm.intercept_[0]
-    return coefficients / 2, (intercepts + 1) / 2  # The margins move from -1 and 1 to 0 and 1.
+    return Ridge(coefficients, scores, held_out)
 
 
 def _regularised_inverse(matrix: np.ndarray, ridge: float) -> np.ndarray:

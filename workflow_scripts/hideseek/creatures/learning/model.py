@@ -1,4 +1,4 @@
-"""Fits kernel classifiers on augmented training images, and pools them by cross-validation."""
+"""Fits ridge classifiers on augmented training images, and pools them by cross-validation."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -6,32 +6,29 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import scipy
 
-from hideseek.creatures.learning.changes import Changes
+from hideseek.creatures.learning.augmentation import Augmentation
 from hideseek.creatures.learning.damage import find_damage, inpainted
 from hideseek.creatures.learning.descriptors import compute_descriptors, ink
-from hideseek.creatures.learning.kernels import KERNEL_WIDTH, fit_ridge, fit_svm, kernel
+from hideseek.creatures.learning.kernels import KERNEL_WIDTH, fit_ridge, kernel
 from hideseek.io.cache import Arrays
 
 log = logging.getLogger(__name__)
 
-SVM = "HOG SVM"
-# Each classifier's descriptors. All but the SVM are ridge regressions.
+# Each classifier's descriptors.
 CLASSIFIERS = {
     "strokes": ("strokes", "centred strokes"),
     "centred strokes": ("centred strokes",),
     "shading": ("shading",),
     "colours": ("colours",),
-    SVM: ("hog",),
 }
 UPRIGHT_ROUNDS = 15  # A round has one copy of each training image.
 TURNED_ROUNDS = 36
 MAX_ROUNDS = 72
 MIN_COPIES = 800
 MAX_COPIES = 4000  # Time grows with the cube of this.
-# The mean squared distance between two images' features. The SVM's is scikit-learn's gamma="scale".
-RIDGE_DISTANCE, SVM_DISTANCE = 0.7 * KERNEL_WIDTH, 2 * KERNEL_WIDTH
+MEAN_SQUARED_DISTANCE = 0.7 * KERNEL_WIDTH  # Between two images' scaled features.
 MIN_ERROR_RATIO = 1.1  # A smaller difference in leave-one-out error is taken for noise.
-CHANCE_LEVEL = 0.01
+SIGNIFICANCE_LEVEL = 0.01
 # The Gaussian prior on the pooling weights: the sum of its means, and its deviation.
 PRIOR_TOTAL = 12.0
 PRIOR_DEVIATION = 5.0
@@ -41,7 +38,7 @@ def fit(
     images: Sequence[np.ndarray],
     labels: np.ndarray,
     tested: Sequence[np.ndarray],
-    changes: Changes,
+    augmentation: Augmentation,
     validation: Sequence[np.ndarray],
 ) -> Arrays:
     """Returns the classifiers, their pooling `weights`, and the pool's held-out `accuracy`.
@@ -49,20 +46,20 @@ def fit(
     `tested` are unlabelled test images. `validation` are whole rounds of copies of `images`.
     """
     count = len(images)
-    inpaint = bool(changes.donors) or _inpainting_helps(images, labels, default=not tested)
-    wanted = max(MIN_COPIES, (UPRIGHT_ROUNDS if changes.upright else TURNED_ROUNDS) * count)
+    inpaint = bool(augmentation.donors) or _inpainting_helps(images, labels, default=not tested)
+    wanted = max(MIN_COPIES, (UPRIGHT_ROUNDS if augmentation.upright else TURNED_ROUNDS) * count)
     rounds = min(MAX_ROUNDS, min(MAX_COPIES, wanted) // count)
     # Damage in the training images is harder to find after bending, so it is removed first.
-    sources = [inpainted(one) for one in images] if inpaint and not changes.donors else images
+    sources = [inpainted(one) for one in images] if inpaint and not augmentation.donors else images
     random = np.random.default_rng(1)
     bent = [
-        changes.copy_of(sources[row % count], random, bend=True)
+        augmentation.copy_of(sources[row % count], random, bend=True)
         for row in range(len(validation), rounds * count)
     ]
     known = len(validation) + len(bent)
     prepared = [
         *_prepared(validation, inpaint),
-        *_prepared(bent, bool(changes.donors)),
+        *_prepared(bent, bool(augmentation.donors)),
         *_prepared(tested, inpaint),
     ]
     descriptors = compute_descriptors(prepared, _descriptor_names(CLASSIFIERS))
@@ -71,19 +68,19 @@ def fit(
     model["drawings"] = np.array([ink(pixels) for pixels in images])
     held_out = []
     for name, used in CLASSIFIERS.items():
-        is_svm = name == SVM
-        labelled = len(validation) if is_svm else known
         parts = [descriptors[part] for part in used]
-        scales = _scales([p[:labelled] for p in parts], SVM_DISTANCE if is_svm else RIDGE_DISTANCE)
+        scales = _scales([part[:known] for part in parts])
         rows = _joined(parts, scales)
-        unlabelled = rows[:0] if is_svm else np.unique(rows[known:], axis=0)
-        rows = np.vstack([rows[:labelled], unlabelled])
-        method = fit_svm if is_svm else fit_ridge
+        rows = np.vstack([rows[:known], np.unique(rows[known:], axis=0)])
         values = rows.astype(float)  # One array on both sides halves the product's work.
-        fitted, scores = method(kernel(values, values), labels, labelled // count)
-        arrays = {"rows": rows, "scales": scales, **fitted._asdict()}
-        model |= {f"{name}.{key}": values for key, values in arrays.items()}
-        held_out.append(scores[: len(validation)])
+        ridge = fit_ridge(kernel(values, values), labels, known // count)
+        model |= {
+            f"{name}.rows": rows,
+            f"{name}.scales": scales,
+            f"{name}.coefficients": ridge.coefficients,
+            f"{name}.unlabelled_scores": ridge.unlabelled_scores,
+        }
+        held_out.append(ridge.held_out_scores[: len(validation)])
     return model | _pool(np.array(held_out), labels)
 
 
@@ -97,7 +94,7 @@ def predict(model: Arrays, images: Sequence[np.ndarray]) -> np.ndarray:
         similarities = _similarities(model, name, descriptors)
         coefficients, learned = model[f"{name}.coefficients"], model[f"{name}.unlabelled_scores"]
         # One row at a time, since a matrix product's rounding depends on the batch.
-        rows = np.array([row @ coefficients for row in similarities]) + model[f"{name}.intercepts"]
+        rows = np.array([row @ coefficients for row in similarities])
         # An image that was self-trained on gets its leave-one-out score, which is not inflated.
         asked, same = np.nonzero(similarities[:, len(coefficients) - len(learned) :] == 1)
         rows[asked] = learned[same]
@@ -107,7 +104,7 @@ def predict(model: Arrays, images: Sequence[np.ndarray]) -> np.ndarray:
 
 def stages(model: Arrays, pixels: np.ndarray) -> list[np.ndarray]:
     """Returns the inpainted mask, the ink, and the most similar training image of the answer."""
-    removed = find_damage(pixels).covered & model["inpaint"]
+    removed = find_damage(pixels).occluded & model["inpaint"]
     prepared = _prepared([pixels], bool(model["inpaint"]))
     descriptors = compute_descriptors(prepared, CLASSIFIERS["strokes"])
     copies = len(model["strokes.rows"]) - len(model["strokes.unlabelled_scores"])
@@ -127,8 +124,10 @@ def chance_warning(images: Sequence[np.ndarray], labels: np.ndarray) -> str | No
     accuracy = np.equal(answers, labels)[:, paired].mean(axis=1).max()
     chance = np.bincount(labels[paired]).max() / count
     # With a handful of images, even a perfect accuracy is not significant.
-    could_be_luck = scipy.special.bdtrc(round(accuracy * count) - 1, count, chance) > CHANCE_LEVEL
-    if not could_be_luck or accuracy >= (1 + chance) / 2:
+    is_insignificant = (
+        scipy.special.bdtrc(round(accuracy * count) - 1, count, chance) > SIGNIFICANCE_LEVEL
+    )
+    if not is_insignificant or accuracy >= (1 + chance) / 2:
         return None
     return (
         f"The cross-validated accuracy on the training images is {accuracy:.0%}, no better than "
@@ -163,7 +162,10 @@ def _pool(held_out: np.ndarray, labels: np.ndarray) -> Arrays:
 
 
 def _inpainting_helps(images: Sequence[np.ndarray], labels: np.ndarray, default: bool) -> bool:
-    """Compares leave-one-out errors: the training images may be damaged too, or be rectangles."""
+    """Compares leave-one-out errors with and without inpainting. A near tie gives `default`.
+
+    It helps if the training images are damaged too, and harms if the shapes are rectangles.
+    """
     errors = {}
     for inpaint in (False, True):
         (rows,) = compute_descriptors(_prepared(images, inpaint), ["centred strokes"]).values()
@@ -173,8 +175,8 @@ def _inpainting_helps(images: Sequence[np.ndarray], labels: np.ndarray, default:
 
 
 def _leave_one_out(descriptor: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    rows = _joined([descriptor], _scales([descriptor], RIDGE_DISTANCE))
-    return fit_ridge(kernel(rows, rows), labels, rounds=1)[1]
+    rows = _joined([descriptor], _scales([descriptor]))
+    return fit_ridge(kernel(rows, rows), labels, rounds=1).held_out_scores
 
 
 def _prepared(images: Sequence[np.ndarray], inpaint: bool) -> Sequence[np.ndarray]:
@@ -185,10 +187,10 @@ def _descriptor_names(classifiers: Iterable[str]) -> list[str]:
     return sorted({part for name in classifiers for part in CLASSIFIERS[name]})
 
 
-def _scales(parts: Sequence[np.ndarray], distance: float) -> np.ndarray:
-    """Returns factors with which each part adds an equal share of the mean squared `distance`."""
+def _scales(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """Returns factors with which each part adds an equal share of the mean squared distance."""
     distances = np.array([2 * rows.var(axis=0).sum() + 1e-2 for rows in parts])
-    return np.sqrt(distance / len(parts) / distances)
+    return np.sqrt(MEAN_SQUARED_DISTANCE / len(parts) / distances)
 
 
 def _joined(parts: Sequence[np.ndarray], scales: np.ndarray) -> np.ndarray:

@@ -1,1 +1,5 @@
-"""Matches damaged shapes against prototypes in any pose, as templates."""
+"""Template matching, for drawings that recur. Occluded pixels are treated as missing.
+
+`palette` and `evidence` turn an image into per-pixel log odds of shape. `matcher` fits `prototypes`
+to those in any of their `poses`, and `model` turns the matches into class probabilities.
+"""

@@ -1,4 +1,7 @@
-"""Finds the prototypes and the poses that explain an image best."""
+"""Template matching: finds the prototypes and poses that fit an image best.
+
+One matrix product scores all prototypes at all angles on thumbnails. The best few are refined.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,9 +12,10 @@ import cv2
 import numpy as np
 
 from hideseek.creatures.matching.evidence import Evidence, box_score
-from hideseek.creatures.matching.placement import ANYWHERE, Placement
 from hideseek.creatures.matching.poses import (
+    ANYWHERE,
     SPREAD,
+    Placement,
     places_of,
     pose_at,
     refine,
@@ -27,15 +31,15 @@ ANGLES = np.linspace(0, 2 * np.pi, 30, endpoint=False)
 MAX_LEAN = np.radians(50)  # Of an upright shape.
 MIN_STEP = np.array([0.9, 0.9, 0.08])  # Between the places tried.
 PLACEMENT_WEIGHT = 2.0
-MIN_MARGIN = 25.0  # In log likelihood.
-MAX_MISFIT = 0.025  # The most misfit of an image with its own drawing's prototype.
+MIN_MARGIN = 25.0  # The lead, in log likelihood, from which a match needs no wider search.
+MAX_MISFIT = 0.025  # An image with a larger `Matcher.misfit` shows another drawing.
 BLUR = 1.0
 
 
 class SearchGrid(NamedTuple):
-    offsets: np.ndarray  # Of the places to try, in deviations from the likeliest.
-    candidates: int
-    steps: int
+    offsets: np.ndarray  # (places, 3), in standard deviations from the likeliest place.
+    candidates: int  # The poses that are refined.
+    steps: int  # Of Gauss-Newton.
 
 
 def _grid(shifts: Sequence[float], zooms: Sequence[float], radius: float) -> np.ndarray:
@@ -51,9 +55,9 @@ class Match(NamedTuple):
     """Holds the refined candidates, best first."""
 
     evidence: Evidence
-    prototypes: np.ndarray
-    poses: np.ndarray
-    scores: np.ndarray
+    prototypes: np.ndarray  # (candidates,) indices
+    poses: np.ndarray  # (candidates, 2, 3)
+    scores: np.ndarray  # (candidates,) log likelihood ratios
 
 
 class Matcher:
@@ -64,11 +68,11 @@ class Matcher:
         placement: Placement = ANYWHERE,
         upright: bool = False,
     ) -> None:
-        """Prototypes of one group give the same answer, so they do not compete for the margin."""
+        """Takes prototypes (n, CANVAS, CANVAS), and their `groups` (n,), usually their classes."""
         self.prototypes = prototypes
         self._groups = groups
         self._placement = placement
-        # Among upright images, one class may be another turned round.
+        # Among upright images, one class may be another upside down.
         self._ruled_out = upright & (np.cos(ANGLES) < np.cos(MAX_LEAN))
         self._sloped = [with_slopes(prototype) for prototype in prototypes]
         thumbs = np.concatenate([_turned_thumbs(prototype) for prototype in prototypes])
@@ -76,6 +80,7 @@ class Matcher:
         self._thumbs = np.column_stack([thumbs, (thumbs * (1 - thumbs)).sum(axis=1) / 2])
 
     def match(self, readings: Sequence[Evidence]) -> Match:
+        """Searches quickly, and then widely if the match is unclear or there are rival readings."""
         matches = [self.search(reading, QUICK) for reading in readings]
         if len(matches) == 1 and self._is_clear(matches[0]):
             return matches[0]
@@ -101,6 +106,7 @@ class Matcher:
         return Match(evidence, prototypes[order], poses[order], scores[order])
 
     def overlay(self, match: Match) -> np.ndarray:
+        """Returns the best prototype in its pose, as (SIDE, SIDE)."""
         return to_image(self.prototypes[match.prototypes[0]], match.poses[0])
 
     def misfit(self, match: Match) -> float:
@@ -135,13 +141,14 @@ class Matcher:
 
 
 def _turned_thumbs(prototype: np.ndarray) -> np.ndarray:
+    """Returns the prototype at every angle, as (angles, THUMB²)."""
     soft = cv2.GaussianBlur(prototype, (0, 0), 0.3 * SPREAD / THUMB_SPREAD)
     place = (THUMB_MIDDLE, THUMB_MIDDLE, np.log(THUMB_SPREAD))
     return np.array([to_image(soft, pose_at(place, angle), THUMB).ravel() for angle in ANGLES])
 
 
 def _thumbs_at(evidence: Evidence, places: np.ndarray) -> np.ndarray:
-    """Returns the evidence at each place and its mean weight, scaled so that sizes compare."""
+    """Returns (places, THUMB² + 1): the log odds and the mean weight, scaled by the area."""
     x, y, log_spread = places.astype(np.float32).T[..., None]
     zoom = np.exp(log_spread) / THUMB_SPREAD
     soft = cv2.GaussianBlur(evidence.log_odds, (3, 3), 0.6)

@@ -5,23 +5,27 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from hideseek.creatures.folds import assign_folds
-from hideseek.creatures.matching.discovery import discover, label_discoveries
 from hideseek.creatures.matching.evidence import Evidence, Readings, box_score, read_evidence
 from hideseek.creatures.matching.matcher import MAX_MISFIT, QUICK, Match, Matcher
-from hideseek.creatures.matching.placement import Placement
-from hideseek.creatures.matching.poses import places_of
-from hideseek.creatures.matching.prototypes import MAX_DUPLICATE_MISFIT, distinct_drawings
+from hideseek.creatures.matching.poses import Placement, places_of
+from hideseek.creatures.matching.prototypes import (
+    MAX_DUPLICATE_MISFIT,
+    discover,
+    distinct_drawings,
+    label_discoveries,
+)
 from hideseek.io.cache import Arrays
 
 log = logging.getLogger(__name__)
 
+FOLDS = 5
 SURVEYED = 200  # Test images from which the usual place and mirroring are learned.
 CHECKED = 200  # Test images from which the share that the prototypes fit is estimated.
 MAX_EXAMPLES = 300  # Training images that become prototypes. Time grows with the square of this.
-MIRRORED_SHARE = 0.03
-MIRRORED_LEAD = 20.0  # In log likelihood. Symmetric shapes stay below it.
-TEMPERATURE = 3.0  # Neighbouring pixels err together, so log likelihoods overstate certainty.
+# Test images count as mirrored if this share match a mirrored prototype better, by this lead.
+MIN_MIRRORED_SHARE = 0.03
+MIN_MIRRORED_LEAD = 20.0  # In log likelihood. Symmetric shapes stay below it.
+TEMPERATURE = 3.0  # Neighbouring pixels' errors correlate, so log likelihoods are overconfident.
 MIN_PROBABILITY = 1e-4
 MIN_SHAPE_CHANCE = 0.01  # Keeps the classes in order where no shape is seen.
 
@@ -35,7 +39,7 @@ def fit(
     """Returns a prototype for each distinct training drawing, and for each discovered one.
 
     `sources` (training prototypes, images) marks the images that each was made from. `recurs`
-    marks the training prototypes of which a turned test image is a duplicate.
+    marks the training prototypes of which a rotated test image is a duplicate.
     """
     per_class = max(1, MAX_EXAMPLES // (labels.max() + 1))
     drawings = []
@@ -96,7 +100,8 @@ def cross_validate(
     """
     folds = np.empty_like(labels)
     first_round = originals[: len(labels)]
-    folds[first_round] = assign_folds(labels[first_round])
+    # Stratified, even where a class has fewer images than there are folds.
+    folds[first_round] = np.argsort(np.argsort(labels[first_round], kind="stable")) % FOLDS
     is_right, fits = np.zeros((2, len(copies)), bool)
     for fold in np.unique(folds):
         kept = np.flatnonzero(model["recurs"] | model["sources"][:, folds != fold].any(axis=1))
@@ -121,7 +126,7 @@ def cross_validate(
 
 
 def stages(model: Arrays, readings: Readings) -> list[np.ndarray]:
-    """Returns what was covered, the shape that was seen, and the prototype in its pose."""
+    """Returns the occlusion mask, the visible shape, and the prototype in its pose."""
     matcher = _matcher(model)
     match = matcher.match(readings)
     shade, visible = match.evidence.shade.clip(0, 1), match.evidence.visible
@@ -135,9 +140,9 @@ def _survey(
     plain, mirror = Matcher(prototypes, groups), Matcher(prototypes[..., ::-1].copy(), groups)
     pairs = [(plain.search(seen, QUICK), mirror.search(seen, QUICK)) for seen in sample]
     poses = [max(pair, key=lambda match: match.scores[0]).poses[0] for pair in pairs]
-    mirrored = sum(b.scores[0] > a.scores[0] + MIRRORED_LEAD for a, b in pairs)
+    mirrored = sum(b.scores[0] > a.scores[0] + MIN_MIRRORED_LEAD for a, b in pairs)
     placement = Placement.learn(places_of(np.reshape(poses, (-1, 2, 3))))
-    return placement, mirrored > MIRRORED_SHARE * len(sample)
+    return placement, mirrored > MIN_MIRRORED_SHARE * len(sample)
 
 
 def _probabilities(model: Arrays, match: Match) -> np.ndarray:

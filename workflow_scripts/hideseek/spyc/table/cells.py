@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln, softmax
 
-from hideseek.spyc.table.encoding import Array, Column, Examples
+from hideseek.spyc.table.encoding import Array, Column, EncodedTable
 from hideseek.spyc.table.geometry import ZONE
 
 PSEUDO_COUNT = 0.4  # The Dirichlet prior's count for each label.
@@ -44,6 +44,7 @@ class Cells:
         return len(self.known) + 1
 
     def of(self, values: np.ndarray) -> np.ndarray:
+        """Returns each row's cell."""
         sides = _sides(self.splits, values)
         cells = np.full(len(values), len(self.known))
         for cell, known in enumerate(self.known):
@@ -73,7 +74,7 @@ class Cells:
         return ", ".join(sorted(conditions, key=lambda text: "radius" in text)) or "all rows"
 
 
-def find_cells(examples: Examples) -> Cells:
+def find_cells(examples: EncodedTable) -> Cells:
     """Splits on zones and radii, or on categories if those do not predict the labels."""
     columns = list(enumerate(examples.columns))
     geometric = [index for index, column in columns if column.is_zone or column.is_radius]
@@ -92,7 +93,8 @@ def log_evidence(counts: np.ndarray) -> np.ndarray:
     )
 
 
-def _grow(examples: Examples, candidates: list[int]) -> list[Split]:
+def _grow(examples: EncodedTable, candidates: list[int]) -> list[Split]:
+    """Adds splits greedily while they raise the evidence. `candidates` are column indices."""
     splits: list[Split] = []
     most = min(MAX_CELLS, len(examples.labels) / MIN_ROWS_PER_CELL)
     for _ in range(MAX_SPLITS if candidates else 0):
@@ -103,7 +105,7 @@ def _grow(examples: Examples, candidates: list[int]) -> list[Split]:
     return splits
 
 
-def _revised(examples: Examples, splits: list[Split], candidates: list[int]) -> list[Split]:
+def _revised(examples: EncodedTable, splits: list[Split], candidates: list[int]) -> list[Split]:
     """Moves or drops each earlier cut, since it was made without knowing the later splits."""
     radii = [index for index in candidates if examples.columns[index].is_radius]
     for old in [split for split in splits[:-1] if split.cut is not None]:
@@ -115,7 +117,7 @@ def _revised(examples: Examples, splits: list[Split], candidates: list[int]) -> 
 
 
 def _best_split(
-    examples: Examples, splits: list[Split], candidates: list[int]
+    examples: EncodedTable, splits: list[Split], candidates: list[int]
 ) -> tuple[float, Split]:
     groups = _groups(splits, examples.values)
     options = [
@@ -128,7 +130,8 @@ def _best_split(
     return max(evidence) - _evidence(examples, splits), options[np.argmax(evidence)]
 
 
-def _best_cut(examples: Examples, groups: np.ndarray, column: int) -> float:
+def _best_cut(examples: EncodedTable, groups: np.ndarray, column: int) -> float:
+    """Returns the threshold on a radius that best divides the labels within `groups`."""
     values, size = examples.values[:, column], groups.max() + 1
     distinct = np.unique(values[~np.isnan(values)])
     # The radii of a sine and a cosine differ only by rounding.
@@ -141,13 +144,13 @@ def _best_cut(examples: Examples, groups: np.ndarray, column: int) -> float:
     below = counts[:-1].cumsum(axis=0)
     sides = (below[:-1], below[-1] - below[:-1], counts[-1])
     evidence = sum((log_evidence(side).sum(axis=-1) for side in sides), np.zeros(1))
-    # The mean over the best peak lands in the middle of an empty band, not against its side.
+    # The posterior mean of the best peak lies in the middle of a gap, rather than at its edge.
     peaks = np.cumsum(evidence < evidence.max() - MIN_GAIN)
     weights = np.exp(evidence - evidence.max()) * np.gradient(cuts)
     return float(np.average(cuts, weights=weights * (peaks == peaks[evidence.argmax()])))
 
 
-def _evidence(examples: Examples, splits: list[Split]) -> float:
+def _evidence(examples: EncodedTable, splits: list[Split]) -> float:
     groups = _groups(splits, examples.values)
     return float(log_evidence(examples.count(groups, groups.max() + 1)).sum())
 
@@ -181,7 +184,7 @@ class Stumps:
         return np.sum([table[cells, column.bins(own)] for table, column, own in parts], axis=0)
 
 
-def fit_stumps(examples: Examples, cells: Cells) -> Stumps:
+def fit_stumps(examples: EncodedTable, cells: Cells) -> Stumps:
     in_cell = cells.of(examples.values)
     cell_shares = _shares(examples.count(in_cell, cells.size))
     log_weights, tables = [], []
@@ -215,12 +218,12 @@ class CellSummary:
     right: int = 0  # The rows that the stump classifies correctly.
 
 
-def summarise_cells(examples: Examples, cells: Cells) -> list[CellSummary]:
+def summarise_cells(examples: EncodedTable, cells: Cells) -> list[CellSummary]:
     in_cell = cells.of(examples.values)
     return [_summary(examples.take(in_cell == cell)) for cell in range(len(cells.known))]
 
 
-def _summary(examples: Examples) -> CellSummary:
+def _summary(examples: EncodedTable) -> CellSummary:
     counts = np.bincount(examples.labels, minlength=examples.classes)
     summary, best = CellSummary(counts.tolist()), log_evidence(counts) + MIN_GAIN
     for index, column in enumerate(examples.columns):
@@ -251,7 +254,7 @@ def _rules(column: Column) -> np.ndarray:
     if column.categories is None:
         return np.tri(levels)
     if levels > MAX_CATEGORIES_FOR_SUBSETS:
-        # A rule for each of thousands of categories would cost their square, and explain little.
+        # One category against the rest. MAX_RULES keeps the cost linear in the categories.
         return np.eye(min(levels, MAX_RULES) + 1, levels, k=-1)
     subsets = np.arange(2 ** (levels - 1))[:, None]
     return (subsets >> np.arange(levels) & 1).astype(float)

@@ -22,7 +22,7 @@ from sklearn.utils.validation import column_or_1d
 from hideseek.datasets.frames import FrameReader, is_frame, to_pandas
 from hideseek.errors import UserError, listing
 from hideseek.io.tables import Table
-from hideseek.spyc.missions import LABEL, Point, find_points
+from hideseek.spyc.missions import LABEL, find_points
 from hideseek.spyc.table.boosting import Folds
 from hideseek.spyc.table.editorial import (
     ALONG_ARM,
@@ -36,7 +36,7 @@ from hideseek.spyc.table.editorial import (
     fit_and_predict,
 )
 from hideseek.spyc.table.estimator import as_names, as_value_error, encode_labels
-from hideseek.spyc.table.geometry import add_features, find_geometry
+from hideseek.spyc.table.geometry import Pair, add_features, find_geometry
 from hideseek.spyc.table.model import fit_table_model
 
 FOLDS = 5
@@ -123,7 +123,7 @@ def compare_models(
 
 
 def predict_held_out(
-    features: pd.DataFrame, points: Sequence[Point], recipe: str, threads: int
+    features: pd.DataFrame, points: Sequence[Pair], recipe: str, threads: int
 ) -> pd.DataFrame:
     """Returns each training mission's probabilities from a model that was fitted without it."""
     counts = features[LABEL].value_counts()
@@ -141,7 +141,7 @@ def predict_held_out(
 
 
 def _predict(
-    train: pd.DataFrame, test: pd.DataFrame, points: Sequence[Point], recipe: str
+    train: pd.DataFrame, test: pd.DataFrame, points: Sequence[Pair], recipe: str
 ) -> pd.DataFrame:
     """The best recipe's model makes all its choices again, in folds within `train`."""
     if recipe == "best":
@@ -150,7 +150,7 @@ def _predict(
 
 
 def _workers(threads: int) -> joblib.parallel_config:
-    """Gives each fold one thread: boosting's own threads on top would stall each other."""
+    """Runs the folds in parallel with one thread each, to avoid oversubscription."""
     return joblib.parallel_config("loky", n_jobs=min(threads, FOLDS), inner_max_num_threads=1)
 
 
@@ -213,7 +213,7 @@ def _summary(outcomes: Sequence[Outcome]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns).round(3)
 
 
-def _entries(train: pd.DataFrame, points: Sequence[Point], meeting: Point | None) -> list[Entry]:
+def _entries(train: pd.DataFrame, points: Sequence[Pair], meeting: Pair | None) -> list[Entry]:
     raw = [column for column in train if " " not in column and column != LABEL]
     polar = [column for column in train if column not in (LABEL, ARM, ALONG_ARM)]
     numeric = train[polar].select_dtypes("number").columns.tolist()

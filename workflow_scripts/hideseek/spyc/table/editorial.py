@@ -16,8 +16,8 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import TargetEncoder
 
-from hideseek.spyc.missions import LABEL, Point
-from hideseek.spyc.table import geometry
+from hideseek.spyc.missions import LABEL
+from hideseek.spyc.table.geometry import Pair, Point
 from hideseek.spyc.table.shapes import Plane, Spiral
 
 log = logging.getLogger(__name__)
@@ -34,12 +34,12 @@ MAX_CATEGORIES = 255  # The most that scikit-learn's boosting takes in a column.
 
 @dataclass(frozen=True)
 class PolarSpiral:
-    point: Point
+    point: Pair
     rate: float
     sharpness: float  # From 0 for a flat histogram of phases to 1 for three spikes.
 
 
-def find_spiral(train: pd.DataFrame, points: Sequence[Point]) -> PolarSpiral | None:
+def find_spiral(train: pd.DataFrame, points: Sequence[Pair]) -> PolarSpiral | None:
     """Finds the point and rate with the sharpest histogram of phases. No labels are used."""
     spirals = [spiral for point in points if (spiral := _sharpest_spiral(train, point))]
     if not spirals:
@@ -56,8 +56,9 @@ def find_spiral(train: pd.DataFrame, points: Sequence[Point]) -> PolarSpiral | N
 
 
 def add_polar_features(
-    table: pd.DataFrame, points: Sequence[Point], spiral: PolarSpiral | None
+    table: pd.DataFrame, points: Sequence[Pair], spiral: PolarSpiral | None
 ) -> pd.DataFrame:
+    """Adds each point's radii and angle, and the meeting point's phase, arm and place on it."""
     features = table.copy()
     for x, y in points:
         features[f"{x} radius"], features[f"{x} angle"] = _polar(table, (x, y))
@@ -76,20 +77,20 @@ def add_polar_features(
     return features
 
 
-def editorial_geometry(points: Sequence[Point], found: PolarSpiral | None) -> list[geometry.Point]:
+def editorial_geometry(points: Sequence[Pair], found: PolarSpiral | None) -> list[Point]:
     """Converts the editorial's points and spiral to the form that the report plots."""
     plane, spirals = Plane(0, 0, 1), {}
     if found:
         spirals[tuple(found.point)] = Spiral(plane, ARMS, ARMS / found.rate, 0, CENTRE_RADIUS)
-    return [geometry.Point((x, y), plane, spirals.get((x, y))) for x, y in points]
+    return [Point((x, y), plane, spirals.get((x, y))) for x, y in points]
 
 
-def _polar(table: pd.DataFrame, point: Point) -> tuple[pd.Series, pd.Series]:
+def _polar(table: pd.DataFrame, point: Pair) -> tuple[pd.Series, pd.Series]:
     x, y = (table[column] for column in point)
     return np.hypot(x, y), np.arctan2(y, x)
 
 
-def _sharpest_spiral(train: pd.DataFrame, point: Point) -> PolarSpiral | None:
+def _sharpest_spiral(train: pd.DataFrame, point: Pair) -> PolarSpiral | None:
     radius, angle = _polar(train, point)
     outside = radius >= CENTRE_RADIUS
     if not outside.any():
@@ -128,14 +129,14 @@ def boosting(rounds: int = 300, learning_rate: float = 0.05) -> Pipeline:
     return make_pipeline(encoder.set_output(transform="pandas"), trees)
 
 
-def final_columns(train: pd.DataFrame, points: Sequence[Point]) -> list[str]:
+def final_columns(train: pd.DataFrame, points: Sequence[Pair]) -> list[str]:
     """Returns all features but the raw coordinates, which the polar ones replace."""
     unused = {LABEL, *(column for point in points for column in point)}
     return [column for column in train if column not in unused]
 
 
 def fit_and_predict(
-    train: pd.DataFrame, test: pd.DataFrame, points: Sequence[Point]
+    train: pd.DataFrame, test: pd.DataFrame, points: Sequence[Pair]
 ) -> pd.DataFrame:
     """Returns each label's probability, by mission key."""
     columns = final_columns(train, points)
@@ -143,7 +144,7 @@ def fit_and_predict(
     return pd.DataFrame(model.predict_proba(test[columns]), test.index, model.classes_)
 
 
-def rough_accuracy(train: pd.DataFrame, points: Sequence[Point]) -> float:
+def rough_accuracy(train: pd.DataFrame, points: Sequence[Pair]) -> float:
     """Cross-validates a few rounds of boosting, which is enough to tell the model from chance."""
     folds = KFold(min(3, len(train)), shuffle=True, random_state=0)
     columns = final_columns(train, points)

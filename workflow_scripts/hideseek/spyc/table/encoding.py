@@ -19,9 +19,11 @@ MAX_BINS = 64
 
 @dataclass(frozen=True)
 class Column:
+    """One feature, with what is needed to encode it as in training."""
+
     name: str
     categories: list[str] | None  # None for a number.
-    quantiles: Array
+    quantiles: Array  # (QUANTILES,) of the training values. Empty for a categorical column.
 
     @property
     def point(self) -> str:
@@ -77,6 +79,7 @@ def describe_columns(table: pd.DataFrame) -> list[Column]:
 
 
 def encode(table: pd.DataFrame, columns: list[Column]) -> np.ndarray:
+    """Returns (rows, columns) floats."""
     values = np.empty((len(table), len(columns)))
     for index, column in enumerate(columns):
         values[:, index] = column.encode(table[column.name])
@@ -84,14 +87,14 @@ def encode(table: pd.DataFrame, columns: list[Column]) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Examples:
+class EncodedTable:
     columns: list[Column]
     values: np.ndarray  # (rows, columns)
-    labels: np.ndarray  # From 0 to classes − 1. A fold may lack some.
+    labels: np.ndarray  # (rows,) from 0 to classes − 1. A fold may lack some.
     classes: int
 
-    def take(self, rows: np.ndarray) -> "Examples":
-        return Examples(self.columns, self.values[rows], self.labels[rows], self.classes)
+    def take(self, rows: np.ndarray) -> "EncodedTable":
+        return EncodedTable(self.columns, self.values[rows], self.labels[rows], self.classes)
 
     def count(self, groups: np.ndarray, size: int) -> np.ndarray:
         """Returns (size, classes): how often each label occurs in each group."""

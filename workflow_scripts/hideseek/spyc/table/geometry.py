@@ -27,13 +27,13 @@ from hideseek.spyc.table.shapes import (
 
 log = logging.getLogger(__name__)
 
-MAX_ROWS = 4000  # More would only cost time.
+MAX_ROWS = 4000  # The sample in which shapes are sought.
 MIN_VALUES = 15  # The fewest distinct values that a coordinate may have.
 SPIRAL_TRIES = 3  # The search of unnamed pairs stops after this many failures.
 LOOSE_FREQUENCY = 5  # A spiral that winds less might be only a few clusters.
 # Derived columns have a space in their names, which the user's folded ones never have.
 ZONE, RADIUS, SQUARE_RADIUS, ACROSS_ARM = " zone", " radius", " square radius", " across arm"
-COSINES = 10  # The number of basis functions of a column's ranks, in `likely_pairs`.
+COSINES = 10  # The number of basis functions of a column's ranks, in `_likely_pairs`.
 MIN_PARTNERS = 2
 MAX_PAIRS = 60  # A narrow table can afford more partners for each column.
 
@@ -42,10 +42,12 @@ Pair = tuple[str, str]
 
 @dataclass(frozen=True)
 class Point:
+    """Two columns that are coordinates, and the shape that their values form."""
+
     columns: Pair
     plane: Plane
     spiral: Spiral | None = None
-    ringed: bool = False
+    ringed: bool = False  # The values form concentric rings or square frames.
 
 
 def find_geometry(table: pd.DataFrame, layout: Mapping[str, Any] | None = None) -> list[Point]:
@@ -112,7 +114,7 @@ def _named_pairs(table: pd.DataFrame) -> list[Pair]:
 def _search(table: pd.DataFrame) -> list[Point]:
     """Finds points among unnamed columns. Spirals come first, as they also look like rings."""
     free = {name for name in table.select_dtypes("number") if table[name].nunique() >= MIN_VALUES}
-    pairs, points, failures = likely_pairs(table[sorted(free)]), [], 0
+    pairs, points, failures = _likely_pairs(table[sorted(free)]), [], 0
     for pair in _best_pairs(table, pairs, rough_power):
         if failures < SPIRAL_TRIES and free >= set(pair):
             xy = _coordinates(table, pair)
@@ -149,6 +151,7 @@ def _coordinates(table: pd.DataFrame, pair: Pair) -> np.ndarray:
 
 
 def _fills_a_plane(xy: np.ndarray) -> bool:
+    """Tells whether both columns have many values, none of which fills half the rows."""
     repeats = [np.unique(values, return_counts=True)[1] for values in xy.T]
     return all(len(own) >= MIN_VALUES and own.max() <= len(xy) / 2 for own in repeats)
 
@@ -166,7 +169,7 @@ def _description(point: Point) -> str:
     )
 
 
-def likely_pairs(table: pd.DataFrame) -> list[tuple[str, str]]:
+def _likely_pairs(table: pd.DataFrame) -> list[Pair]:
     """Pairs each column with those on which it depends most.
 
     The coordinates of a shape always depend on each other. Matrix products measure that for all

@@ -16,7 +16,7 @@ from scipy.sparse import csr_array, hstack
 from scipy.special import gammaln, softmax
 
 from hideseek.spyc.table.cells import Cells
-from hideseek.spyc.table.encoding import Array, Column, Examples
+from hideseek.spyc.table.encoding import Array, Column, EncodedTable
 
 STEPS = 30
 KEPT_STEPS = range(7, STEPS, 2)  # After the burn-in, every other step.
@@ -67,7 +67,7 @@ class Mixture:
         return components @ self.label_shares / len(self.samples)
 
 
-def fit_mixture(examples: Examples, cells: Cells) -> Mixture:
+def fit_mixture(examples: EncodedTable, cells: Cells) -> Mixture:
     rng, statistics = np.random.default_rng(0), _fit_statistics(examples, cells)
     numbers, categories = statistics.of(examples.columns, examples.values)
     one_hot, in_cell = hstack(categories, "csr"), cells.of(examples.values)
@@ -113,7 +113,7 @@ def _noisy_shares(own: np.ndarray, size: int, is_own: np.ndarray) -> np.ndarray:
     return share * np.eye(size)[own] + (1 - share) / size
 
 
-def _fit_statistics(examples: Examples, cells: Cells) -> Statistics:
+def _fit_statistics(examples: EncodedTable, cells: Cells) -> Statistics:
     """Chooses and standardises the columns so that none repeats the cell's information.
 
     The columns that make the cells are left out, and the geometry's others are measured within

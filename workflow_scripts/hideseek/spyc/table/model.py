@@ -12,32 +12,32 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from hideseek.errors import UserError
-from hideseek.spyc.table.boosting import Boosting, Folds, fit_boosting, tune_boosting
+from hideseek.spyc.table.boosting import Boosting, Folds, fit_boosting
 from hideseek.spyc.table.cells import CellSummary, Stumps, find_cells, fit_stumps, summarise_cells
-from hideseek.spyc.table.encoding import Array, Column, Examples, describe_columns, encode
+from hideseek.spyc.table.encoding import Array, Column, EncodedTable, describe_columns, encode
 from hideseek.spyc.table.mixture import Mixture, fit_mixture
 
 log = logging.getLogger(__name__)
 
 FOLDS = 5
 MIN_PROBABILITY = 1e-4  # Keeps one learner's zero from zeroing the product.
+MAX_PRIOR_SHARE = 0.9  # Below 1, so that the learners always break ties.
 MAX_LISTED, MIN_LISTED_SHARE = 5, 0.1  # For the labels that `cell_table` lists in a cell.
 
 
 @dataclass(frozen=True)
 class Pool:
-    """Mixes a weighted product of the learners, a weighted sum of them, and the class prior."""
+    """A log-linear pool: a weighted product of the learners, mixed with the class prior."""
 
-    powers: Array
-    shares: Array  # Of the product, of each learner, and of the prior.
-    prior: Array
+    powers: Array  # (learners,)
+    prior: Array  # (classes,)
+    prior_share: float
 
     def combine(self, probabilities: np.ndarray) -> np.ndarray:
         """Maps (learners, rows, classes) to (rows, classes)."""
         logs = np.log(probabilities + MIN_PROBABILITY)
         product = softmax(np.tensordot(self.powers, logs, 1), axis=1)
-        summed = np.tensordot(self.shares[1:-1], probabilities, 1)
-        return self.shares[0] * product + summed + self.shares[-1] * self.prior
+        return (1 - self.prior_share) * product + self.prior_share * self.prior
 
 
 class TableModel(BaseModel):
@@ -47,7 +47,7 @@ class TableModel(BaseModel):
     columns: list[Column]
     stumps: Stumps
     mixture: Mixture
-    boosters: list[Boosting]
+    boosting: Boosting
     pool: Pool
     summaries: list[CellSummary]
     accuracy: float  # On the training rows, out of fold.
@@ -55,7 +55,7 @@ class TableModel(BaseModel):
     def predict(self, features: pd.DataFrame) -> pd.DataFrame:
         """Returns the probabilities, with a column for each label."""
         values = encode(features, self.columns)
-        learners: list[Stumps | Mixture | Boosting] = [self.stumps, self.mixture, *self.boosters]
+        learners = self.stumps, self.mixture, self.boosting
         each = np.array([learner.predict(self.columns, values) for learner in learners])
         return pd.DataFrame(self.pool.combine(each), features.index, self.labels)
 
@@ -108,29 +108,29 @@ class TableModel(BaseModel):
 
 
 def fit_table_model(features: pd.DataFrame, labels: pd.Series) -> TableModel:
+    """Fits the three learners and their pool to the output of `geometry.add_features`."""
     columns = describe_columns(features)
     if not columns:
         raise UserError("No column varies between the training missions. Check the training table.")
     codes, names = pd.factorize(labels, sort=True)
-    examples = Examples(columns, encode(features, columns), codes, len(names))
+    examples = EncodedTable(columns, encode(features, columns), codes, len(names))
     # Sorted by label and then by content, so that the rows' order has no effect.
     examples = examples.take(np.lexsort([*examples.values.T, examples.labels]))
     folds = _folds(examples.labels)
 
-    tunings = tune_boosting(examples, folds)
-    out_of_fold = np.array([*_by_cell(examples, folds), *(each.out_of_fold for each in tunings)])
-    pool = fit_pool(out_of_fold, examples.labels)
+    boosting, boosted = fit_boosting(examples, folds)
+    out_of_fold = np.array([*_by_cell(examples, folds), boosted])
+    for learner, own in zip(("stumps", "mixture", "boosting"), out_of_fold, strict=True):
+        log.debug("%s: %.3f right out of fold", learner, np.mean(own.argmax(1) == examples.labels))
+    pool = _fit_pool(out_of_fold, examples.labels)
 
     cells = find_cells(examples)
-    learners = ["stumps", "mixture", *(f"{t.parameters['num_leaves']}-leaf trees" for t in tunings)]
-    for learner, own in zip(learners, out_of_fold, strict=True):
-        log.debug("%s: %.3f right out of fold", learner, np.mean(own.argmax(1) == examples.labels))
     return TableModel(
         labels=names.tolist(),
         columns=columns,
         stumps=fit_stumps(examples, cells),
         mixture=fit_mixture(examples, cells),
-        boosters=[fit_boosting(examples, tuning) for tuning in tunings],
+        boosting=boosting,
         pool=pool,
         summaries=summarise_cells(examples, cells),
         accuracy=np.mean(pool.combine(out_of_fold).argmax(axis=1) == examples.labels),
@@ -144,7 +144,7 @@ def _folds(labels: np.ndarray) -> Folds:
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
 
 
-def _by_cell(examples: Examples, folds: Folds) -> np.ndarray:
+def _by_cell(examples: EncodedTable, folds: Folds) -> np.ndarray:
     """Predicts out of fold with the stumps and the mixture. Each fold finds its own cells."""
     probabilities = np.empty((2, len(examples.labels), examples.classes))
     for train, held in folds:
@@ -157,21 +157,20 @@ def _by_cell(examples: Examples, folds: Folds) -> np.ndarray:
     return probabilities
 
 
-def fit_pool(probabilities: np.ndarray, labels: np.ndarray) -> Pool:
+def _fit_pool(probabilities: np.ndarray, labels: np.ndarray) -> Pool:
     """Minimises the log loss of out-of-fold probabilities (learners, rows, classes)."""
     learners, rows, _ = probabilities.shape
     prior = np.bincount(labels) / rows
 
     def pool(parameters: np.ndarray) -> Pool:
-        return Pool(parameters[:learners], softmax(parameters[learners:]), prior)
-
-    start = np.concatenate([np.full(learners, 1 / learners), [2], np.zeros(learners + 1)])
-    penalty = np.concatenate([np.full(learners, 2), np.full(learners + 2, 0.1)])
+        return Pool(parameters[:-1], prior, float(parameters[-1]))
 
     def loss(parameters: np.ndarray) -> float:
         right = pool(parameters).combine(probabilities)[np.arange(rows), labels]
         # The L2 penalty matters only where the rows are few.
-        return (penalty @ (parameters - start) ** 2 - np.log(right).sum()) / rows
+        penalty = 2 * np.sum((parameters[:-1] - 1 / learners) ** 2)
+        return (penalty - np.log(right).sum()) / rows
 
-    bounds = [(0, 3)] * learners + [(-10, 10)] * (learners + 2)
+    start = np.append(np.full(learners, 1 / learners), 0.05)
+    bounds = [(0, 3)] * learners + [(MIN_PROBABILITY, MAX_PRIOR_SHARE)]
     return pool(minimize(loss, start, method="L-BFGS-B", bounds=bounds).x)

@@ -19,7 +19,7 @@ MAX_FREQUENCY = 150  # Above it, a frame's straight edges look like arms.
 MAX_RATE = 1.2  # Above it, any curved cloud looks like arms.
 PADDING = 4  # Spaces the Fourier transform's frequencies more finely.
 MIN_POWER = 26  # Noise gives 1 on average, and about 20 at its highest peak.
-MIN_COHERENCE = 0.5
+MIN_COHERENCE = 0.5  # Coherence is the length of the mean of exp(i · phase), from 0 to 1.
 MIN_MARGIN = 0.25  # In coherence, over the spiral's mirror image and over unrelated columns.
 MAX_P_VALUE = np.exp(-14)  # Of the test for rings. It is strict, since many pairs are tested.
 MIN_INFORMATION = 0.02  # Nats per row. In a large table, any faint dependence is significant.
@@ -38,7 +38,7 @@ class Plane:
         return (xy[:, 0] - self.centre_x) + 1j * self.stretch * (xy[:, 1] - self.centre_y)
 
 
-def likely_planes(xy: np.ndarray) -> list[Plane]:
+def _initial_planes(xy: np.ndarray) -> list[Plane]:
     """Returns initial planes. The mode suits a central blob, and the extremes an outer edge."""
     low, median, high = np.quantile(xy, [0.01, 0.5, 0.99], axis=0)
     spans = high - low
@@ -92,13 +92,14 @@ class Peak(NamedTuple):
 
 def rough_power(xy: np.ndarray) -> float:
     """Returns the highest Fourier peak, without refining. It is fast enough for many pairs."""
-    return max(_scan(xy, plane).power for plane in likely_planes(xy))
+    return max(_scan(xy, plane).power for plane in _initial_planes(xy))
 
 
 def find_spiral(xy: np.ndarray) -> Spiral | None:
+    """Scans a grid of planes for Fourier peaks, refines the best, and keeps a significant one."""
     xy = xy[np.sort(np.unique(xy, axis=0, return_index=True)[1])]  # Repeats inflate the power.
-    guesses = _strongest_first([_scan(xy, plane) for plane in likely_planes(xy)])
-    peaks = guesses
+    initial = _strongest_first([_scan(xy, plane) for plane in _initial_planes(xy)])
+    peaks = initial
     for reach in (0.25, 0.08):
         nearby = _planes_around(xy, peaks[0].spiral.plane, reach)
         peaks = _strongest_first([*peaks, *(_scan(xy, plane) for plane in nearby)])
@@ -106,7 +107,7 @@ def find_spiral(xy: np.ndarray) -> Spiral | None:
     by_arms: dict[int, Spiral] = {}
     for peak in peaks:
         by_arms.setdefault(peak.spiral.arms, peak.spiral)
-    starts = [*list(by_arms.values())[:3], *(peak.spiral for peak in guesses[:3])]
+    starts = [*list(by_arms.values())[:3], *(peak.spiral for peak in initial[:3])]
     spirals = [_refined(xy, start) for start in dict.fromkeys(starts)]
     return max(
         (spiral for spiral in spirals if _is_significant(xy, spiral)),
@@ -124,6 +125,7 @@ def _refined(xy: np.ndarray, spiral: Spiral) -> Spiral:
 
 
 def _is_significant(xy: np.ndarray, spiral: Spiral) -> bool:
+    """Tests the coherence against the mirrored spiral and against shuffled columns."""
     on_arms = xy[spiral.outside_blob(xy)]
     coherence = abs(_mean_wave(on_arms, spiral))
     mirrored = abs(_mean_wave(on_arms, replace(spiral, frequency=-spiral.frequency)))
@@ -178,6 +180,7 @@ def _planes_around(xy: np.ndarray, plane: Plane, reach: float) -> list[Plane]:
 
 
 def _sharpened(on_arms: np.ndarray, spiral: Spiral) -> Spiral:
+    """Maximises the likelihood over the centre, the stretch and the frequency."""
     plane = spiral.plane
     # Each parameter moves in units that shift the wave by about a radian.
     unit = 1 / np.hypot(spiral.frequency, spiral.arms)
@@ -245,7 +248,7 @@ def ring_strength(xy: np.ndarray) -> float:
 
 def ring_plane(xy: np.ndarray) -> Plane:
     """Finds the plane in which a density that depends only on the radius is likeliest."""
-    return max(likely_planes(xy), key=lambda plane: _radial_likelihood(xy, plane))
+    return max(_initial_planes(xy), key=lambda plane: _radial_likelihood(xy, plane))
 
 
 def _radial_likelihood(xy: np.ndarray, plane: Plane) -> float:
