@@ -76,7 +76,7 @@ def test_each_cell_has_its_agents_and_deciding_column():
 def test_other_learners_take_the_features():
     table = draw_missions(1000, 0)[0].rename(columns={"budget": 'budget [€]: "net"'})
     X, y = table.drop(columns="agent"), table["agent"]
-    learner = LGBMClassifier(n_estimators=20, verbose=-1)
+    learner = LGBMClassifier(n_estimators=20, n_jobs=1, verbose=-1)
     pipeline = make_pipeline(GeometryFeatures(), learner).fit(X[:700], y[:700])
     assert pipeline.score(X[700:], y[700:]) > 0.65
     features = pipeline[0].transform(X[700:])

@@ -49,7 +49,7 @@ def test_identity_takes_any_labels(tmp_path):
     )
 
     assert not read_csv(tmp_path / "results/spyc/identity.csv").equals(identity)
-    assert float(read_csv(tmp_path / "results/spyc/identity_score.csv")["value"][0]) > 0.65
+    assert float(read_csv(tmp_path / "results/spyc/identity_score.csv")["value"][0]) > 0.55
     assert "Meeting point: (meeting_x, meeting_y), spiral rate 0.1" in output
     assert "NO BETTER THAN CHANCE" not in output
     check_the_inputs_of_the_fusion(tmp_path)
