@@ -4,8 +4,8 @@
 results: results  # The output folder.
 cache: cache  # Results for each picture, kept between runs. Safe to delete.
 downloads: downloads  # Data fetched from Kaggle and Hugging Face. Spy-C's takes 11 GB.
-recipe: null  # best or editorial. Unset: the best that each problem has.
-shards: 2  # The pictures are shared out among this many jobs.
+recipe: null  # best or editorial. Unset: best.
+shards: 2  # The pictures are divided among this many jobs.
 
 # --- Where Is Spy-C? ---
 spyc_data: null  # A folder or a zip with the tables and the pictures. Unset: the official data.
@@ -24,8 +24,8 @@ threshold: 0.5  # The confidence from which a sighting is confident, and is coun
 models: null  # Unset: owlv2-clip for Spy-C, as published, and owlvit-siglip for locate and find.
 detector: null  # Another OWLv2 or OWL-ViT model: a Hugging Face name or a folder.
 classifier: null  # Another CLIP or SigLIP model.
-backbone: microsoft/resnet-18  # The ResNet that the best recipe's scout sees through.
-teaching_scenes: 80  # The first scenes, with which the scout may be taught, in a trial too.
+backbone: microsoft/resnet-18  # The feature extractor of the scout and of sprite templates.
+teaching_scenes: 80  # The scout is taught on up to this many first scenes, in a trial too.
 device: auto  # An NVIDIA GPU if this machine has one. Or: cpu, cuda.
 precision: auto  # int8, or fp16 on a GPU, where it matches fp32. Or name one of them.
 boxes: 40  # How many of the detector's boxes the classifier sees in each picture.

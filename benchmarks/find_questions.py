@@ -12,7 +12,7 @@ import pandas as pd
 from hideseek.io.files import read_json
 from hideseek.io.pixels import read_picture
 from hideseek.locate.description import with_article
-from hideseek.locate.inputs import Examples, as_figure
+from hideseek.locate.inputs import Exemplars, as_figure
 from hideseek.locate.policy import Count
 from hideseek.search import geometry
 from hideseek.search.cast import AGENTS, Character, read_cast
@@ -43,12 +43,12 @@ class Question:
     cast: str = ""  # Questions of one cast about one picture are asked together.
 
     @cached_property
-    def examples(self) -> Examples:
+    def examples(self) -> Exemplars:
         figures = []
         for file, box in self.sprites:
             parts = [one if box is None else geometry.cut(one, box) for one in read_picture(file)]
             figures.append(as_figure(parts[0], parts[1], str(file)))
-        return Examples(figures, [] if self.given is None else [self.given])
+        return Exemplars(figures, [] if self.given is None else [self.given])
 
     def has_centre(self, boxes: np.ndarray) -> np.ndarray:
         """Tells for each box if its centre is in a true box, or within two radii of the point."""

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 
 from hideseek.io.pictures import PictureInMemory
 from hideseek.locate.description import COLOUR_PHRASE, split_colour, with_article
-from hideseek.locate.inputs import Examples
+from hideseek.locate.inputs import Exemplars
 from hideseek.locate.policy import FindPolicy
 from hideseek.locate.proposals import ZOOMS, tile_grid
 from hideseek.locate.ranker import MAX_IOU, assign, merge_objects
@@ -77,7 +77,7 @@ def test_another_question_costs_no_tiles_and_the_same_one_nothing(new_searcher, 
 
     def ask(kind):
         searcher = new_searcher(tmp_path)
-        target = Target(searcher, Character(kind=kind, wears=["a hat"]), Examples())
+        target = Target(searcher, Character(kind=kind, wears=["a hat"]), Exemplars())
         found = searcher.find(picture, {"one": target}, 3, 0.5)["one"]
         return found.confidence.tolist(), searcher.detector.passes, searcher.classifier.passes
 
@@ -94,7 +94,7 @@ def test_halving_both_models_logits_changes_no_confidence(new_searcher, monkeypa
     monkeypatch.setattr(halved.classifier, "encode", lambda texts: encode(texts) / 2)
     monkeypatch.setattr(halved.detector, "embed", lambda x: [(b, p / 2) for b, p in embed(x)])
     expected, found = (
-        Target(one, words, Examples()).search(one.patches(picture), 3) for one in (usual, halved)
+        Target(one, words, Exemplars()).search(one.patches(picture), 3) for one in (usual, halved)
     )
     assert expected.is_classified.any()
     assert found.confidence == pytest.approx(expected.confidence, rel=1e-2)
@@ -103,7 +103,7 @@ def test_halving_both_models_logits_changes_no_confidence(new_searcher, monkeypa
 def test_a_given_box_is_certain_and_is_not_found_twice(new_searcher):
     picture, box = PictureInMemory(np.asarray(clutter(2))), np.array([100, 80, 300, 220])
     searcher = new_searcher()
-    target = Target(searcher, None, Examples(boxes=[box]))
+    target = Target(searcher, None, Exemplars(boxes=[box]))
     found = searcher.find(picture, {"one": target}, "all", 0)["one"]
     assert (found.boxes[0].tolist(), found.confidence[0]) == (box.tolist(), 1)
     assert len(found) > 1

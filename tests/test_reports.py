@@ -113,7 +113,7 @@ def test_the_result_is_told_from_what_the_run_knows(tmp_path, known, said):
 
 
 def test_the_comparison_shows_the_paired_difference_where_there_is_one(tmp_path):
-    values = dict.fromkeys(["score", "doubts", "model_scores", "stages", "sheet"], ())
+    values = dict.fromkeys(["score", "least_certain", "model_scores", "stages", "sheet"], ())
     values |= {"settings": {"recipe": "best"}, "certainty": np.ones(1)}
     row = {"model": "m", "accuracy": 0.5, "standard_error": 0.02, "published": None}
     for extra in ({}, {"difference": -0.125, "difference_error": 0.011}):

@@ -22,7 +22,7 @@ with job(snakemake) as log:
         settings=snakemake.params.shown,
         **{name: read_rows(files[name]) for name in ("score", "comparison", "model_scores")},
         certainty=probabilities.max(axis=1),
-        doubts=least_certain(probabilities, index),
+        least_certain=least_certain(probabilities, index),
         sheet=embedded(Image.open(files.sheet)),
         stages=time_by_stage(snakemake.params.stages),
     )

@@ -1,4 +1,9 @@
-"""Finds things in crowded pictures, and names agents and shapes. See docs/python.md."""
+"""Finds things in pictures, and solves the problems Spy-C and Creatures. See docs/python.md.
+
+`locate`, `spyc` and `creatures` each solve one problem. The first two share the box `search` and
+the pretrained `models`. `io` and `datasets` read the input. `running`, `console` and `pages`
+support the Snakemake workflow and show its results. docs/contributing.md has the whole layout.
+"""
 
 import os
 from importlib import import_module

@@ -34,7 +34,7 @@ def main() -> None:
 
 
 def dispatch(arguments: list[str]) -> None:
-    """Each branch imports its own libraries, which take a second or more."""
+    """Runs a subcommand or the workflow. Each imports its own libraries, which are slow to load."""
     if arguments[:1] == ["check"]:
         from hideseek.checking import command as checking
 
@@ -58,6 +58,7 @@ def dispatch(arguments: list[str]) -> None:
 
 
 def run_workflow(arguments: list[str]) -> None:
+    """Runs Snakemake in this process with our Snakefile, and exits with its status."""
     import snakemake.cli
     from snakemake.exceptions import print_exception
 
@@ -96,7 +97,7 @@ def default_cores() -> int:
 
 
 def with_shipped_profiles(arguments: list[str]) -> list[str]:
-    """`slurm` and `profiles/slurm` mean the shipped profile, unless the user has one so named."""
+    """Resolves `--profile slurm` to the shipped profile, unless the user has one of that name."""
     from snakemake.cli import get_profile_dir
 
     parts = [

@@ -38,7 +38,7 @@ DEFAULT_PAIRS = {"spyc": "owlv2-clip", "locate": "owlvit-siglip"}  # Where `mode
 
 
 def _split_at_commas(value: Any) -> Any:
-    """On the command line, key=a,b is easier to type than a YAML list."""
+    """Reads KEY=a,b as a list, which is easier to type than YAML's."""
     return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 
 
@@ -157,7 +157,7 @@ class Settings(BaseModel):
         return files if os.path.isfile(self.cast or "") else files | {"cast": None}  # noqa: PTH113
 
     def pick(self, *keys: str) -> dict[str, Any]:
-        """Returns plain values for a rule's params, so that only these make it run again."""
+        """Returns some settings as plain values, for a rule's params."""
         return {key: getattr(self, key) for key in keys}
 
 
@@ -166,9 +166,9 @@ def default_config() -> dict[str, Any]:
 
 
 def as_typed(arguments: Iterable[str]) -> dict[str, str | None]:
-    """Returns the text among KEY=VALUE arguments, as it was typed.
+    """Returns the unparsed text of KEY=VALUE arguments, except counts, lists and quoted text.
 
-    Snakemake reads 2026_01 as 202601, and 'set #2' as 'set'.
+    Snakemake's own parsing would read 2026_01 as 202601, and 'set #2' as 'set'.
     """
     typed = dict(argument.split("=", 1) for argument in arguments)
     return {

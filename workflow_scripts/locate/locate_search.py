@@ -10,7 +10,7 @@ from hideseek.io.pictures import Picture
 from hideseek.io.pixels import read_picture
 from hideseek.io.sources import Source
 from hideseek.io.terminal import with_progress
-from hideseek.locate.inputs import Examples, as_figure
+from hideseek.locate.inputs import Exemplars, as_figure
 from hideseek.locate.outputs import Sighting, as_table, sightings_of
 from hideseek.locate.searcher import Searcher, Target
 from hideseek.models.runtime import Backbone, Classifier, Detector
@@ -33,7 +33,7 @@ with job(snakemake) as log:
         sprites[name].append(as_figure(*sprite.open_with(read_picture), file))
     cast = Cast(**params.cast).characters
     targets = {
-        name: Target(searcher, words, Examples(sprites[name])) for name, words in cast.items()
+        name: Target(searcher, words, Exemplars(sprites[name])) for name, words in cast.items()
     }
 
     def search(file: str) -> list[Sighting]:

@@ -75,7 +75,7 @@ def _task(settings: Settings, first_file: Path) -> Task:
 
 
 def _check_out(out: Path, files: list[Path], task: Task) -> None:
-    """Refuses a folder, and any place from which this command reads."""
+    """Refuses an `--out` that is a folder, one of the input files, or inside the data."""
     inputs = [*files, task.source.location, *([Path(task.truth)] if task.truth else [])]
     if out.is_dir():
         raise UserError(f"--out {out} is a folder. Name a file, such as marks.csv.")

@@ -1,4 +1,4 @@
-"""Validates a submission as strictly as a grader would, and recovers what answers it can."""
+"""Validates a submission strictly, and reads an invalid one leniently so that it can be scored."""
 
 import csv
 import io
@@ -31,6 +31,7 @@ class Submission(NamedTuple):
 
 
 def read_submission(file: Path, task: Task) -> Submission:
+    """Returns the file's faults, and the answers that can be read from it."""
     cells: pd.DataFrame | None
     try:
         cells, faults = _read_strictly(file, task)
@@ -111,7 +112,7 @@ def _read_leniently(file: Path, task: Task) -> pd.DataFrame | None:
 
 
 def _keys(ids: pd.Series, task: Task) -> pd.Series:
-    """Returns each row's key in the form, also for a misspelled id, or None for a foreign one."""
+    """Returns each row's key in the form, also for a misspelled id. An unknown id gives NaN."""
     form = task.form
     exact = dict(zip(form["ids"], form["keys"], strict=True))
     missing = sorted(exact.keys() - set(ids))
@@ -122,14 +123,17 @@ def _keys(ids: pd.Series, task: Task) -> pd.Series:
 
 
 def _separators(task: Task) -> list[str]:
-    """Allows commas, and whatever the sample submission uses."""
+    """Returns the allowed separators: the comma, and any that the sample submission uses."""
     sample = task.form["file"]
     first_line = task.source.read(sample).partition(b"\n")[0] if sample else b""
     return [",", *(separator for separator in ";\t|" if separator.encode() in first_line)]
 
 
 def _places(header: list[str], rows: list[list[str]], task: Task) -> dict[str, int]:
-    """Finds the id and the fields. Without a sample, any unambiguous header is accepted."""
+    """Returns the column index of the id and of each field.
+
+    The header must be the sample submission's. Without a sample, any unambiguous one is accepted.
+    """
     form = task.form
     if header == form["header"]:
         return form["places"]
@@ -163,5 +167,5 @@ def _id_faults(given: list[str], wanted: list[str]) -> Iterator[str]:
 
 
 def _some(items: Collection[object]) -> str:
-    """Quotes text, so that stray spaces show and control characters do nothing to the terminal."""
+    """Lists a few items as quoted text, which shows stray spaces and escapes control characters."""
     return listing(map(repr, items), MAX_EXAMPLES)

@@ -27,7 +27,7 @@ HEADER_BYTES = 2**16  # A picture's size is nearly always within these.
 
 
 class Spyc:
-    """Answers are a table of agent, x and y, by each mission's key."""
+    """Spy-C's expected ids, labels and picture sizes. Answers are agent, x and y, by key."""
 
     fields: tuple[str, ...] = FIELDS
 
@@ -61,7 +61,7 @@ class Spyc:
         return x <= width and y <= height
 
     def score(self, answers: pd.DataFrame, truth: str) -> pd.DataFrame:
-        """Scores the names alone if the truth has no points, as for a table without pictures."""
+        """Returns the score table, or only the names' accuracy if the truth has no points."""
         try:
             read_truth(truth, FIELDS, [self.form["keys"]])
         except UserError:
@@ -72,14 +72,14 @@ class Spyc:
         return scores[~scores["measure"].str.startswith("d, ")]
 
     def _read_size(self, file: str) -> tuple[int, int]:
-        """Reads only the header, unless the picture is in a zip or its size comes later."""
+        """Returns the width and height, from the file's first bytes where possible."""
         with suppress(OSError, UserError), (self.source.location / file).open("rb") as stream:
             return measure(stream.read(HEADER_BYTES), file)
         return measure(self.source.read(file), str(self.source.location / file))
 
 
 class Creatures:
-    """Answers are a table of labels, by each image's key."""
+    """The expected ids and labels of Creatures. Answers are labels, by image key."""
 
     fields: tuple[str, ...] = ("label",)
     caveat = ""

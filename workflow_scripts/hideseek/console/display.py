@@ -149,6 +149,7 @@ class Console:
                 self._handle_remark(record, text)
 
     def close(self) -> None:
+        """Prints the run's last lines: that it was stopped, its errors, or its results."""
         with self._lock:
             self._closed.set()
             with suppress(ValueError):

@@ -30,7 +30,7 @@ COMMANDS = {
 }
 OPTIONS = {
     "-j CORES": "how many cores to use. Unset: all, but only one for each 2 GB of memory",
-    "-p": "show Snakemake's account of every job, in place of the progress bars",
+    "-p": "show Snakemake's log of every job, in place of the progress bars",
     "-n": "show what would run",
     "-d FOLDER": "work in that folder; relative paths then start there",
     "--profile slurm": "submit the jobs to a SLURM cluster",

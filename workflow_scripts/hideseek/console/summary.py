@@ -22,7 +22,7 @@ COSTS = {
     "locate_search": (0, 10),  # From 1 for a photograph to 40 for a crowded drawing.
 }
 EDITORIAL_COSTS = COSTS | {"spyc_search": (0, 15)}
-OWLV2_FACTOR = 4  # Projected from random weights. It spares spyc_scan, which runs no detector.
+OWLV2_FACTOR = 4  # Projected from random weights. Not for spyc_scan, which runs no detector.
 
 SCORE_FILES = ("estimate.csv", "score.csv", "identity_score.csv")
 FORCING_FLAGS = ("-f", "-F", "--force", "--forceall")
@@ -36,6 +36,8 @@ NEXT_STEPS = {
 
 @dataclass
 class Summary:
+    """Describes one run. The Snakefile creates it, and the console prints its texts."""
+
     workflow: Any  # The Snakefile's object of that name.
     settings: Settings
     cpu_cores: int | None  # None on a GPU, for which we have no timings.
@@ -66,7 +68,7 @@ class Summary:
         )
 
     def ending(self, home: Path) -> str:
-        """Lists the results among the targets' inputs and outputs, as seen from `home`."""
+        """Lists the targets' result files, with paths that work from the folder `home`."""
         dag = self.workflow.dag
         # The demo's own Snakemake has listed its results.
         targets = sorted((job for job in dag.targetjobs if job.name != "demo"), key=str)
@@ -95,7 +97,7 @@ class Summary:
         return f"  {label:<21} {text}"
 
     def _next_step(self, target: str) -> list[str]:
-        """Repeats this run's command with the next target, unless it reran or skipped rules."""
+        """Suggests this run's command with the next target, unless it forced or skipped rules."""
         options = self.workflow.dag_settings
         if target not in NEXT_STEPS or options.forcerun or options.until:
             return []

@@ -13,7 +13,7 @@ from hideseek.creatures.learning import model as learning
 from hideseek.creatures.learning.augmentation import Augmentation, estimate_augmentation
 from hideseek.creatures.learning.damage import HEAVY_NOISE, find_damage, inpainted
 from hideseek.creatures.matching import model as matching
-from hideseek.creatures.matching.evidence import SIDE, Evidence, read_evidence, unenlarged
+from hideseek.creatures.matching.evidence import SIDE, PixelEvidence, read_evidence, unenlarged
 from hideseek.io.cache import Arrays
 from hideseek.io.digests import digest_bytes
 
@@ -36,6 +36,7 @@ def describe(pixels: np.ndarray) -> np.ndarray:
 def fit(
     images: Sequence[np.ndarray], labels: np.ndarray, unlabelled: Sequence[np.ndarray]
 ) -> Arrays:
+    """Returns the prototypes or the pool, whichever validates better. See `recipes.Recipe`."""
     # Sorted by content, so that the order of the rows does not decide which copies are made.
     order = np.argsort([_digest(pixels) for pixels in images], kind="stable")
     small = [_shrunk(images[i]) for i in order]
@@ -100,6 +101,6 @@ def _pixels(features: np.ndarray) -> np.ndarray:
     return features[3 : 3 + shape.prod()].astype(np.uint8).reshape(shape)
 
 
-def _readings(features: np.ndarray) -> list[Evidence]:
+def _readings(features: np.ndarray) -> list[PixelEvidence]:
     maps = features[3 + features[:3].astype(int).prod() :].astype(np.float32)
-    return [Evidence(*reading) for reading in maps.reshape(-1, 2, SIDE, SIDE)]
+    return [PixelEvidence(*reading) for reading in maps.reshape(-1, 2, SIDE, SIDE)]

@@ -69,7 +69,10 @@ def cross_validate(index: Index) -> pd.DataFrame:
 
 
 def answer_test_images(index: Index, model: Arrays, shards: Sequence[str]) -> dict[str, np.ndarray]:
-    """Returns the answers of all but `best`, given the editorial's model and features."""
+    """Returns the (images,) predicted classes of each model but `best`.
+
+    `model` and `shards` are the editorial's model and files of features.
+    """
     baseline = fit_baseline(read_all(index["data"], **index["train"]), np.array(index["labels"]))
     images = read_all(index["data"], **index["test"])
     batches = (images[start : start + BATCH] for start in range(0, len(images), BATCH))
@@ -101,7 +104,7 @@ def editorial_answers(model: Arrays, crops: Sequence[np.ndarray]) -> dict[str, n
 def _augmented_copies(
     images: list[np.ndarray], labels: np.ndarray, index: Index
 ) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Returns which image each copy is of, and copies that are changed as the test images are."""
+    """Returns each copy's source index (copies,), and copies augmented like the test images."""
     files = dict(zip(index["test"]["digests"], index["test"]["files"], strict=True))
     digests = sorted(files)[:MAX_COMPARED]
     tested = read_all(index["data"], [files[digest] for digest in digests], digests)

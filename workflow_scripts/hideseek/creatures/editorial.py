@@ -21,12 +21,14 @@ NEIGHBOURS = 5
 
 
 def describe(pixels: np.ndarray) -> np.ndarray:
+    """Returns the shape's cropped mask, as (CROP_SIDE²,)."""
     return _crop(_segment(_fill(pixels, find_occlusion(pixels))))
 
 
 def fit(
     images: Sequence[np.ndarray], labels: np.ndarray, unlabelled: Sequence[np.ndarray]
 ) -> Arrays:
+    """Stores each training shape's crop at every rotation. `unlabelled` is not used."""
     steps = range(0, 360, DEGREES_PER_STEP)
     crops = [
         _crop(ndimage.rotate(shape, degrees, order=0))
@@ -49,7 +51,7 @@ def stages(model: Arrays, pixels: np.ndarray) -> list[np.ndarray]:
 
 
 def find_occlusion(pixels: np.ndarray) -> np.ndarray:
-    """Returns a mask of the rectangles, peeled from the top one down, and of pure white."""
+    """Returns a (height, width) mask of the solid rectangles, topmost first, and of pure white."""
     codes = pixels.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1])
     colours, counts = np.unique(codes, return_counts=True)
     removed = np.zeros(codes.shape, bool)

@@ -93,7 +93,7 @@ def read_rows(path: str) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def read_sample(paths: Sequence[str]) -> list[np.ndarray]:
-    """Returns the images with the lowest digests: a fair sample, whatever the ids and shards."""
+    """Returns the features of the images with the lowest digests, a repeatable random sample."""
     return [features for _, features in islice(heapq.merge(*map(read_rows, paths)), SAMPLED)]
 
 

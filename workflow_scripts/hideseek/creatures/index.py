@@ -126,7 +126,7 @@ def _naming_columns(dataset: Dataset, table: Table, ids: str | None = None) -> l
 def _test_form(
     dataset: Dataset, train: Table, test: Table | None, image_ids: list[str]
 ) -> tuple[Form, list[list[str]]]:
-    """Takes the test items from the test table, or else the sample, or else all the images."""
+    """Returns the form and the namings, from the test table, the sample or else all images."""
     namings = [image_ids, image_ids]
     if test is not None:
         namings = [test.cells[column].tolist() for column in _naming_columns(dataset, test)]

@@ -12,12 +12,12 @@ class Recipe(Protocol):
     """Images are uint8 arrays of shape (height, width, 3)."""
 
     def describe(self, pixels: np.ndarray) -> np.ndarray:
-        """Returns one image's features, as a row of 16-bit floats that depends on nothing else."""
+        """Returns one image's features as a float16 vector, independently of other images."""
 
     def fit(
         self, images: Sequence[np.ndarray], labels: np.ndarray, unlabelled: Sequence[np.ndarray]
     ) -> Arrays:
-        """Learns from clean images, their classes' numbers, and some test images' features."""
+        """Fits to clean images and their class indices. `unlabelled` are test images' features."""
 
     def predict(self, model: Arrays, features: Sequence[np.ndarray]) -> np.ndarray:
         """Returns class probabilities, of shape (images, classes)."""

@@ -24,6 +24,7 @@ REMOVED_COLOUR = (255, 0, 200)
 def draw_sheet(
     recipe: Recipe, model: Arrays, probabilities: np.ndarray, index: Index
 ) -> Image.Image:
+    """Draws the images with the lowest top `probabilities` (images, classes), four tiles each."""
     certainty = probabilities.max(axis=1)
     files, digests = index["test"]["files"], index["test"]["digests"]
     shown = np.lexsort((digests, certainty))[:SHOWN]

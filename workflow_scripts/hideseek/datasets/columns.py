@@ -51,7 +51,7 @@ def counts_up(cells: pd.Series) -> bool:
 
 
 def find_id_column(dataset: Dataset, tables: Sequence[Table], *usual: Preference) -> str:
-    """Finds the id among the columns that the tables share. `usual` marks further id names."""
+    """Finds the id among the columns that the tables share. `usual` accepts further names."""
     first = tables[0]
     if given := dataset.given_column(
         "id_column", first, obvious_width=1 if first.has_header else 2
@@ -115,7 +115,10 @@ def label_candidates(table: Table, taken: Collection[str], usual: str | None = N
 
 
 def names_pictures(table: Table, column: str) -> bool:
-    """Returns True given two of: picture suffixes, a name like image_id, distinct values."""
+    """Tells whether the column holds picture names, by any two of three signs.
+
+    The signs are picture suffixes, a header such as image_id, and mostly distinct values.
+    """
     name_words = set(words(table.header[column])) - {"id", "name", "nom"}
     is_so_named = bool(name_words) and name_words <= FILE_WORDS
     has_suffixes = _has_suffixes(table, column)

@@ -28,7 +28,7 @@ Preference = Callable[[str], object]
 
 
 class Dataset:
-    """The user's files. The setting PROBLEM_ROLE overrides a role like 'train' or 'id_column'."""
+    """The user's files. A setting such as spyc_train overrides the guess for the role 'train'."""
 
     def __init__(self, problem: str, settings: Mapping[str, Any]) -> None:
         self._problem, self._settings = problem, settings
@@ -54,9 +54,10 @@ class Dataset:
         return self.read(self.choose(role, f"meant by '{name}'", matches, name.__eq__))
 
     def given_column(self, role: str, table: Table, obvious_width: int = 0) -> str | None:
-        """Returns the column that a setting names, or None if it is unset.
+        """Returns the column that a setting names, or None if the setting is unset.
 
-        A table of at most `obvious_width` columns need not have it: the setting is for another.
+        A missing column is an error, unless the table has at most `obvious_width` columns. The
+        setting is then taken to be meant for another table.
         """
         name = self.given(role)
         if name is None or (len(table.header) <= obvious_width and fold(name) not in table.header):
@@ -66,7 +67,7 @@ class Dataset:
     def tables(
         self, is_needed: Callable[[str], bool], taken: Collection[str] = ()
     ) -> dict[str, Table]:
-        """Reads the tables that are not taken. A broken one is skipped, unless it is needed."""
+        """Reads all tables but the `taken` files. A broken one is an error only if `is_needed`."""
         tables = {}
         for file in self.source.names(TABLE_SUFFIXES):
             try:
@@ -101,7 +102,7 @@ class Dataset:
 
 
 def is_named(name: str, hints: set[str]) -> bool:
-    """Returns True if a column's name, or a file's without its folders, has one of the words."""
+    """Returns True if a column's name, or a file's base name, contains one of the words."""
     return not hints.isdisjoint(words(PurePosixPath(name).name))
 
 

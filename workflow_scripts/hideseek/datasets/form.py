@@ -23,9 +23,11 @@ MAX_EXAMPLE_ROWS = 20  # A sample of up to so many rows may have made-up ids.
 
 
 class Form(TypedDict):
+    """A blank submission: its header, and a row for each test item."""
+
     file: str | None  # The sample submission, if there is one.
     header: list[str]
-    places: dict[str, int]  # Where in a row the id and each field stand.
+    places: dict[str, int]  # The column index of the id and of each field.
     rows: list[list[str]]
     ids: list[str]  # Each row's id, as the submission spells it.
     keys: list[str]  # The key of each row's id in the test table.
@@ -94,7 +96,7 @@ def fill_form(form: Form, answers: pd.DataFrame) -> pd.DataFrame:
 
 
 def field_columns(table: Table, id_column: str, fields: Sequence[str]) -> list[str] | None:
-    """Finds the fields in a sample, a submission or a table of answers; None if it is unclear."""
+    """Returns the columns that hold `fields`, in that order, or None if they are ambiguous."""
     label, *axes = fields
     if set(fields) <= table.header.keys():
         return list(fields)
@@ -153,7 +155,7 @@ def _sample_rows(
 
 
 def _spelled_like(examples: dict[int, str], names: Sequence[str], file: str) -> list[str]:
-    """Spells every id as a short sample spells its few, such as test_0016.png for 16."""
+    """Formats every id like those of a partial sample, such as test_0016.png for 16."""
     options = [list(names)]
     for example in list(examples.values())[:1]:
         number = re.escape(split_id(example)[1])

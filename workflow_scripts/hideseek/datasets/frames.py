@@ -184,7 +184,7 @@ class FrameReader:
 
 
 def _keys(names: pd.Index) -> dict[str, Hashable]:
-    """Maps each folded name to its column. A number keeps names such as T and t apart."""
+    """Maps a unique folded name to each column. Clashes, as of T and t, get a numeric suffix."""
     keys = {name: fold(str(name)) or "unnamed" for name in sorted(names, key=str)}
     used = set()
     for name, key in keys.items():
@@ -195,7 +195,7 @@ def _keys(names: pd.Index) -> dict[str, Hashable]:
 
 
 def _find(frame: pd.DataFrame, name: Hashable, taken: Collection[Hashable] = ()) -> Hashable | None:
-    """Finds the column of that name, or else the only free one that differs in case or spacing."""
+    """Finds the column `name`, or else the only one not `taken` that differs in case or spacing."""
     if name in frame.columns:
         return name
     alike = [one for one in frame.columns if fold(str(one)) == fold(str(name)) and one not in taken]

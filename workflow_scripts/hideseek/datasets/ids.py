@@ -25,7 +25,10 @@ def keys_of(table: Table, column: str) -> list[str]:
 
 
 def find_items(table: Table, namings: Namings) -> tuple[str, Sequence[str], list[int | None]]:
-    """Finds the column that lists the items, the naming that it uses, and each row's item."""
+    """Finds the column of ids or file names that best matches one of the `namings`.
+
+    Returns the column, that naming, and each row's index in the naming, or None for an unknown row.
+    """
 
     def fit(option: tuple[str, Sequence[str], list[int | None]]) -> tuple[int, ...]:
         column, names, items = option
@@ -113,7 +116,7 @@ def folders_of(files: Sequence[str]) -> str:
 
 
 def _ends_in(file: str, name: str) -> bool:
-    """Returns True if the file's path ends in just this name, with or without its suffix."""
+    """Returns True if the path's last components are `name`, with or without the suffix."""
     path = "/" + name.replace("\\", "/")
     return any(f"/{one}".endswith(path) for one in (file, file.rpartition(".")[0]))
 
@@ -121,7 +124,7 @@ def _ends_in(file: str, name: str) -> bool:
 def _items_by_counter(
     labels: Table, column: str, train: Table, ids: list[str], keys: list[str]
 ) -> list[int | None] | None:
-    """Returns each label's row from row numbers or a saved index, or None if they are ids."""
+    """Returns each label's training row if `column` holds row numbers, or None if it holds ids."""
     numbers = pd.Series(map(int, keys))
     if len(keys) == len(ids) and all(map(str.isdigit, ids)):
         offsets = numbers - pd.Series(map(int, ids))

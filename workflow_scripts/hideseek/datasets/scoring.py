@@ -49,7 +49,7 @@ def warn_of_chance(accuracy: float, labels: Sequence[object] | np.ndarray | pd.S
 
 
 def share(name: str, right: pd.Series, out_of: float = 1) -> dict[str, object]:
-    """Returns the share of true values, with its 95% Wilson interval."""
+    """Returns a row of a score table: the share of True in `right`, with a 95% Wilson interval."""
     if right.empty:
         return {"measure": name, "count": 0}
     # Written out, since importing scipy.stats would take longer than the rest of the job.
@@ -61,6 +61,7 @@ def share(name: str, right: pd.Series, out_of: float = 1) -> dict[str, object]:
 
 
 def publish(what: str, scores: pd.DataFrame, truth_file: str, path: str) -> None:
+    """Writes the scores to `path`, and logs them."""
     write_table(scores, path)
     shown = scores.to_string(index=False, na_rep="")
     log.info("%s, scored against %s, with 95%% intervals:\n%s", what, truth_file, shown)

@@ -23,7 +23,7 @@ Encoding = Scale | dict[str, str]
 
 
 def learn_encoding(train: Table, column: str, is_categorical: bool = False) -> Encoding | None:
-    """Returns None for text that hardly repeats, which is no feature."""
+    """Learns how to read a column. Returns None for mostly unique text, which is no feature."""
     cells = train.cells[column]
     kind = "category" if is_categorical else kind_of(cells)
     if kind != "category":
@@ -48,7 +48,7 @@ def read_feature(table: Table, column: str, encoding: Encoding) -> pd.Series:
 
 
 def kind_of(cells: pd.Series) -> str | None:
-    """Returns 'number' or 'category', or None for text that hardly repeats, like a remark."""
+    """Returns 'number' or 'category', or None for mostly unique text such as remarks."""
     filled = cells[~is_blank(cells)]
     repeats = cells.nunique() <= len(cells) / 2
     # Floors 1, 2, 3 and 'roof' are categories. A typo or mixed units are reported when read.
@@ -99,7 +99,7 @@ def refuse_measurements(cells: pd.Series, where: str) -> None:
 
 
 def match_labels(labels: Iterable[str], classes: Collection[str]) -> dict[str, str]:
-    """Maps labels of another table to the known spellings. Those that fit none are left out."""
+    """Maps each label to its spelling in `classes`. Labels that match no class are left out."""
     by_visible, by_key = {_visible(one): one for one in classes}, defaultdict(list)
     for one in classes:
         by_key[label_key(one)].append(one)
@@ -162,6 +162,6 @@ def _case(label: str) -> tuple[bool, bool]:
 
 
 def _visible(label: str) -> str:
-    """Removes invisible differences, and the .0 that spreadsheets and pandas add to 3."""
+    """Normalises spaces and Unicode forms, and removes the .0 that spreadsheets add to 3."""
     plain = unicodedata.normalize("NFC", " ".join(label.split())).replace("\ufe0f", "")
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", plain)

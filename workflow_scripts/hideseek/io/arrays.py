@@ -1,4 +1,4 @@
-"""Stores nested records of arrays in one flat file, which runs no code when it is read."""
+"""Stores nested named tuples and mappings of arrays in one .npz file, without pickling."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +10,7 @@ from hideseek.io.cache import Arrays
 
 
 def flatten(record: Any, prefix: str = "") -> Arrays:
-    """Names each array of nested named tuples and mappings by its path, with spaces between."""
+    """Returns a flat dict of the arrays. Each key is an array's path, joined by spaces."""
     fields = record._asdict() if isinstance(record, tuple) else record  # type: ignore[attr-defined]
     if not isinstance(fields, Mapping):
         return {prefix.rstrip(): np.asarray(record)}

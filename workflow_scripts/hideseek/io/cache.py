@@ -28,6 +28,7 @@ class Cache:
                 )
 
     def get(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
+        """Returns the stored arrays, after computing and storing them if necessary."""
         arrays = self.read(key)
         if arrays is None:
             arrays = compute()

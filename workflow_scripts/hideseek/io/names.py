@@ -46,7 +46,7 @@ def words(text: str) -> list[str]:
 
 
 def pairs_by_name(header: Mapping[str, str]) -> list[tuple[str, str]]:
-    """Pairs columns named alike but for the axis, such as X1 and Y1, or posx and posy."""
+    """Pairs columns whose names differ only in the axis, such as X1 and Y1, or posx and posy."""
     by_words = {" ".join(words(spelling)): column for column, spelling in header.items()}
     pairs = []
     for name, column in by_words.items():
@@ -70,7 +70,10 @@ def split_id(text: str) -> tuple[str, str]:
 
 
 def id_keys(ids: Iterable[str]) -> list[str]:
-    """Gives 16 and test_0016.png one key. Prefixes count only if the ids have several."""
+    """Returns a key for each id, the same for 16 and test_0016.png.
+
+    A prefix is part of the key only if the ids have several different ones.
+    """
     parts = [split_id(text) for text in ids]
     prefixes = {prefix for prefix, _ in parts if prefix}
     return [f"{prefix}{number}" if len(prefixes) > 1 else number for prefix, number in parts]

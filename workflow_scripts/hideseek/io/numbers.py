@@ -25,8 +25,8 @@ WITH_MARK = {
     mark: (re.compile(NUMBER.replace("M", mark).replace("G", group)), group)
     for mark, group in (".,", ",.")
 }
-# A cell's value with a decimal point and with a decimal comma (NaN if it has none), its unit, and
-# whether that is letters which follow without a space, as in 12kg or 3rd.
+# A cell's value when read with a decimal point and with a decimal comma (NaN if invalid), its unit,
+# and whether the unit is letters that follow without a space, as in 12kg or 3rd.
 READING = np.dtype([("point", float), ("comma", float), ("unit", object), ("is_attached", bool)])
 NO_NUMBER = (math.nan, math.nan, "", False)
 # The typographic minus, and the full-width digits and signs of East Asian keyboards.
@@ -56,7 +56,7 @@ def is_blank(cells: pd.Series) -> pd.Series:
 
 
 def is_number(cells: pd.Series, max_units: int = 1) -> pd.Series:
-    """Marks the numbers that are bare or have one of the commonest units, unlike 3b or 2nd."""
+    """Marks numbers with no unit or one of the `max_units` commonest. 3b and 2nd are codes."""
     readings = _readings(cells)
     is_valid = _is_valid(readings)
     return is_valid & readings["unit"].isin(
@@ -79,9 +79,10 @@ def scale_of(table: Table, column: str) -> Scale:
 def match_scale(
     numbers: pd.Series, units: pd.Series, like: Scale | None, file: str, column: str
 ) -> pd.Series:
-    """Refuses mixed units, and puts bare numbers and those with a unit on one scale.
+    """Refuses mixed units, and converts between fractions and percentages where both occur.
 
-    Bare numbers must be of about the same size as the others, or be fractions beside percentages.
+    Numbers without a unit must be of about the same size as those with one, or be fractions beside
+    percentages. `like` is the training column's scale.
     """
     found = list(dict.fromkeys([*([like.unit] if like and like.unit else []), *_by_count(units)]))
     where = ", here and in training," if like else ""

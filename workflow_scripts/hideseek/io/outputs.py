@@ -27,9 +27,9 @@ Checksums = Mapping[str, str | None]
 
 @contextmanager
 def writing(folder: Path, *names: str) -> Iterator[None]:
-    """Clears the named files or subfolders of `folder`, for the block to write them anew.
+    """Removes the named files or subfolders of `folder`, and records what the block writes there.
 
-    This is for commands. The workflow keeps the checksums in each job's record.
+    This is for the subcommands. The workflow keeps the checksums in each job's record.
     """
     folder.mkdir(parents=True, exist_ok=True)
     manifest = read_json_or_empty(folder / MANIFEST)
@@ -54,7 +54,7 @@ def new_file(path: Path) -> Path:
 
 
 def remove(path: Path, written: Checksums) -> None:
-    """Deletes a file or a folder, after keeping aside whatever is not as it was `written`."""
+    """Deletes a file or a folder. Files that lack their `written` checksum are renamed instead."""
     keep_aside(path, written)
     if _is_folder(path):
         shutil.rmtree(path)
@@ -63,7 +63,7 @@ def remove(path: Path, written: Checksums) -> None:
 
 
 def keep_aside(path: Path, written: Checksums) -> None:
-    """Renames a file that is not as it was `written`, or moves such files out of a folder."""
+    """Renames a file that lacks its `written` checksum, or moves such files out of a folder."""
     found = checksums(path)
     foreign = [name for name, now in found.items() if now is None or now != written.get(name)]
     if not foreign:

@@ -11,7 +11,7 @@ MAX_THREADS = 8  # Each holds a decoded picture and a model's activations.
 
 
 def threads_per_shard(cores: int, shards: int) -> int:
-    """Returns the fewest threads with which the shards run in full waves, so that no core waits."""
+    """Returns the fewest threads per shard for which no core is idle in the last wave of jobs."""
     choices = range(1, min(cores, MAX_THREADS) + 1)
     return next((threads for threads in choices if shards % (cores // threads) == 0), choices[-1])
 

@@ -80,7 +80,7 @@ class Picture:
 def readable(
     pictures: Iterable[Picture], work: Callable[[Picture], Result], threads: int = 1
 ) -> Iterator[Result]:
-    """Yields `work` for each readable picture. The search itself reports the others."""
+    """Yields the result of `work` for each picture, and skips unreadable ones silently."""
 
     def attempt(picture: Picture) -> list[Result]:
         try:
@@ -95,7 +95,7 @@ def readable(
 
 
 def sizes_in_turn(pictures: Iterable[Picture]) -> list[Picture]:
-    """Orders pictures round-robin by size, so that the first few cover every size."""
+    """Orders the readable pictures round-robin by size, so that the first few cover every size."""
     counts: Counter[int] = Counter()
     turns = []
     for picture, size in readable(pictures, lambda one: (one, one.open_with(measure))):
@@ -111,7 +111,7 @@ def pictures_of(source: Source, files: Collection[str], cache: Path) -> list[Pic
 
 
 def content_digests(source: Source, files: Iterable[str], cache: Path) -> dict[str, str | None]:
-    """Returns each file's digest. A file whose stamp is unchanged is not read again."""
+    """Returns each file's digest, or None if it is unreadable. Unchanged files are not reread."""
     memory = Cache(cache, "digests", str(source.location.resolve()))
     stored = memory.read("all") or {"states": np.array([]), "digests": np.array([])}
     known = dict(zip(stored["states"].tolist(), stored["digests"].tolist(), strict=True))

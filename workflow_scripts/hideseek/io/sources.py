@@ -94,7 +94,7 @@ class Source:
         return _with_suffix(loose + zipped, suffixes)
 
     def left_out(self, used: Collection[str] = ()) -> str:
-        """Names the files and zips that cannot be read, in lines that can end a message."""
+        """Returns lines that name the unsupported files and broken zips, to append to a message."""
         known = {*self.names((*PICTURE_SUFFIXES, *TABLE_SUFFIXES, ".zip")), *used}
         others = [file for file in self.names(ANY_SUFFIX) if file not in known]
         reasons = (

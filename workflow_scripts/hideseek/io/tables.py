@@ -34,6 +34,8 @@ Rows = Sequence[Sequence[str]]
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """A table of text cells, with the name of its file for messages."""
+
     file: str
     cells: pd.DataFrame  # Text, under column names normalised by `fold`.
     header: dict[str, str]  # From each folded name to the file's own spelling.
@@ -92,7 +94,7 @@ def write_table(frame: pd.DataFrame, path: Path | str) -> None:
 
 
 def refuse_formulas(texts: Iterable[str], file: str) -> None:
-    """Checks text that is copied to a submission, where escaping it would change the answer."""
+    """Refuses text that a spreadsheet would run as a formula. Escaping would change an answer."""
     formulas = {repr(text): None for text in texts if FORMULA.match(text)}
     if formulas:
         raise UserError(
@@ -166,7 +168,7 @@ def _text_rows(content: bytes, file: str) -> list[list[str]]:
 
 
 def _regularity(text: str, separator: str) -> tuple[int, int]:
-    """Counts the first lines that the separator cuts into equally many cells, and those cells."""
+    """Returns how many of the first lines have the commonest number of cells, and that number."""
     rows = islice(csv.reader(io.StringIO(text[:50_000], newline=""), delimiter=separator), 50)
     widths = Counter(len(row) for row in rows if len(row) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
@@ -188,7 +190,7 @@ def _lacks_row_names(header: Sequence[str], body: Rows) -> bool:
 
 
 def _starts_with_data(rows: Rows) -> bool:
-    """Returns True if some cell of the first row is like its column, and none is like a name."""
+    """Returns True if some cell of the first row looks like data, and none like a column name."""
     columns = [(first, [cell for cell in rest if cell]) for first, *rest in zip(*rows, strict=True)]
     if _has_numbered_names(columns) or (not rows[0][0] and all(row[0] for row in rows[1:])):
         return False

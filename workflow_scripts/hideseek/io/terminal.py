@@ -28,7 +28,7 @@ def line_width() -> int:
 
 
 def wipe() -> str:
-    """Returns the text that empties the line. A notebook's shell knows no escape code for that."""
+    """Returns spaces that erase the current line. Notebooks do not support the escape code."""
     return f"\r{' ' * line_width()}\r" if is_terminal() else ""
 
 

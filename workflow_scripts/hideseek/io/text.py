@@ -17,7 +17,7 @@ PRIOR = {"cp1252": 0.02}
 
 
 def decode_text(content: bytes, file: str) -> str:
-    """Returns an empty string for a file that is not text."""
+    """Detects the encoding and decodes. Returns an empty string for a file that is not text."""
     sample = _non_ascii_cells(content)
     guesses = chardet.detect_all(
         sample, ignore_threshold=True, encoding_era=ERAS, prefer_superset=True, compat_names=False
@@ -35,7 +35,7 @@ def decode_text(content: bytes, file: str) -> str:
 
 
 def _non_ascii_cells(content: bytes) -> bytes:
-    """Returns chardet's sample. In a whole table, ids and ASCII words outweigh a 'ratón'."""
+    """Returns the distinct non-ASCII cells. Mostly ASCII input makes chardet less accurate."""
     if content.count(b"\0") > len(content) / 8:  # UTF-16 cannot be cut at single bytes.
         return content
     cells = dict.fromkeys(re.findall(rb"[^,;\t\r\n\0]+", b"" if content.isascii() else content))

@@ -13,7 +13,7 @@ from hideseek.errors import UserError, listing
 from hideseek.io.parallel import MAX_THREADS
 from hideseek.io.pictures import PictureInMemory
 from hideseek.locate.drawing import draw_sightings
-from hideseek.locate.inputs import Examples, Readers, list_pictures, read_examples, read_question
+from hideseek.locate.inputs import Exemplars, Readers, list_pictures, read_examples, read_question
 from hideseek.locate.outputs import Sighting, as_table, from_table, sightings_of
 from hideseek.locate.searcher import Searcher, Target
 from hideseek.models.runtime import load_backbone, load_classifier, load_detector, single_threaded
@@ -109,7 +109,7 @@ def search_pictures(
                 searcher = load_searcher(config)
                 targets = {
                     one: Target(
-                        searcher, None if what is None else words, examples.get(one, Examples())
+                        searcher, None if what is None else words, examples.get(one, Exemplars())
                     )
                     for one, words in cast.characters.items()
                 }

@@ -1,7 +1,7 @@
 """Splits a character's description into its kind and its attributes, and encodes them.
 
-A colour can change what a noun means to the models: 'a red drum' is a fish. So the kind is also
-asked without its colour, and the colour and each garment are scored separately.
+A colour can change a noun's meaning to the models: 'a red drum' is a fish. So the kind is also
+encoded without its colour, and the colour and each garment are scored separately.
 """
 
 import re
@@ -20,7 +20,10 @@ AFTER_SUBJECT = r"( (?:(?:\w+ )?(?:an?|the)|with|in|on|of) )"
 
 
 class Description:
-    """The classifier's sentences are encoded on first use, since most photographs need none."""
+    """One character's text embeddings, for the detector and for the classifier.
+
+    The classifier's are computed on first use, since most photographs need none.
+    """
 
     def __init__(self, character: Character, detector: Detector, classifier: Classifier) -> None:
         self._classifier = classifier
@@ -40,10 +43,11 @@ class Description:
         return ["colour"] * bool(self.colour) + ["garment"] * bool(self.garments)
 
     def score(self, embeddings: np.ndarray) -> dict[str, np.ndarray]:
-        """Scores (N, D) crop embeddings, in standard deviations of their vocabulary logits.
+        """Returns (N,) scores of (N, D) crop embeddings, in standard deviations of their logits.
 
-        `crop_z` is the fit to the kind or to the whole description, whichever is better. `colour`
-        is the fit to the colour, and `garment` to the worst garment. Negative means false.
+        The deviation is taken over the vocabulary. `crop_z` scores the kind or the whole
+        description, whichever is higher. `colour` scores the colour, and `garment` the
+        lowest-scoring garment. A negative attribute score means that the attribute is absent.
         """
         vocabulary = self._classifier.vocabulary
         scores = {"crop_z": z_scores(embeddings, self._prompts, vocabulary).max(axis=1)}
@@ -58,7 +62,7 @@ class Description:
 
     @cached_property
     def _directions(self) -> dict[str, np.ndarray]:
-        """Has an (attributes, D) array for the colour, and one for the garments."""
+        """The text directions of the colour (1, D) and of the garments (garments, D)."""
         directions = {}
         if self.colour:
             coloured, plain = self._encode([f"a {self.colour} thing", "a thing"])
@@ -83,10 +87,11 @@ def with_article(text: str) -> str:
 
 
 def split_colour(text: str, detector: Detector) -> tuple[str, str]:
-    """Turns 'an orange and white cat with red eyes' into 'a cat with red eyes', 'orange and white'.
+    """Returns the text without its subject's colour, and that colour.
 
-    The detector's text encoder tells which words are colours. Only those before the subject's last
-    word count: 'an orange on a table' has none.
+    'an orange and white cat with red eyes' gives 'a cat with red eyes' and 'orange and white'.
+    Colour words are recognised by their text embeddings. Only those before the subject's last word
+    count, so 'an orange on a table' has none.
     """
     subject, *rest = re.split(AFTER_SUBJECT, text, maxsplit=1)
     words = [word for word in re.findall(r"(\w+)\W+(?=\w)", subject) if len(word) > 2]

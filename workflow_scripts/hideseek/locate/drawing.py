@@ -24,7 +24,7 @@ LINE_WIDTH, FONT_SIZE, TINY_SIDE, INSET_SIDE = 0.004, 0.018, 0.04, 0.17
 def draw_sightings(
     pixels: np.ndarray, sightings: Sequence[Sighting], threshold: float
 ) -> Image.Image:
-    """Sightings from `threshold` on are bold. Others are thin, and their labels end in '?'."""
+    """Returns the annotated picture. Sightings below `threshold` get a thin box and a '?'."""
     inks = dict(zip(dict.fromkeys(one.character for one in sightings), cycle(INKS), strict=False))
     least = max(MIN_BEST, min(MIN_RUNNER_UP, threshold))
     shown = [one for one in sightings if one.confidence >= (MIN_BEST if one.rank == 1 else least)]
@@ -76,7 +76,7 @@ class _Canvas:
         self.taken = np.empty((0, 4))
 
     def around(self, box: Sequence[float]) -> np.ndarray:
-        """Returns a frame outside the box, which hides nothing of a small figure."""
+        """Returns the box grown by the line's width, so that its frame hides no figure."""
         frame = np.add(box, np.multiply([-1, -1, 1, 1], self.line + 1))
         if sizes(frame).max() > 2 * TINY_SIDE * self.side:
             return frame.clip(0, np.tile(self.image.size, 2) - 1)
@@ -84,7 +84,7 @@ class _Canvas:
         return frame
 
     def frame(self, box: np.ndarray, ink: str, is_bold: bool = True) -> None:
-        """The black edge makes it visible on any colour."""
+        """Draws a rectangle with a black edge, which is visible on any colour."""
         width = self.line if is_bold else max(1, self.line // 3)
         self.pen.rectangle(np.add(box, [-1, -1, 1, 1]).tolist(), outline="black", width=width + 2)
         self.pen.rectangle(box.tolist(), outline=ink, width=width)
@@ -124,7 +124,10 @@ class _Canvas:
         self.frame(place, ink)
 
     def _take(self, corners: np.ndarray, size: np.ndarray, avoided: np.ndarray) -> np.ndarray:
-        """Reserves the first of the places at `corners` (N, 2) that covers least of `avoided`."""
+        """Reserves and returns the box of `size` at one of `corners` (N, 2).
+
+        It takes the first that overlaps the boxes `avoided` (M, 4) least.
+        """
         corners = corners.clip(max=np.subtract(self.image.size, size)).clip(min=0)
         places = np.hstack([corners, corners + size])
         place = places[intersection(places[:, None], avoided).sum(axis=1).argmin()]

@@ -32,6 +32,7 @@ class Index(TypedDict):
 
 
 def index_pictures(source: Source, cast: Cast, cache: Path) -> Index:
+    """Tells scenes from sprites by the rules in docs/own-cast.md, and logs the result."""
     files = picture_files(source)
     refuse_odd_names([*files, *cast.characters], f"{source.location} or the cast")
     pictures = {picture.file: picture for picture in pictures_of(source, files, cache)}
@@ -91,7 +92,7 @@ def _measure_all(pictures: dict[str, Picture], cache: Path) -> dict[str, list[in
 
 
 def _is_small_sprite(file: str, side: int, usual_side: float, cast: Cast) -> bool:
-    """Checks the file's own name and size. dog/1.jpg, or a dog_1.jpg of usual size, is a scene."""
+    """Tells whether a small file is a sprite. dog/1.jpg, or a dog_1.jpg of usual size, is not."""
     path = PurePosixPath(file)
     if side > MAX_SPRITE_SIDE or not find_sprites([path.name], cast):
         return False

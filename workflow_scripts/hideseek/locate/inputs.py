@@ -30,11 +30,11 @@ MIN_BOX_SIDE = 3  # Pixels. A smaller box was probably given in fractions of the
 Readers = dict[str, Callable[[], tuple[np.ndarray, np.ndarray]]]
 
 
-class Examples(NamedTuple):
+class Exemplars(NamedTuple):
     """One character's examples."""
 
     figures: Sequence[np.ndarray] = ()  # RGBA, from `as_figure`.
-    boxes: Sequence[np.ndarray] = ()  # In the searched picture.
+    boxes: Sequence[np.ndarray] = ()  # Each (4,), in the searched picture.
 
 
 def list_pictures(pictures: Any) -> Readers:
@@ -73,7 +73,7 @@ def read_question(what: Any, like: Any) -> Cast:
     return as_cast({name: Character(kind="an object") for name in like})
 
 
-def read_examples(like: Any, cast: Cast, picture: PictureInMemory | None) -> dict[str, Examples]:
+def read_examples(like: Any, cast: Cast, picture: PictureInMemory | None) -> dict[str, Exemplars]:
     """Returns each character's examples. Boxes lie in `picture`, if there is only one."""
     examples = {}
     for name, given in like.items() if isinstance(like, Mapping) else [(None, like)]:
@@ -94,7 +94,7 @@ def read_examples(like: Any, cast: Cast, picture: PictureInMemory | None) -> dic
             for file, read in _readers(one, f"an example of {name}").items()
         ]
         boxes = [_checked_box(one, picture) for one in items if _is_box(one)]
-        examples[name] = Examples(figures, boxes)
+        examples[name] = Exemplars(figures, boxes)
     return examples
 
 
@@ -107,7 +107,7 @@ def as_figure(colours: np.ndarray, alpha: np.ndarray, name: str) -> np.ndarray:
 
 
 def _warn_of_zipped_namesakes(source: Source, files: set[str]) -> None:
-    """`Source` takes a zipped picture for a copy by its name alone, and cameras reuse names."""
+    """Warns of zipped pictures that were skipped because a loose file has the same name."""
     for archive in source.names((".zip",)):
         with suppress(UserError):  # `left_out` names a zip that cannot be read.
             zipped = Source(str(source.location / archive), "pictures")
@@ -145,7 +145,7 @@ def _as_text(path: str | os.PathLike) -> str:
 
 
 def _is_list(value: Any) -> bool:
-    """Text, bytes, open files and arrays are iterable too, but each is one picture."""
+    """Tells a list of pictures from one picture. Text, bytes, files and arrays count as one."""
     is_one = isinstance(value, str | bytes | bytearray | memoryview) or hasattr(value, "read")
     return isinstance(value, Iterable) and not is_one and getattr(value, "ndim", 1) == 1
 

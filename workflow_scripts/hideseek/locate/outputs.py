@@ -38,7 +38,7 @@ class Sighting(NamedTuple):
 
 
 def sightings_of(picture: str, found: Mapping[str, Detections], threshold: float) -> list[Sighting]:
-    """Takes each character's detections, best first, with probabilities as their confidence."""
+    """Converts each character's detections, which are best first, to ranked rows."""
     return [
         sighting
         for character, own in found.items()
@@ -59,7 +59,7 @@ def from_table(table: "pd.DataFrame") -> list[Sighting]:
 def sightings_table(
     found: "pd.DataFrame", pictures: Sequence[str], threshold: float
 ) -> "pd.DataFrame":
-    """Sorts rows in the order of `pictures`, and ranks each character's rows as they come.
+    """Sorts rows in the order of `pictures`, and ranks each character's in their given order.
 
     `found` needs the columns picture, character, left, top, right, bottom and confidence.
     """

@@ -21,7 +21,7 @@ SHARPENING = 1.2
 
 
 class Part(NamedTuple):
-    """The part of a figure to look for, in the figure's own pixels."""
+    """The part of a figure to match. `centre` and `extent` are (2,), in the figure's pixels."""
 
     figure: np.ndarray  # RGBA.
     centre: np.ndarray
@@ -39,7 +39,7 @@ def part_to_match(figure: np.ndarray) -> Part:
 
 
 class Paster:
-    """Pastes figures onto random places of one picture, in its contrast and sharpness."""
+    """Pastes figures onto random patches of one picture, matching its contrast and sharpness."""
 
     def __init__(self, pixels: np.ndarray, scale: float) -> None:
         self._scale = scale
@@ -51,7 +51,7 @@ class Paster:
     def examples(
         self, part: Part, size: float, is_mirrored: bool, count: int = EXAMPLES
     ) -> np.ndarray:
-        """Returns a row of examples, each with the part in its middle, about `size` long."""
+        """Returns (HEIGHT, count * WIDTH, 3): examples centred on the part, about `size` long."""
         random = np.random.default_rng([round(size), is_mirrored])
         zoom = size / part.extent.max()
         # An enlarged picture is blurred, so the figure is drawn at its size before that.
@@ -74,7 +74,7 @@ class Paster:
         return np.hstack(examples).clip(0, 255).astype(np.uint8)
 
     def _drawn(self, figure: np.ndarray, zoom: float, enlargement: float, ink: float) -> np.ndarray:
-        """Returns the figure shrunk, with colours already multiplied by an alpha from 0 to 1."""
+        """Returns the shrunk figure as premultiplied RGBA, with alpha from 0 to 1."""
         colours, alpha = figure[..., :3] * (figure[..., 3:] > 127), figure[..., 3].copy()
         if ink:
             colours = cv2.erode(colours, np.ones((int(ink / zoom + 1.5),) * 2, np.uint8))

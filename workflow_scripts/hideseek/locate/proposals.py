@@ -1,6 +1,7 @@
-"""Runs the detector on tiles, and proposes its boxes that fit some words or an example.
+"""Runs the detector on tiles, and proposes the boxes that match a description or an example.
 
-Logits are divided by their spread over the vocabulary, so that no feature has a model's scale.
+Logits are divided by their standard deviation over the vocabulary, so that the features do not
+depend on the model's scale.
 """
 
 import math
@@ -99,11 +100,11 @@ def tile_grid(size: np.ndarray, zoom: float) -> np.ndarray:
 
 
 def from_words(patches: Patches, zoom: float, description: Description) -> Detections:
-    """Returns the boxes that best fit a description.
+    """Returns the boxes that best match a description.
 
-    Besides the `logit`, a box gets its `z` score against the vocabulary, and `detail`: what the
+    Besides the `logit`, `data` has its `z` score against the vocabulary, and `detail`: what the
     attributes add to the logit of the kind. `length` grows with the number of words, since a long
-    description also fits wrong boxes in part.
+    description also partly matches wrong boxes.
     """
     every, scale = patches.up_to(zoom), patches.logit_scale
     kind, whole = query_logits(every.data["patches"], description.queries).T
@@ -125,7 +126,10 @@ def from_words(patches: Patches, zoom: float, description: Description) -> Detec
 def from_examples(
     origin: str, patches: Patches, zoom: float, examples: np.ndarray, given: np.ndarray
 ) -> Detections:
-    """Returns the boxes nearest to (examples, D) outputs of `embed_box`, but not the `given`."""
+    """Returns the boxes whose embeddings are nearest to `examples` (E, D), from `embed_box`.
+
+    Boxes that repeat one of the user's `given` (G, 4) are ranked last.
+    """
     every, centre = patches.up_to(zoom), patches.mean_direction
     directions = _directions(every)
     centred = (unit_vectors(directions - centre) @ unit_vectors(examples - centre).T).max(axis=1)

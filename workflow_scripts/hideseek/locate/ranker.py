@@ -1,9 +1,9 @@
 """Turns each box's features into its probability, and merges the boxes on one object.
 
-The weights in ranker.json are logistic regressions that benchmarks/find_fit.py fits. Each proposer
-has one for its boxes, and some have another for the boxes that the classifier has seen. They
-predict a high IoU with the object, so that tight boxes rank first. An offset then turns that
-into the probability that the box shows the object at all.
+The weights in ranker.json are logistic regressions, which benchmarks/find_fit.py fits. Each
+proposer has one for its boxes, and some have another for classified boxes. They predict a high IoU
+with the object, so that tight boxes rank first. An offset then turns that into the probability that
+the box shows the object at all.
 """
 
 from collections.abc import Mapping
@@ -24,11 +24,11 @@ ORIGINS = ("words", "box", "picture", "template")  # Earlier ones give better bo
 CLASSIFIED = ("words", "picture")  # The classifier adds nothing to the others' scores.
 ATTRIBUTES = ("colour", "garment")
 UNSEEN = 0.15  # The probability that an attribute is true although the crop does not show it.
-UNCHECKED = 0.15  # The probability of an attribute that the classifier has not looked at.
+UNCHECKED = 0.15  # Takes the place of the attribute's score for an unclassified box.
 MAX_IOU = 0.4  # Between two objects.
 MIN_PART_IOS, MAX_PARTS = 0.6, 12  # A whole has less than MAX_PARTS times a part's area.
 MIN_WHOLE = 0.3  # The probability from which a box absorbs another proposer's box inside it.
-ABSENT_ODDS = 0.2  # That a character is on none of its boxes.
+ABSENT_ODDS = 0.2  # The prior odds that none of a character's boxes shows it.
 
 
 def read_weights() -> Weights:
@@ -76,8 +76,8 @@ def _kind_logits(own: Detections, origin: str, weights: Weights) -> np.ndarray:
 def merge_objects(found: Detections) -> Detections:
     """Returns one box for each object, best first.
 
-    Proposers that agree on an object add their probabilities up as independent evidence, and the
-    earlier one's box is kept. So merging never lowers or shrinks what the words have found.
+    The probabilities of proposers that agree on an object are combined by noisy-OR. The box is that
+    of the earliest in ORIGINS, so a box found by words never shrinks or loses confidence.
     """
     parts = [found[found.origins == origin] for origin in ORIGINS]
     merged, *others = [own.with_nms(MAX_IOU, len(own)) for own in parts if len(own)]
@@ -104,10 +104,11 @@ def _same_object(later: Detections, earlier: Detections) -> np.ndarray:
 
 
 def assign(found: Mapping[str, Detections]) -> dict[str, Detections]:
-    """Lowers a box's probability where another character has a stronger claim to its object.
+    """Lowers a box's probability where its object more probably belongs to another character.
 
-    A character's claim is the higher, the better the box and the worse its other boxes. This is
-    one step of belief propagation for an assignment. Takes the outputs of `merge_objects`.
+    This is one step of belief propagation for an assignment. A character's `claim` to a box is the
+    box's odds, divided by the summed odds of its other boxes and of its absence. `found` has each
+    character's output of `merge_objects`.
     """
     odds = {name: own.confidence / (1 - own.confidence + 1e-6) for name, own in found.items()}
     claims = {name: own / (ABSENT_ODDS + own.sum() - own) for name, own in odds.items()}

@@ -13,7 +13,7 @@ from hideseek.io.digests import digest_bytes
 from hideseek.io.pictures import PictureInMemory, PictureLike
 from hideseek.io.pixels import read_picture
 from hideseek.locate.description import Description
-from hideseek.locate.inputs import Examples
+from hideseek.locate.inputs import Exemplars
 from hideseek.locate.policy import Count, FindPolicy
 from hideseek.locate.proposals import Patches, embed_box, from_examples, from_words, patch_caches
 from hideseek.locate.ranker import MAX_IOU, assign, merge_objects, read_weights
@@ -32,7 +32,7 @@ MAX_SPRITES = 6  # Of each character. Each costs about half a CPU second a pictu
 
 
 class Searcher:
-    """Holds the models. Their outputs go to the folder `cache`, or the last few to memory."""
+    """Holds the models, and caches their outputs in the folder `cache` or else in memory."""
 
     def __init__(
         self,
@@ -68,7 +68,7 @@ class Searcher:
 class Target:
     """One character to find, by its words, its examples or both."""
 
-    def __init__(self, searcher: Searcher, words: Character | None, examples: Examples) -> None:
+    def __init__(self, searcher: Searcher, words: Character | None, examples: Exemplars) -> None:
         self._searcher = searcher
         self.description = words and Description(words, searcher.detector, searcher.classifier)
         self.boxes = np.unique(np.reshape(examples.boxes, (-1, 4)), axis=0)

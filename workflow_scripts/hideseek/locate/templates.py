@@ -26,7 +26,7 @@ from hideseek.search.caching import cache_in
 from hideseek.search.cutouts import scaled
 from hideseek.search.detections import Detections
 
-# The finest level has the area of a square of this side, unless that needs a scale beyond these.
+# The finest level has the area of a square of WORKING_SIDE, within the limits on its scale.
 WORKING_SIDE = 2720
 MIN_SCALE, MAX_SCALE = 0.4, 2.5
 STRIDE = 8
@@ -59,7 +59,7 @@ class FeatureMaps:
         self._cache = cache_in(cache, "feature_maps", self.key)
 
     def of(self, picture: PictureLike) -> Arrays:
-        """Returns what `_levels` and `_whiten` read, and the windows' `inverse_covariance`."""
+        """Returns the pyramid's levels, the whitening, and the windows' `inverse_covariance`."""
         return self._cache.get(picture.key, lambda: self._compute(picture.pixels))
 
     def _compute(self, pixels: np.ndarray) -> Arrays:
@@ -122,7 +122,7 @@ def _sample_windows(cells: np.ndarray, count: int, random: np.random.Generator) 
 
 
 class TemplateProposer:
-    """Takes one character's `figures`, as RGBA arrays."""
+    """Proposes the peaks of one character's templates. `figures` are (height, width, 4) RGBA."""
 
     def __init__(self, maps: FeatureMaps, figures: Sequence[np.ndarray]) -> None:
         self._maps = maps
@@ -132,7 +132,7 @@ class TemplateProposer:
         self.key = digest(code_digest(__file__), maps.key, contents)
 
     def propose(self, picture: PictureLike) -> Detections:
-        """Returns the peaks. `data` has their `height` and `close_up` scores, less the median."""
+        """Returns the peaks. `data` has their `height` and `close_up` scores, minus the median."""
         maps, scale = self._maps.of(picture), _finest_scale(picture.pixels)
         paster = Paster(picture.pixels, scale)
         templates = self._templates(paster, maps)
@@ -154,7 +154,7 @@ class TemplateProposer:
         return found.with_data(**{name: own - np.median(own) for name, own in scores.items()})
 
     def _templates(self, paster: Paster, maps: Arrays) -> np.ndarray:
-        """Returns (kinds, rows, columns, channels) weights: one for each sprite, size and side."""
+        """Returns (templates, rows, columns, channels): each sprite and size, also mirrored."""
         sheet = np.vstack([paster.examples(*kind) for kind in self._kinds])
         cells = _whiten(maps, self._maps.backbone.features(sheet, STRIDE))
         # Each example has a cell to spare all round its window.
@@ -164,10 +164,11 @@ class TemplateProposer:
         return (means.reshape(len(means), -1) @ inverse).reshape(means.shape)
 
     def _close_ups(self, pixels: np.ndarray, boxes: np.ndarray, paster: Paster) -> np.ndarray:
-        """Returns each box's mean cosine, cell by cell, with the part and side that fit it best.
+        """Returns (N,): each box's mean cosine over cells with its best-matching sprite.
 
-        A template mostly finds faces, since they are rare in the picture. Here the peaks are
-        enlarged and whitened among themselves, so that what tells them apart counts.
+        A template responds to most faces, since faces are rare in the picture. So the peaks are
+        enlarged and whitened against each other, which weights up the features in which they
+        differ.
         """
         backbone = self._maps.backbone
         views = backbone.embed([_view(pixels, box) for box in boxes])
@@ -203,7 +204,7 @@ def _view(pixels: np.ndarray, box: np.ndarray) -> np.ndarray:
 
 
 def _responses(cells: np.ndarray, templates: np.ndarray) -> np.ndarray:
-    """Returns (rows, columns, templates): each window's standardised product with each."""
+    """Returns (rows, columns, templates): the correlations, standardised for each template."""
     rows, columns = cells.shape[:2]
     runs = sliding_window_view(_with_border(cells), WINDOW[1], axis=1)
     weights = templates.reshape(len(templates), WINDOW[0], -1).transpose(1, 2, 0).copy()
@@ -220,7 +221,7 @@ def _responses(cells: np.ndarray, templates: np.ndarray) -> np.ndarray:
 
 
 def _peaks(responses: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Returns the highest peaks' centres in the level's pixels, best templates and heights."""
+    """Returns the top peaks' centres (N, 2) in the level's pixels, templates (N,), heights (N,)."""
     best = responses.max(axis=-1)
     rows, columns = np.nonzero(best == cv2.dilate(best, np.ones((3, 3), np.uint8)))
     highest = np.argsort(-best[rows, columns], kind="stable")[:PEAKS]

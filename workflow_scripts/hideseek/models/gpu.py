@@ -19,6 +19,8 @@ _lock = threading.Lock()
 
 
 class GpuEngine:
+    """Runs one model on batches of a fixed size. `stride` is for the backbone."""
+
     def __init__(self, spec: ModelSpec, precision: Precision, stride: int, device: str) -> None:
         self._precision, self._device, self._size = precision, device, BATCH_SIZES[spec.role]
         with _lock, _quiet():  # transformers cannot load two models at once.

@@ -42,7 +42,7 @@ def choose_precision(
 
 
 def relative_error(rounded: np.ndarray, exact: np.ndarray) -> float:
-    """Divides the error by the spread between the rows, whose large common mean would hide it."""
+    """Returns the error of (N, D) embeddings, relative to their spread about the mean."""
     spread = float(np.linalg.norm(exact - exact.mean(axis=0)))
     return float(np.linalg.norm(rounded - exact) / max(spread, 1e-9))
 

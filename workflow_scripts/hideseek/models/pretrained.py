@@ -12,7 +12,7 @@ from torch.nn.functional import avg_pool2d, normalize
 
 from hideseek.models.specs import FAMILIES, ModelSpec, explaining_failures
 
-# ImageNet's, which ResNets are trained with. One for each colour would slow a scan by a tenth.
+# ImageNet's mean and deviation over all channels. Per-channel ones would slow a scan by a tenth.
 RESNET_MEAN, RESNET_STD = 114.5, 57.6
 # By stride: how far each of the first stages is pooled, so that all have the same grid.
 POOLINGS = {16: (4, 2, 1), 8: (2, 1)}
@@ -40,10 +40,11 @@ class DualEncoder(torch.nn.Module):
 
 class TorchDetector(DualEncoder):
     def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        """Returns each patch's embedding, and its box as a centre and a size from 0 to 1.
+        """Returns (batch, patches, D + 1) embeddings and (batch, patches, 4) boxes.
 
-        The class head's scale is folded into the embedding, and its shift is the last column. So
-        a query's logits are a product and a sum, which need no model.
+        A box is a centre and a size, from 0 to 1. The class head's scale is folded into the
+        embedding, and its shift is the last column. So a query's logits can be computed without the
+        model.
         """
         grid = self.model.image_embedder(self.normalise(pixels))[0]
         patches, head = grid.flatten(1, 2), self.model.class_head
@@ -55,7 +56,7 @@ class TorchDetector(DualEncoder):
 
 class TorchClassifier(DualEncoder):
     def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor]:
-        """Returns a unit vector for each picture."""
+        """Returns (batch, D) unit vectors."""
         features = self.model.get_image_features(self.normalise(pixels)).pooler_output
         return (normalize(features.float()),)
 
@@ -119,7 +120,7 @@ def load_tokenizer(spec: ModelSpec) -> tuple[Any, str | None]:
 
 
 def _cached_or_fetched(spec: ModelSpec, load: Callable[..., Any]) -> Any:
-    """Unless told not to, transformers asks the hub even for a cached revision."""
+    """Loads from the local cache first, since transformers would otherwise query the hub."""
     damage = SafetensorError, UnpicklingError
     with suppress(OSError, ValueError, *damage):
         return load(revision=spec.revision, local_files_only=True)

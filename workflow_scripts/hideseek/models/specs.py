@@ -47,6 +47,8 @@ FAMILIES = {
 
 
 class ModelSpec(NamedTuple):
+    """Identifies one revision of a model."""
+
     name: str  # On Hugging Face, or an absolute path.
     revision: str  # The commit on Hugging Face, or a hash of the folder's files.
     model_type: str  # A key of FAMILIES.
@@ -163,9 +165,9 @@ def _file_sizes(folder: Path) -> dict[str, int]:
 
 
 def _convert_in_child(spec: ModelSpec, folder: Path) -> None:
-    """Keeps torch out of this process: it holds on to memory, and on macOS clashes with LightGBM.
+    """Converts in a subprocess, since torch keeps its memory and on macOS clashes with LightGBM.
 
-    multiprocessing is no option, since it would run a script's top level again.
+    multiprocessing would run the calling script's top level again.
     """
     child = subprocess.run(
         [sys.executable, "-P", "-m", "hideseek.models.converting", json.dumps(spec), folder],

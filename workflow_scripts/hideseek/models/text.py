@@ -30,6 +30,8 @@ class TextOptions(NamedTuple):
 
 
 class Tokenizer:
+    """A converted model's tokenizer."""
+
     def __init__(self, folder: Path) -> None:
         self.options = TextOptions(**read_json(folder / OPTIONS_FILE))
         self._encode = _load_tokenizer(folder)
@@ -45,7 +47,7 @@ class Tokenizer:
         return parts
 
     def ids(self, part: str) -> np.ndarray:
-        """Returns the model's input. A single word that is too long is cut."""
+        """Returns the (tokens,) ids. A single word that is too long is truncated."""
         *ids, end = self._all_ids(part)
         ids = [*ids[: self.options.max_tokens - 1], end]
         if self.options.pad_id is not None:

@@ -19,7 +19,7 @@ CLUSTER = "a cluster"
 
 
 class RunLock:
-    """This run's share of the working folder's lock file, which lists the hosts of all runs."""
+    """This run's shared lock on the working folder's lock file, which lists every run's host."""
 
     def __init__(self, snakemake_folder: Path) -> None:
         snakemake_folder.mkdir(parents=True, exist_ok=True)

@@ -65,7 +65,7 @@ class Record:
         write_json({"fingerprint": fingerprint} | fields, self.path)
 
     def summarise(self, files: Iterable[str]) -> dict[str, str | None]:
-        """Returns each file's checksum. For speed, a folder's covers only names and sizes."""
+        """Returns each file's checksum. For speed, a folder's hashes only its names and sizes."""
         return {os.path.relpath(file, self._results): _summary(Path(file)) for file in files}
 
 

@@ -44,11 +44,11 @@ class Run:
     def if_stale(
         self, downloads_to: str | None = None, is_usable: Callable[[Path], bool] = lambda _: True
     ) -> Callable[[Any], list[str]]:
-        """Returns an input function that forces a job whose record is out of date.
+        """Returns an input function that forces the job to run if its record is out of date.
 
-        It adds no input. A missing input would not do: Snakemake makes one only for a job that has
-        another reason to run. `downloads_to` is a folder that the job fills besides its outputs.
-        `is_usable` is a further test of the first output.
+        The function adds no input. A missing marker file would not force the job, since Snakemake
+        creates missing inputs only for jobs that must run anyway. `downloads_to` is a folder that
+        the job fills besides its outputs. `is_usable` is a further test of the first output.
         """
 
         def force_if_stale(wildcards: Any) -> list[str]:
@@ -115,7 +115,10 @@ class Run:
         return take_errors({log for job in self._workflow.dag.jobs for log in job.log})
 
     def _claim_folders(self, jobs: list[Any]) -> None:
-        """Creates and locks the folders. Snakemake removes the locks of all runs when it exits."""
+        """Creates and locks the output folders.
+
+        Snakemake's own locks do not suffice, since any run that exits removes those of all runs.
+        """
         outputs = self._names(file for job in jobs for file in job.output)
         logs = self._names(file for job in jobs for file in job.log)
         for folder in (self._cache, self._results, self._results / WORK):
@@ -126,7 +129,7 @@ class Run:
         self._lock.claim({self._results / WORK / problem for problem in problems})
 
     def _keep_user_files(self, job: Any) -> None:
-        """Keeps aside the user's files at a job's download summaries, logs and work files."""
+        """Renames the user's files at the paths of a job's summaries, logs and work files."""
         record = Record.of_job(self._results, job.output[0])
         outputs = self._names(job.output)
         for name in self._names(self._download_outputs.intersection(job.output)):
@@ -140,7 +143,7 @@ class Run:
                 keep_aside(self._results / name, {})
 
     def _reset_future_dates(self, jobs: list[Any]) -> None:
-        """Touches our inputs that are dated in the future, for which Snakemake would fail a job."""
+        """Touches intermediate files dated in the future, which would make Snakemake fail a job."""
         ours = {file for job in self._workflow.dag.jobs for file in job.output}
         for file in {file for job in jobs for file in job.input if file in ours}:
             if Path(file).exists() and Path(file).stat().st_mtime > time.time():

@@ -23,7 +23,7 @@ class UserFiles:
         return [setting for setting, ancestry in self._ancestries.items() if own in ancestry]
 
     def inputs_around(self, path: Path) -> list[str]:
-        """Returns the settings whose input is `path`, or a folder around it."""
+        """Returns the settings whose input is `path`, or a folder that contains it."""
         around = _ancestry(path)
         return [setting for setting, ancestry in self._ancestries.items() if ancestry[0] in around]
 
@@ -37,7 +37,7 @@ class UserFiles:
                 raise self._refusal(folder, setting, given)
 
     def check_download(self, folder: Path, downloads: Path) -> None:
-        """Refuses to download among the user's files, unless the folder is a download's."""
+        """Refuses to download among the user's files, unless a download made the folder."""
         if (folder / ".download").exists():
             return
         around = self.inputs_around(downloads) if _holds_data(downloads) else []
@@ -50,7 +50,7 @@ class UserFiles:
             raise self._refusal(path, "results", given)
 
     def _clashes(self, path: Path, root: Path) -> list[str]:
-        """Returns the inputs within `path`, and those around it that are not around `root` too."""
+        """Returns the settings whose input is inside `path`, or contains `path` but not `root`."""
         around = [one for one in self.inputs_around(path) if one not in self.inputs_around(root)]
         return self.inputs_within(path) + around
 

@@ -39,6 +39,8 @@ def cache_in(root: Path | None, stage: str, key: str) -> Cache | MemoryCache:
 
 
 class CachedProposer:
+    """Runs a proposer only once for each picture."""
+
     def __init__(self, proposer: Proposer, root: Path | None, stage: str) -> None:
         self._proposer, self.key = proposer, proposer.key
         self.cache = cache_in(root, stage, self.key)

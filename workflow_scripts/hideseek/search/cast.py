@@ -34,6 +34,8 @@ Texts = Annotated[list[str], BeforeValidator(_as_list)]
 
 
 class Character(BaseModel):
+    """What a character is, the garments that it wears, and its other names."""
+
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_min_length=1)
 
     kind: str
@@ -46,6 +48,8 @@ class Character(BaseModel):
 
 
 class Cast(BaseModel):
+    """The characters to look for, by name."""
+
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     characters: dict[str, Character] = Field(min_length=1)
@@ -59,14 +63,14 @@ class Cast(BaseModel):
         return self
 
     def character_called(self, label: str) -> str | None:
-        """Returns the one with this name or alias, ignoring case, accents and separators."""
+        """Returns the character with this name or alias, ignoring case, accents and separators."""
         for name in self.characters:
             if _letters(label) in map(_letters, self._spellings(name)):
                 return name
         return None
 
     def characters_in(self, text: str) -> list[str]:
-        """Returns those named in a file's or folder's name, singular or plural.
+        """Returns the characters named in a file's or folder's name, in the singular or plural.
 
         A name inside a longer one does not count: 'baby groot 2' does not name Groot.
         """
@@ -165,9 +169,9 @@ def cast_from_setting(value: str | None) -> Cast:
 
 
 def refuse_mistyped_path(sentence: str, neighbours: Mapping[str, str]) -> None:
-    """Refuses a sentence that looks like a path, or is spelled nearly as a key of `neighbours`.
+    """Refuses a sentence that looks like a path, or is close to the name of a nearby file.
 
-    The values of `neighbours` are the paths to suggest.
+    `neighbours` maps each such name to the path to suggest.
     """
     close = difflib.get_close_matches(sentence, neighbours, n=1, cutoff=0.75)
     has_article = sentence.lower().partition(" ")[0] in ARTICLES

@@ -1,4 +1,4 @@
-"""Boxes are rows of left, top, right and bottom, in pixels."""
+"""Functions on boxes: arrays of shape (..., 4), with left, top, right and bottom in pixels."""
 
 import math
 from collections.abc import Callable
@@ -9,9 +9,9 @@ BOX = ["left", "top", "right", "bottom"]
 
 
 def tile_boxes(width: int, height: int, side: int, overlap: int) -> np.ndarray:
-    """Returns the fewest squares, row by row, that cover a picture and share `overlap` px or more.
+    """Returns (tiles, 4): the fewest squares that cover a picture and overlap by `overlap` px.
 
-    They are evenly spread, and cut to the picture where that is smaller than `side`.
+    They are evenly spread, row by row, and cut to the picture where that is smaller than `side`.
     """
 
     def starts(length: int) -> np.ndarray:
@@ -71,7 +71,7 @@ def nms(
     keep: int,
     overlap: Callable[[np.ndarray, np.ndarray], np.ndarray] = iou,
 ) -> np.ndarray:
-    """Returns the rows that non-maximum suppression keeps, best first and `keep` at most."""
+    """Non-maximum suppression of (N, 4) boxes. Returns up to `keep` indices, best first."""
     remaining = np.argsort(-scores, kind="stable")
     kept: list[int] = []
     while len(remaining) and len(kept) < keep:
@@ -82,7 +82,10 @@ def nms(
 
 
 def crop_boxes(boxes: np.ndarray, margin: float, width: int, height: int) -> np.ndarray:
-    """Returns whole-pixel squares around boxes, moved inside the picture or else cut to it."""
+    """Returns (N, 4) integer squares around boxes, shifted or clipped to fit the picture.
+
+    `margin` is added on each side, as a share of the box's longer side.
+    """
     side = np.ceil(sizes(boxes).max(axis=1, keepdims=True) * (1 + 2 * margin)).clip(min=1)
     extent = np.minimum(side, [width, height])
     corner = (centres(boxes) - extent / 2).round().clip(0, [width, height] - extent)
@@ -90,7 +93,7 @@ def crop_boxes(boxes: np.ndarray, margin: float, width: int, height: int) -> np.
 
 
 def squares_around(boxes: np.ndarray, factor: float) -> np.ndarray:
-    """Returns whole-pixel squares `factor` times the boxes' longer sides, on the same centres."""
+    """Returns (N, 4) integer squares on the boxes' centres, `factor` times their longer sides."""
     half = np.ceil(sizes(boxes).max(axis=1, keepdims=True) * factor / 2).clip(min=1)
     return np.hstack([centres(boxes).round() - half, centres(boxes).round() + half]).astype(int)
 

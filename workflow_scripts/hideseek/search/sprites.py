@@ -13,9 +13,9 @@ MAX_STEM_BYTES = 200  # A file's whole name may have 255.
 
 
 def file_stem(character: str) -> str:
-    """Returns the character's name as any file system takes it.
+    """Returns the character's name in a form that is valid in any file name.
 
-    `find_sprites` gives a file `STEM_NUMBER.png` in a folder `sprites` to that character.
+    `find_sprites` assigns a file `STEM_NUMBER.png` in a folder `sprites` to that character.
     """
     stem = "_".join(words(character))
     return stem if 0 < len(stem.encode()) <= MAX_STEM_BYTES else str(int(digest(character), 16))

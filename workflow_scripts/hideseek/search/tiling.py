@@ -24,7 +24,7 @@ MORE_BOXES = 3  # A picture that was shrunk keeps this many times as many boxes.
 
 
 class TiledDetector:
-    """The editorial's proposer."""
+    """The editorial's proposer: the detector's `count` best boxes over all tiles, after NMS."""
 
     def __init__(
         self, detector: Detector, queries: "Prompts", count: int, working_side: int

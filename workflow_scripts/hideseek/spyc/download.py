@@ -65,7 +65,7 @@ def fetch_pictures(
 
 
 def _likeliest_first(paths: Iterable[str]) -> list[list[str]]:
-    """Groups the archives into sets that may each hold every picture.
+    """Groups the archives by split and format, with those likeliest to hold test pictures first.
 
     Those named 'train' come last but are not ruled out: it is Hugging Face's name for a lone split.
     """

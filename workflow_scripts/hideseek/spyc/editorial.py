@@ -1,4 +1,4 @@
-"""The editorial's recipe: the table model names the agent, and its likeliest crop is the point."""
+"""The editorial's recipe: the answer is the crop likeliest to show the table model's agent."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -31,7 +31,7 @@ class EditorialSearch:
 def choose_answers(
     candidates: pd.DataFrame, agents: pd.Series, characters: Mapping[str, str]
 ) -> pd.DataFrame:
-    """Returns by mission key the agent, character, x, y, probability and picture's side."""
+    """Returns the agent, character, x, y, probability and picture's side, by mission key."""
     named = candidates[candidates["character"] == candidates["mission"].map(agents.map(characters))]
     best = named.loc[named.groupby("mission")["probability"].idxmax()].set_index("mission")
     points = centres(best[BOX].to_numpy()).astype(int)

@@ -55,7 +55,10 @@ def build_index(
     cast: Cast,
     given: Mapping[str, Any],
 ) -> Index:
-    """Logs what it infers. `test` is `Missions.test`, and `given` has the INDEX_SETTINGS."""
+    """Builds the index, and logs what was inferred.
+
+    `test` is `Missions.test`, and `given` has the INDEX_SETTINGS.
+    """
     dataset, ids = Dataset("spyc", given), [test[ID].tolist()]
     source = dataset.source
     characters = _characters(labels, cast)
@@ -99,7 +102,7 @@ def build_index(
 def recognise_pictures(
     files: Sequence[str], test: pd.DataFrame, test_table: str, cast: Cast, given: Mapping[str, Any]
 ) -> PictureFiles:
-    """Finds the missions' pictures and the sprites. It needs only names, as before a download."""
+    """Finds the missions' pictures and the sprites by name alone, so it works before a download."""
     folder = given["spyc_sprites"]
     sprites = find_sprites(files, cast, in_folder(files, folder, "spyc_sprites") if folder else [])
     if given["spyc_pictures"] is None:

@@ -64,7 +64,7 @@ class TableFiles(NamedTuple):
 
 @dataclass(frozen=True)
 class Missions:
-    """Both tables are indexed by their ids' keys."""
+    """The training and test tables, both indexed by their ids' keys."""
 
     train: pd.DataFrame  # Features and LABEL. Rows and columns are sorted.
     test: pd.DataFrame  # Features, ID and PICTURE, in the file's order.
@@ -208,7 +208,7 @@ def _find_tables(dataset: Dataset) -> TableFiles:
 
 
 def _mission_tables(tables: Mapping[str, Table], taken: list[str]) -> list[str]:
-    """The training and test tables share many columns; labels and stray tables share few."""
+    """Returns the candidates for the training and test tables: those that share most columns."""
     shared = {
         file: max(
             (len(table.header.keys() & tables[other].header) for other in tables if other != file),
@@ -222,7 +222,7 @@ def _mission_tables(tables: Mapping[str, Table], taken: list[str]) -> list[str]:
 
 
 def _seems_labelled(table: Table, tables: Mapping[str, Table]) -> bool:
-    """Returns True if a similar table lacks one of its columns, or a narrow one is as long."""
+    """Tells whether a table has a column that a similar one lacks, or a matching label table."""
     own = set(columns.filled_columns(table))
     return any(
         len(own) > len(own & set(columns.filled_columns(other))) > len(own) / 2

@@ -24,7 +24,10 @@ def score_identity(
 
 
 def score_answers(answers: pd.DataFrame, truth_file: str, cast: Cast) -> pd.DataFrame:
-    """`answers` has agent, character, x, y and the picture's longer side, by mission key."""
+    """Returns the rows of `score.csv`.
+
+    `answers` has the agent, character, x, y and the picture's longer `side`, by mission key.
+    """
     truth = read_truth(truth_file, ["agent", "x", "y"], [answers.index.tolist()])
     centres = pd.DataFrame({axis: read_numbers(truth, axis) for axis in ("x", "y")})
     unplaced = centres.index[centres.isna().any(axis="columns")]

@@ -72,7 +72,7 @@ class Augmentation:
     def copy_of(
         self, pixels: np.ndarray, random: np.random.Generator, bend: bool = False
     ) -> np.ndarray:
-        """Returns a training image as a test image might show it. `bend` distorts it too."""
+        """Returns a randomly augmented copy. `bend` adds an elastic distortion."""
         if self.mirrored and random.random() < 0.5:
             pixels = pixels[:, ::-1]
         moved = self._moved(pixels, random, bend)
@@ -178,7 +178,10 @@ def _similarities(drawings: Sequence[np.ndarray], poses: np.ndarray) -> np.ndarr
 
 
 def _estimate_rotations(expected: np.ndarray, observed: np.ndarray) -> np.ndarray:
-    """Returns the likeliest distribution, given the best steps of the controls and test images."""
+    """Returns the likeliest (STEPS,) distribution of rotations.
+
+    `expected` and `observed` are the best-matching steps of the controls and of the test images.
+    """
     # Even upright images match at other angles, where they lean or where a shape is symmetric.
     both_ways = np.append(expected, -expected) % STEPS
     counts = np.bincount(both_ways, minlength=STEPS)

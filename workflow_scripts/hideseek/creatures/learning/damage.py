@@ -78,7 +78,7 @@ def _rectangles(codes: np.ndarray) -> np.ndarray:
 
 
 def _without_noise(pixels: np.ndarray, marks: np.ndarray, noise: float) -> np.ndarray:
-    """Returns a code for each pixel's true colour."""
+    """Returns (height, width): the index of each pixel's colour in the denoised palette."""
     _, shares = find_palette(unclipped(pixels, noise) / noise, ~marks, noisy=True)
     nearby = np.array([share + cv2.blur(share, (3, 3)) for share in shares[:-1]])
     return nearby.argmax(axis=0).astype(np.float32)

@@ -103,7 +103,7 @@ def predict(model: Arrays, images: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def stages(model: Arrays, pixels: np.ndarray) -> list[np.ndarray]:
-    """Returns the inpainted mask, the ink, and the most similar training image of the answer."""
+    """Returns the inpainting mask, the ink, and the predicted class's nearest training image."""
     removed = find_damage(pixels).occluded & model["inpaint"]
     prepared = _prepared([pixels], bool(model["inpaint"]))
     descriptors = compute_descriptors(prepared, CLASSIFIERS["strokes"])

@@ -25,7 +25,7 @@ MAX_READINGS = 3
 MIN_RELATIVE_GAIN = 0.3  # Of a reading that is kept, compared with the best one.
 
 
-class Evidence(NamedTuple):
+class PixelEvidence(NamedTuple):
     """Two (SIDE, SIDE) maps for one reading of an image: one choice of the shape's colour."""
 
     shade: np.ndarray  # 0 for the background's colour and 1 for the shape's, plus noise.
@@ -42,10 +42,10 @@ class Evidence(NamedTuple):
         return self.weight / max(self.weight.max(), 1e-6)
 
 
-Readings = Sequence[Evidence]  # One image's, the likeliest first.
+Readings = Sequence[PixelEvidence]  # One image's, the likeliest first.
 
 
-def read_evidence(pixels: np.ndarray) -> list[Evidence]:
+def read_evidence(pixels: np.ndarray) -> list[PixelEvidence]:
     """Returns readings, likeliest first. There are several only if rectangles look like shapes."""
     pixels = unenlarged(pixels)
     occluded, noise = find_occluded(pixels)
@@ -99,18 +99,18 @@ def squared(values: np.ndarray, side: int = SIDE) -> np.ndarray:
     return cv2.resize(square, (side, side), interpolation=method)
 
 
-def _gain_over_box(reading: Evidence) -> float:
+def _gain_over_box(reading: PixelEvidence) -> float:
     """Returns how much better a free-form shape explains the reading than a rectangle does."""
     # Halving the size averages out noise, which would add to the gain.
     log_odds = cv2.resize(reading.log_odds, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return max(0.0, float(np.maximum(log_odds, 0).sum()) - box_score(log_odds))
 
 
-def _resized(shade: np.ndarray, weight: np.ndarray) -> Evidence:
+def _resized(shade: np.ndarray, weight: np.ndarray) -> PixelEvidence:
     if shade.shape == (SIDE, SIDE):
-        return Evidence(shade, weight)
+        return PixelEvidence(shade, weight)
     weighted, weight = squared(shade * weight), squared(weight)
-    return Evidence(weighted / np.maximum(weight, 1e-6), weight)
+    return PixelEvidence(weighted / np.maximum(weight, 1e-6), weight)
 
 
 @cache

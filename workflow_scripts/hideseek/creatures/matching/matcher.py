@@ -11,7 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from hideseek.creatures.matching.evidence import Evidence, box_score
+from hideseek.creatures.matching.evidence import PixelEvidence, box_score
 from hideseek.creatures.matching.poses import (
     ANYWHERE,
     SPREAD,
@@ -54,7 +54,7 @@ WIDE = SearchGrid(_grid([-2, -1, 0, 1, 2], [-1.5, 0, 1.5], radius=2.9), candidat
 class Match(NamedTuple):
     """Holds the refined candidates, best first."""
 
-    evidence: Evidence
+    evidence: PixelEvidence
     prototypes: np.ndarray  # (candidates,) indices
     poses: np.ndarray  # (candidates, 2, 3)
     scores: np.ndarray  # (candidates,) log likelihood ratios
@@ -79,8 +79,8 @@ class Matcher:
         # Blurring lowers thin shapes' scores more than round ones'. This column corrects that.
         self._thumbs = np.column_stack([thumbs, (thumbs * (1 - thumbs)).sum(axis=1) / 2])
 
-    def match(self, readings: Sequence[Evidence]) -> Match:
-        """Searches quickly, and then widely if the match is unclear or there are rival readings."""
+    def match(self, readings: Sequence[PixelEvidence]) -> Match:
+        """Searches the QUICK grid, and the WIDE one if that is unclear or readings are several."""
         matches = [self.search(reading, QUICK) for reading in readings]
         if len(matches) == 1 and self._is_clear(matches[0]):
             return matches[0]
@@ -90,7 +90,8 @@ class Matcher:
         # The reading in which a prototype most outscores a rectangle is the shape.
         return max(matches, key=lambda match: match.scores[0] - box_score(match.evidence.log_odds))
 
-    def search(self, evidence: Evidence, grid: SearchGrid) -> Match:
+    def search(self, evidence: PixelEvidence, grid: SearchGrid) -> Match:
+        """Scores all prototypes at the grid's places and every angle, and refines the best."""
         likeliest, deviation = self._placement.given(evidence)
         places = likeliest + grid.offsets * np.maximum(deviation, MIN_STEP)
         coarse = _thumbs_at(evidence, places) @ self._thumbs.T
@@ -147,7 +148,7 @@ def _turned_thumbs(prototype: np.ndarray) -> np.ndarray:
     return np.array([to_image(soft, pose_at(place, angle), THUMB).ravel() for angle in ANGLES])
 
 
-def _thumbs_at(evidence: Evidence, places: np.ndarray) -> np.ndarray:
+def _thumbs_at(evidence: PixelEvidence, places: np.ndarray) -> np.ndarray:
     """Returns (places, THUMB² + 1): the log odds and the mean weight, scaled by the area."""
     x, y, log_spread = places.astype(np.float32).T[..., None]
     zoom = np.exp(log_spread) / THUMB_SPREAD

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from hideseek.creatures.matching.evidence import Evidence, Readings, box_score, read_evidence
+from hideseek.creatures.matching.evidence import PixelEvidence, Readings, box_score, read_evidence
 from hideseek.creatures.matching.matcher import MAX_MISFIT, QUICK, Match, Matcher
 from hideseek.creatures.matching.poses import Placement, places_of
 from hideseek.creatures.matching.prototypes import (
@@ -92,11 +92,12 @@ def cross_validate(
     labels: np.ndarray,
     unlabelled: Sequence[Readings],
 ) -> float:
-    """Estimates the test accuracy from copies, whose training images' numbers are `originals`.
+    """Estimates the test accuracy from augmented `copies` of the training images.
 
-    Each fold is classified without the prototypes that were made from it alone, except those that
-    recur, since the test images will match them too. The accuracies with and without a fitting
-    prototype are then weighted by how often one fits a test image.
+    `originals` (copies,) has each copy's source index. Each fold is classified without the
+    prototypes that were made only from its images, unless they also occur among the test images.
+    The accuracies with and without a fitting prototype are then weighted by how often a prototype
+    fits a test image.
     """
     folds = np.empty_like(labels)
     first_round = originals[: len(labels)]
@@ -134,7 +135,7 @@ def stages(model: Arrays, readings: Readings) -> list[np.ndarray]:
 
 
 def _survey(
-    prototypes: np.ndarray, groups: np.ndarray, sample: Sequence[Evidence]
+    prototypes: np.ndarray, groups: np.ndarray, sample: Sequence[PixelEvidence]
 ) -> tuple[Placement, bool]:
     """Returns the prior on position and size, and whether some test images are mirrored."""
     plain, mirror = Matcher(prototypes, groups), Matcher(prototypes[..., ::-1].copy(), groups)

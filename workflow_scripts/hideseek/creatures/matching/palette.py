@@ -43,7 +43,7 @@ def find_occluded(pixels: np.ndarray) -> tuple[np.ndarray, float]:
 
 
 def unclipped(pixels: np.ndarray, noise: float) -> np.ndarray:
-    """Returns colours whose noise is about as wide near black and white as it is elsewhere."""
+    """Moves values of 0 and 255 outwards, to compensate for the clipping of their noise."""
     values = np.arange(256, dtype=np.float32)
     values[0] -= CLIPPED_OVERSHOOT * noise
     values[255] += CLIPPED_OVERSHOOT * noise
@@ -104,7 +104,7 @@ def find_palette(
 def along_and_across(
     colours: np.ndarray, start: np.ndarray, end: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Returns where colours lie from `start` (0) to `end` (1), and how far from any blend."""
+    """Returns colours' positions on the line from `start` (0) to `end` (1), and distances to it."""
     step, offsets = end - start, colours - start
     along = offsets @ (step / max(step @ step, 1e-6))
     return along, np.sqrt((offsets - along.clip(0, 1)[..., None] * step) ** 2 @ ONES)

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import cv2
 import numpy as np
 
-from hideseek.creatures.matching.evidence import SIDE, Evidence
+from hideseek.creatures.matching.evidence import SIDE, PixelEvidence
 
 CANVAS = 48
 MIDDLE = (CANVAS - 1) / 2
@@ -65,7 +65,7 @@ def with_slopes(prototype: np.ndarray) -> np.ndarray:
 
 
 def refine(
-    evidence: Evidence, sloped: Sequence[np.ndarray], poses: np.ndarray, steps: int
+    evidence: PixelEvidence, sloped: Sequence[np.ndarray], poses: np.ndarray, steps: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns the poses (n, 2, 3) after Gauss-Newton steps, and their log likelihood ratios (n,).
 
@@ -110,8 +110,8 @@ class Placement(NamedTuple):
         squares = ((places - self.usual) / self.deviation) ** 2
         return (DEGREES_OF_FREEDOM + 1) / 2 * np.log1p(squares / DEGREES_OF_FREEDOM).sum(axis=1)
 
-    def given(self, evidence: Evidence) -> "Placement":
-        """Returns the posterior: this prior, combined with the image's own estimate by variance."""
+    def given(self, evidence: PixelEvidence) -> "Placement":
+        """Returns the posterior, from this prior and the estimate from the image's moments."""
         seen = locate(evidence)
         gain = self.deviation**2 / (self.deviation**2 + seen.deviation**2)
         return Placement(self.usual + gain * (seen.usual - self.usual), seen.deviation * gain**0.5)
@@ -120,8 +120,8 @@ class Placement(NamedTuple):
 ANYWHERE = Placement(np.array([SIDE / 2, SIDE / 2, np.log(SIDE / 5)]), np.array([8, 8, 0.7]))
 
 
-def locate(evidence: Evidence) -> Placement:
-    """Estimates the shape's place from its moments. Occluded pixels follow their neighbours."""
+def locate(evidence: PixelEvidence) -> Placement:
+    """Estimates the shape's place from its moments. Occluded pixels are interpolated."""
     log_odds = evidence.log_odds
     near, far = cv2.GaussianBlur(log_odds, (5, 5), 0.8), cv2.blur(log_odds, (7, 7))
     shape = (near + 0.15 * far > 0).astype(np.uint8)

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 
-from hideseek.creatures.matching.evidence import OUTLINE_ERROR, Evidence, box_score
+from hideseek.creatures.matching.evidence import OUTLINE_ERROR, PixelEvidence, box_score
 from hideseek.creatures.matching.matcher import MAX_MISFIT, MIN_MARGIN, QUICK, Match, Matcher
 from hideseek.creatures.matching.poses import SPREAD, Placement, locate, pose_at, to_canvas
 
@@ -30,7 +30,7 @@ SLIP_COST = 0.2  # Of moving one point further along one outline than along the 
 NEIGHBOURS = 7
 
 
-def distinct_drawings(examples: Mapping[int, Evidence]) -> list[tuple[np.ndarray, list[int]]]:
+def distinct_drawings(examples: Mapping[int, PixelEvidence]) -> list[tuple[np.ndarray, list[int]]]:
     """Groups duplicates, and returns each group's prototype with the keys of its examples."""
     groups: list[tuple[Matcher, int, dict[int, Match]]] = []
     for key, example in examples.items():
@@ -77,7 +77,7 @@ def label_discoveries(prototypes: np.ndarray, classes: np.ndarray) -> np.ndarray
     return labelled
 
 
-def _from_one_image(evidence: Evidence) -> np.ndarray:
+def _from_one_image(evidence: PixelEvidence) -> np.ndarray:
     """Makes a prototype from one image, whose occluded pixels take their neighbours' shade."""
     shade, visible = evidence.shade.clip(0, 1), evidence.visible
     sums, counts = (cv2.GaussianBlur(values, (0, 0), 1) for values in (shade * visible, visible))

@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
 
 
 class Repository:
+    """A data set's file list at the pinned revision. `otherwise` is advice for error messages."""
+
     def __init__(self, name: str, store: DownloadStore, otherwise: str) -> None:
         access = (
             f"Check that you can open https://huggingface.co/datasets/{name}, and accept any "

@@ -1,7 +1,7 @@
 """Downloads a Kaggle data set, or a competition's data.
 
-kagglehub finds the credentials, and receives, resumes and verifies the archive. The three requests
-are sent from here, since its own have no timeout and ignore KAGGLE_API_ENDPOINT.
+kagglehub finds the credentials, and receives, resumes and verifies the archive. This module sends
+the API requests, because kagglehub's have no timeout and ignore KAGGLE_API_ENDPOINT.
 """
 
 import logging

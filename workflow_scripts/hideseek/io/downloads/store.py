@@ -46,7 +46,7 @@ class DownloadStore:
         return read_json(pin)
 
     def has(self, part: str) -> bool:
-        """Returns whether the part's files are as they arrived. Only touched files are read."""
+        """Returns whether the part's files are unchanged. Only touched files are hashed."""
         receipt = self._read_receipt(part)
         for name, (stamp, expected) in (receipt or {}).items():
             file = self.folder / name
@@ -59,7 +59,7 @@ class DownloadStore:
         return {name: sha256 for name, (_, sha256) in (self._read_receipt(part) or {}).items()}
 
     def draft(self, part: str) -> Path:
-        """Returns the file in which the part arrives. The next run continues what is there."""
+        """Returns the path of the part's partial download, which the next run resumes."""
         return self.hidden / f"{digest(part)}.part"
 
     def arrived(self, part: str) -> int:
@@ -72,7 +72,7 @@ class DownloadStore:
         return folder
 
     def put(self, part: str, drafts: Mapping[str, Path]) -> None:
-        """Moves each draft to its name, and writes the part's receipt. Edited files are kept."""
+        """Moves the drafts into the folder and writes the part's receipt. Edited files are kept."""
         receipt = {}
         for name, draft in drafts.items():
             file, sha256 = self.folder / name, _sha256(draft)

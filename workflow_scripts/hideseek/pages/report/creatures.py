@@ -11,7 +11,10 @@ SHOWN = 28
 
 
 def least_certain(probabilities: np.ndarray, index: Index) -> list[dict[str, object]]:
-    """Returns them in the stage sheet's order, each with its two likeliest classes."""
+    """Returns the least certain images, each with its two likeliest classes.
+
+    `probabilities` is (images, classes). The order is that of `stages.png`.
+    """
     files, digests = index["test"]["files"], index["test"]["digests"]
     shown = np.lexsort((digests, probabilities.max(axis=1)))[:SHOWN]
     images = read_all(index["data"], [files[i] for i in shown], [digests[i] for i in shown])

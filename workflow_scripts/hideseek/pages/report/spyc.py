@@ -1,4 +1,4 @@
-"""Prepares what the Spy-C report shows. The plots hold no labels: the page sets those as text."""
+"""Computes the tables and plots of the Spy-C report. The template adds the plots' legends."""
 
 from collections.abc import Mapping
 from itertools import cycle

@@ -17,7 +17,7 @@ class Usage(NamedTuple):
     peak_mb: float
 
 
-class Stage(NamedTuple):
+class StageTotal(NamedTuple):
     name: str
     jobs: int
     seconds: float
@@ -36,7 +36,7 @@ def read_usages(files: Iterable[Path | str]) -> list[Usage]:
     return usages
 
 
-def time_by_stage(files: Mapping[str, Iterable[Path | str]]) -> list[Stage]:
+def time_by_stage(files: Mapping[str, Iterable[Path | str]]) -> list[StageTotal]:
     """Takes usage files by stage. Returns the stages in the order that they began, and a total."""
     stages = {name: usages for name, own in files.items() if (usages := read_usages(own))}
     in_order = sorted(stages.items(), key=lambda stage: min(job.started for job in stage[1]))
@@ -44,12 +44,14 @@ def time_by_stage(files: Mapping[str, Iterable[Path | str]]) -> list[Stage]:
     return [_stage(name, own) for name, own in [*in_order, ("All stages", everything)] if own]
 
 
-def _stage(name: str, usages: Sequence[Usage]) -> Stage:
-    """Jobs that overlap in time count once in `seconds`."""
+def _stage(name: str, usages: Sequence[Usage]) -> StageTotal:
+    """Sums the jobs' usage. Wall time during which several jobs ran counts once."""
     seconds = counted_until = 0.0
     for usage in sorted(usages, key=lambda usage: usage.started):
         end = max(counted_until, usage.started + usage.seconds)
         seconds += end - max(counted_until, usage.started)
         counted_until = end
     cpu_seconds = sum(usage.cpu_seconds for usage in usages)
-    return Stage(name, len(usages), seconds, cpu_seconds, max(usage.peak_mb for usage in usages))
+    return StageTotal(
+        name, len(usages), seconds, cpu_seconds, max(usage.peak_mb for usage in usages)
+    )

@@ -62,11 +62,12 @@ def searched_pictures(index: Index, every: int) -> list[Shown]:
 
 
 def read_sightings(path: str) -> pd.DataFrame:
-    """Keeps names such as 007 and NA as they are."""
+    """Reads `sightings.csv`, and keeps names such as 007 and NA as text."""
     return pd.read_csv(path, dtype={"picture": str, "character": str}, keep_default_na=False)
 
 
 def read_verdicts(path: str, pictures: Sequence[Shown], cast: Cast) -> Verdicts:
+    """Reads and validates a verdicts file, and groups its rows by picture."""
     required, prefilled = ["picture", "character", "verdict", *BOX], ["picture", "fingerprint"]
     columns, rows = read_verdict_rows(path, COLUMNS, required, BOX + JUDGED, prefilled)
     pictured = _pictures_of(rows, pictures)
@@ -171,7 +172,7 @@ def correct(
 def write_sprites(
     verdicts: ByPicture, pictures: Sequence[Shown], cast: Cast, source: Source, folder: Path
 ) -> int:
-    """Names each file after its character, as the next run expects. Returns how many there are."""
+    """Writes the boxes marked as sprites, named after their characters. Returns their count."""
     folder.mkdir(parents=True, exist_ok=True)
     digests = {picture["file"]: picture["digest"] for picture in pictures}
     chosen = [(file, own) for file, own in _on_the_cast(verdicts, cast) if own["sprite"]]

@@ -52,6 +52,11 @@ def gather_missions(
     scenes: list[Scene],
     index: Index,
 ) -> list[Mission]:
+    """Joins each scene's answer with its probabilities and runners-up.
+
+    `shards` are tables of candidate boxes. `probabilities` are the table model's, by mission key.
+    `votes` is `votes.csv`, or None for the editorial's recipe.
+    """
     labels = {character: label for label, character in index["characters"].items()}
     candidates = pd.concat([shard for shard in shards if len(shard)], ignore_index=True)
     candidates = candidates.assign(agent=candidates["character"].map(labels)).dropna(subset="agent")

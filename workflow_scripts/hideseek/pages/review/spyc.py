@@ -35,6 +35,7 @@ class Verdicts(TypedDict):
 
 
 def read_verdicts(path: str, missions: list[Mission], index: Index, cast: Cast) -> Verdicts:
+    """Reads and validates a verdicts file, and matches its rows with the missions."""
     prefilled = ["id", *JUDGED, "picture"]
     columns, rows = read_verdict_rows(path, COLUMNS, ["id", "verdict"], NUMBERS, prefilled)
     for row in rows:
@@ -72,7 +73,7 @@ def read_verdicts(path: str, missions: list[Mission], index: Index, cast: Cast) 
 
 
 def current_verdict(row: Row, mission: Mission) -> str | None:
-    """Returns None if a rerun has changed the answer that was judged."""
+    """Returns the row's verdict, or None if a rerun has changed the answer that was judged."""
     answer = [mission["agent"], mission["x"], mission["y"]]
     return row["verdict"] if [row[column] for column in JUDGED] == answer else None
 
@@ -120,8 +121,9 @@ def _check_cells(row: Row, mission: Mission, place: str) -> None:
 def estimate_d(missions: list[Mission], verdicts: Verdicts) -> pd.DataFrame:
     """Estimates d, the chance of finding a named agent, from the sample's verdicts.
 
-    Missions are not left unsettled at random, so the interval allows for either outcome of each.
-    `estimateByEye` in spyc.js does the same on the page.
+    Skipped, unsure and outdated missions are not missing at random. So the interval's low end
+    counts them as wrong, and its high end as right. `estimateByEye` in spyc.js does the same on the
+    page.
     """
     counts = _sample_counts(missions, verdicts)
     right, wrong = counts["right"], counts["wrong"]
@@ -147,7 +149,10 @@ def describe(estimate: pd.DataFrame) -> str:
 
 
 def _sample_counts(missions: list[Mission], verdicts: Verdicts) -> Counter[str | None]:
-    """Counts the sample's verdicts up to the last judged mission. None is skipped or outdated."""
+    """Counts the sample's verdicts up to the last judged mission.
+
+    Skipped missions and outdated verdicts are counted under None.
+    """
     reached, given = {}, {}
     for mission in missions:
         row = verdicts["rows"].get(mission["key"])

@@ -35,6 +35,8 @@ class Split:
 
 @dataclass(frozen=True)
 class Cells:
+    """A partition of the rows by several splits."""
+
     splits: list[Split]
     known: list[list[int]]  # Each cell's side of each split.
 
@@ -44,7 +46,7 @@ class Cells:
         return len(self.known) + 1
 
     def of(self, values: np.ndarray) -> np.ndarray:
-        """Returns each row's cell."""
+        """Returns each row's cell index (rows,), from encoded `values` (rows, columns)."""
         sides = _sides(self.splits, values)
         cells = np.full(len(values), len(self.known))
         for cell, known in enumerate(self.known):
@@ -185,6 +187,7 @@ class Stumps:
 
 
 def fit_stumps(examples: EncodedTable, cells: Cells) -> Stumps:
+    """Averages each cell's one-split rules, weighted by their marginal likelihoods."""
     in_cell = cells.of(examples.values)
     cell_shares = _shares(examples.count(in_cell, cells.size))
     log_weights, tables = [], []
@@ -209,7 +212,7 @@ def fit_stumps(examples: EncodedTable, cells: Cells) -> Stumps:
 
 @dataclass(frozen=True)
 class CellSummary:
-    """A cell's label counts and its best stump. It explains the model, and predicts nothing."""
+    """A cell's label counts and its best stump, for `describe`. Prediction does not use it."""
 
     counts: list[int]
     column: int | None = None  # None if no column tells the labels apart.

@@ -143,7 +143,7 @@ def predict_held_out(
 def _predict(
     train: pd.DataFrame, test: pd.DataFrame, points: Sequence[Pair], recipe: str
 ) -> pd.DataFrame:
-    """The best recipe's model makes all its choices again, in folds within `train`."""
+    """Fits a recipe's model on `train`, tuning included, and returns probabilities for `test`."""
     if recipe == "best":
         return fit_table_model(train.drop(columns=LABEL), train[LABEL]).predict(test)
     return fit_and_predict(train, test, points)
@@ -202,7 +202,7 @@ def _editorial_outcomes(
 
 
 def _summary(outcomes: Sequence[Outcome]) -> pd.DataFrame:
-    """Pairs each model with ours row by row, so that the rows that both miss add no error."""
+    """Returns `cv.csv`. The differences from our model are paired row by row."""
     ours = next((one.is_right for one in outcomes if one.name == OURS), None)
     rows = []
     for name, is_right, published in outcomes:

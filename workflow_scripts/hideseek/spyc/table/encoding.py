@@ -88,6 +88,8 @@ def encode(table: pd.DataFrame, columns: list[Column]) -> np.ndarray:
 
 @dataclass(frozen=True)
 class EncodedTable:
+    """A training table as arrays."""
+
     columns: list[Column]
     values: np.ndarray  # (rows, columns)
     labels: np.ndarray  # (rows,) from 0 to classes − 1. A fold may lack some.

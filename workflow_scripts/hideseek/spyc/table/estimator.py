@@ -172,7 +172,7 @@ def encode_labels(y: Any, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
 
 
 def as_names(codes: np.ndarray) -> pd.Series:
-    """Returns labels as text that sorts as the codes do."""
+    """Returns class indices as zero-padded text, which sorts in the same order."""
     return pd.Series([f"{code:09}" for code in codes])
 
 

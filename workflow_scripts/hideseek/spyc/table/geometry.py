@@ -133,7 +133,7 @@ def _search(table: pd.DataFrame) -> list[Point]:
 def _best_pairs(
     table: pd.DataFrame, pairs: list[Pair], score: Callable[[np.ndarray], float]
 ) -> list[Pair]:
-    """Keeps those that score above zero, the best first."""
+    """Returns the pairs that score above zero, the best first."""
     scores = {pair: score(xy) for pair in pairs if _fills_a_plane(xy := _coordinates(table, pair))}
     return sorted((pair for pair in scores if scores[pair] > 0), key=lambda pair: -scores[pair])
 

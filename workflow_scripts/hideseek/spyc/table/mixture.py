@@ -46,7 +46,10 @@ class Statistics:
     spreads: Array
 
     def of(self, columns: list[Column], values: np.ndarray) -> tuple[np.ndarray, list[csr_array]]:
-        """Returns the numbers' statistics, and then the cell's and each categorical column's."""
+        """Returns the numeric statistics (rows, 3 * numeric), and sparse one-hot matrices.
+
+        The first matrix is for the cell, and the others for the categorical columns.
+        """
         cell = self.cells.of(values)
         scores = (_scores(columns, values, self.numeric) - self.means[cell]) / self.spreads[cell]
         numbers = np.nan_to_num(np.stack([~np.isnan(scores), scores, scores**2], axis=-1))
@@ -68,6 +71,7 @@ class Mixture:
 
 
 def fit_mixture(examples: EncodedTable, cells: Cells) -> Mixture:
+    """Runs the Gibbs sampler, and keeps the posterior means of the KEPT_STEPS."""
     rng, statistics = np.random.default_rng(0), _fit_statistics(examples, cells)
     numbers, categories = statistics.of(examples.columns, examples.values)
     one_hot, in_cell = hstack(categories, "csr"), cells.of(examples.values)
@@ -81,7 +85,7 @@ def fit_mixture(examples: EncodedTable, cells: Cells) -> Mixture:
     for step in range(STEPS):
         component = draw(softmax(log_joint, axis=1), rng)
         members = _one_hot(component, len(cell)).T
-        # All components share one rate of wrong labels and one of wrong cells: each is small.
+        # Components are too small to have their own rates of wrong labels and wrong cells.
         label_shares = _noisy_shares(label, examples.classes, label[component] == examples.labels)
         cell_shares = _noisy_shares(cell, cells.size, cell[component] == in_cell)
         sizes = np.bincount(component, minlength=len(cell)) + PRIOR_ROWS
@@ -108,7 +112,10 @@ def _components(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _noisy_shares(own: np.ndarray, size: int, is_own: np.ndarray) -> np.ndarray:
-    """Returns (components, size): `own` at the rate of `is_own`, and the rest uniform."""
+    """Returns (components, size) distributions that mix one-hot `own` with a uniform one.
+
+    The weight of `own` is the smoothed mean of `is_own` (rows,).
+    """
     share = (is_own.sum() + 1) / (len(is_own) + 2)
     return share * np.eye(size)[own] + (1 - share) / size
 
@@ -116,8 +123,9 @@ def _noisy_shares(own: np.ndarray, size: int, is_own: np.ndarray) -> np.ndarray:
 def _fit_statistics(examples: EncodedTable, cells: Cells) -> Statistics:
     """Chooses and standardises the columns so that none repeats the cell's information.
 
-    The columns that make the cells are left out, and the geometry's others are measured within
-    each cell. A point's round and square radius are nearly equal, so both are left out.
+    The columns that define the cells are left out, and other geometric columns are standardised
+    within each cell. A point's round and square radius are nearly equal, so a cut on one removes
+    both.
     """
     columns, dividing = examples.columns, {split.column for split in cells.splits}
     cut_points = {columns[one].point for one in dividing if columns[one].is_radius}

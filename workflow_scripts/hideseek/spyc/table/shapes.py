@@ -65,6 +65,8 @@ def _mode(xy: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Spiral:
+    """A logarithmic spiral. Points within `blob_radius` of its centre lie on no arm."""
+
     plane: Plane
     arms: int
     frequency: float
@@ -171,7 +173,7 @@ def _scan(xy: np.ndarray, plane: Plane) -> Peak:
 
 
 def _planes_around(xy: np.ndarray, plane: Plane, reach: float) -> list[Plane]:
-    """Returns a grid of nearby planes: with one or two arms, the median is off the centre."""
+    """Returns a grid of nearby planes. With one or two arms, the median is not the centre."""
     shifts = np.median(np.abs(plane.place(xy))) * np.linspace(-reach, reach, 5)
     return [
         Plane(plane.centre_x + x, plane.centre_y + y / plane.stretch, plane.stretch * factor)
@@ -202,7 +204,10 @@ def _sharpened(on_arms: np.ndarray, spiral: Spiral) -> Spiral:
 
 
 def _likelihood(on_arms: np.ndarray, spiral: Spiral) -> float:
-    """Returns the log likelihood in the columns' units. Coherence would favour a flat plane."""
+    """Returns the mean log likelihood of the points in their original units.
+
+    Maximising the coherence instead would favour a degenerate stretch.
+    """
     log_radius = _log_radius(spiral.plane.place(on_arms))
     across = -np.log(1e-3 - np.log(abs(_mean_wave(on_arms, spiral)))) / 2  # A wrapped normal.
     along = -np.log(log_radius.std() + 1e-9)
