@@ -71,9 +71,8 @@ def test_each_accessory_shows(species, style):
     assert len({figure_picture(species, worn, 0, style).tobytes() for worn in outfits}) == 4
 
 
-def test_only_the_agent_is_dressed_among_its_species(no_clutter, monkeypatch):
-    monkeypatch.setattr(scenes, "TWIN_SHARE", 1)
-    settings = SceneSettings(sides={256: 1}, dressed_decoy_share=1)
+def test_only_the_agent_is_dressed_among_its_species(no_clutter):
+    settings = SceneSettings(sides={256: 1}, dressed_decoy_share=1, twin_share=1)
     _, (agent, twin, *decoys) = draw_scene("fox", 0, 0, settings)
     assert (agent.is_agent, agent.species, agent.accessories) == (True, "fox", 2)
     assert (twin.is_agent, twin.species, twin.accessories) == (False, "fox", 0)
@@ -150,3 +149,13 @@ def test_the_command_line_sets_format_size_and_style(
 def test_impossible_settings_are_refused(settings, values):
     with pytest.raises(ValueError):
         settings(**values)
+
+
+def test_on_backdrops_figures_stand_in_perspective(tmp_path):
+    Image.new("RGB", (900, 700), (10, 200, 90)).save(tmp_path / "meadow.png")
+    settings = SceneSettings(sides={512: 1}, backdrops=tmp_path)
+    scenes = [draw_scene("fox", 0, index, settings) for index in range(6)]
+    sizes = np.array([(one.y, max(one.width, one.height)) for _, own in scenes for one in own])
+    assert np.corrcoef(sizes.T)[0, 1] > 0.9
+    assert 0.025 * 512 < sizes[:, 1].min() < sizes[:, 1].max() / 3 < 0.08 * 512
+    assert (np.asarray(scenes[0][0]) == (10, 200, 90)).all(axis=2).mean() > 0.5

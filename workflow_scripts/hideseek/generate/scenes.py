@@ -1,13 +1,15 @@
-"""Draws crowded cartoon scenes, each with one agent and several decoys."""
+"""Crowded cartoon scenes, each with one agent and several decoys."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
-from hideseek.generate.art import Style, emoji_picture
+from hideseek.generate.art import STYLES, Style, emoji_picture
+from hideseek.generate.backdrops import cut_backdrop, match_lighting
 from hideseek.generate.figures import OUTFITS, POSES, figure_picture
 
 SKIN_TONES = "🏻🏼🏽🏾🏿"
@@ -33,7 +35,8 @@ CLUTTER_COUNT = 200  # at 1024 px
 FOREGROUND_SHARE = 0.2  # of the clutter is drawn after the animals
 MAX_TILT = 14  # degrees
 MAX_HIDDEN = 0.2  # of an animal's pixels
-TWIN_SHARE = 0.15  # of scenes show an undressed animal of the agent's species
+PERSPECTIVE_SIZES = (0.03, 0.2)  # at the top and at the bottom, as a share of the side
+CLUTTER_ON_A_BACKDROP = 0.25  # of the usual count, since the backdrop is crowded itself
 
 
 @dataclass(frozen=True)
@@ -41,12 +44,16 @@ class SceneSettings:
     style: Style = "twemoji"
     sides: Mapping[int, float] = field(default_factory=OFFICIAL_SIDES.copy)  # pixels: weight
     dressed_decoy_share: float = 0.25  # of the other species' decoys wear their whole outfit
+    twin_share: float = 0.15  # of scenes show an undressed animal of the agent's species
+    backdrops: Path | None = None  # a folder of pictures, on which figures stand in perspective
 
     def __post_init__(self) -> None:
+        if self.style not in STYLES:
+            raise ValueError(f"style must be one of {STYLES}, not {self.style!r}")
         if not self.sides or min(self.sides) < 256 or min(self.sides.values()) <= 0:
             raise ValueError(f"sides need at least 256 px and positive weights, not {self.sides}")
-        if not 0 <= self.dressed_decoy_share <= 1:
-            raise ValueError("the share of dressed decoys must be between 0 and 1")
+        if not (0 <= self.dressed_decoy_share <= 1 and 0 <= self.twin_share <= 1):
+            raise ValueError("dressed_decoy_share and twin_share must be between 0 and 1")
 
 
 @dataclass(frozen=True)
@@ -70,66 +77,90 @@ class Figure:
 def draw_scene(
     agent: str, seed: int, index: int, settings: SceneSettings
 ) -> tuple[Image.Image, list[Figure]]:
-    """Returns the picture and its animals, the agent first."""
+    """Return the picture and its animals, the agent first."""
     # A spawn key keeps these numbers apart from those of a table with the same seed.
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index,)))
     weights = np.array(list(settings.sides.values()))
     side = int(rng.choice(list(settings.sides), p=weights / weights.sum()))
-    # In larger scenes, things take a smaller share of the side and are more numerous.
-    zoom = (1024 / side) ** 0.25
-    clutter_count = round(CLUTTER_COUNT / zoom)
-    foreground_count = round(clutter_count * FOREGROUND_SHARE)
-    scene = _ground(side, rng)
-
-    def clutter(x: int, y: int) -> tuple[Image.Image, tuple[int, int]]:
-        """Returns a random person, animal or thing, and its top left corner if centred there."""
-        group = CLUTTER[rng.choice(len(CLUTTER), p=CLUTTER_SHARES)]
-        drawing = emoji_picture(group[rng.integers(len(group))], settings.style)
-        size = side * zoom * rng.uniform(*CLUTTER_SIZES)
-        picture = _posed(drawing, size * (0.6 if group is LOOSE_ACCESSORIES else 1), rng)
-        return picture, (x - picture.width // 2, y - picture.height // 2)
-
-    for _ in range(clutter_count - foreground_count):
-        picture, corner = clutter(*rng.integers(side, size=2).tolist())
-        scene.paste(picture, corner, picture)
+    stage = _Stage(side, settings, rng)
+    foreground_count = round(stage.clutter_count * FOREGROUND_SHARE)
+    for _ in range(stage.clutter_count - foreground_count):
+        picture, corner = stage.clutter(*rng.integers(side, size=2).tolist())
+        stage.scene.paste(picture, corner, picture)
 
     figures: list[Figure] = []
     silhouettes = []
-    for species, outfit in _cast(agent, settings, rng):
-        drawing = figure_picture(species, outfit, int(rng.integers(len(POSES))), settings.style)
-        picture, x, y = _place(drawing, figures, side, zoom, rng)
-        figure = Figure(not figures, species, len(outfit), x, y, *picture.size)
-        scene.paste(picture, figure.box, picture)
+    for species, worn in _cast(agent, settings, rng):
+        drawing = figure_picture(species, worn, int(rng.integers(len(POSES))), settings.style)
+        picture, x, y = stage.place(drawing, figures)
+        figure = Figure(not figures, species, len(worn), x, y, *picture.size)
+        stage.scene.paste(picture, figure.box, picture)
         figures.append(figure)
         silhouettes.append(_Silhouette(picture, figure))
 
-    for x, y in rng.integers(side, size=(foreground_count, 2)).tolist():
-        picture, corner = clutter(x, y)
+    places = rng.integers(side, size=(foreground_count, 2)).tolist()
+    if settings.backdrops:  # Something stands in front of most animals.
+        places += [
+            (one.x + round(rng.uniform(-0.6, 0.6) * one.height), one.box[3]) for one in figures
+        ]
+    for x, y in places:
+        picture, corner = stage.clutter(x, y)
         cover = [silhouette.covered_by(picture, corner) for silhouette in silhouettes]
         if all(map(_Silhouette.stays_visible, silhouettes, cover)):
-            scene.paste(picture, corner, picture)
+            stage.scene.paste(picture, corner, picture)
             for silhouette, covered in zip(silhouettes, cover, strict=True):
                 silhouette.hidden |= covered
-    return scene, figures
+    return stage.scene, figures
 
 
-def _place(
-    drawing: Image.Image, others: list[Figure], side: int, zoom: float, rng: np.random.Generator
-) -> tuple[Image.Image, int, int]:
-    """Returns an animal's picture and a free centre for it. Animals are few, so there is one."""
-    while True:
-        x, y = rng.integers(side, size=2).tolist()
-        picture = _posed(drawing, side * zoom * rng.uniform(*FIGURE_SIZES), rng)
-        width, height = picture.size
-        is_inside = min(x, side - x) > width / 2 and min(y, side - y) > height / 2
-        if is_inside and all(
-            abs(x - other.x) > (width + other.width) / 2
-            or abs(y - other.y) > (height + other.height) / 2
-            for other in others
-        ):
-            gains = [*rng.uniform(0.85, 1.1) * rng.uniform(0.94, 1.06, 3), 1]
-            tinted = (np.asarray(picture) * gains).clip(0, 255).astype(np.uint8)
-            return Image.fromarray(tinted), x, y
+class _Stage:
+    """Holds a scene's background, and scales and relights figures for their place on it."""
+
+    def __init__(self, side: int, settings: SceneSettings, rng: np.random.Generator) -> None:
+        self._side, self._settings, self._rng = side, settings, rng
+        # Larger scenes show more: things take a smaller share of the side, and are more numerous.
+        self._zoom = (1024 / side) ** 0.25
+        self.clutter_count = round(CLUTTER_COUNT / self._zoom)
+        if settings.backdrops:
+            self.scene, self._blur = cut_backdrop(settings.backdrops, side, rng)
+            self.clutter_count = round(CLUTTER_ON_A_BACKDROP * self.clutter_count)
+        else:
+            self.scene = _ground(side, rng)
+
+    def clutter(self, x: int, y: int) -> tuple[Image.Image, tuple[int, int]]:
+        """Returns a person, animal or thing for this place, and its top left corner."""
+        group = CLUTTER[self._rng.choice(len(CLUTTER), p=CLUTTER_SHARES)]
+        drawing = emoji_picture(group[self._rng.integers(len(group))], self._settings.style)
+        size = self._size(CLUTTER_SIZES, y) * (0.6 if group is LOOSE_ACCESSORIES else 1)
+        picture = self._relit(_posed(drawing, size, self._rng), x, y)
+        return picture, (x - picture.width // 2, y - picture.height // 2)
+
+    def place(self, drawing: Image.Image, others: list[Figure]) -> tuple[Image.Image, int, int]:
+        """Returns an animal's picture and centre. They are few, so there always is a free place."""
+        while True:
+            x, y = self._rng.integers(self._side, size=2).tolist()
+            picture = _posed(drawing, self._size(FIGURE_SIZES, y), self._rng)
+            width, height = picture.size
+            is_inside = min(x, self._side - x) > width / 2 and min(y, self._side - y) > height / 2
+            if is_inside and all(
+                abs(x - other.x) > (width + other.width) / 2
+                or abs(y - other.y) > (height + other.height) / 2
+                for other in others
+            ):
+                return self._relit(_tinted(picture, self._rng), x, y), x, y
+
+    def _size(self, usual_shares: tuple[float, float], y: int) -> float:
+        if self._settings.backdrops:
+            far, near = PERSPECTIVE_SIZES
+            return self._side * far * (near / far) ** (y / self._side)
+        return self._side * self._zoom * self._rng.uniform(*usual_shares)
+
+    def _relit(self, picture: Image.Image, x: int, y: int) -> Image.Image:
+        if not self._settings.backdrops:
+            return picture
+        reach = picture.height
+        patch = np.clip([x - reach, y - reach, x + reach, y + reach], 0, self._side)
+        return match_lighting(picture, self.scene.crop(tuple(patch)), self._blur)
 
 
 class _Silhouette:
@@ -157,9 +188,9 @@ def _opaque(picture: Image.Image) -> np.ndarray:
 def _cast(
     agent: str, settings: SceneSettings, rng: np.random.Generator
 ) -> list[tuple[str, tuple[str, ...]]]:
-    """Returns each animal's species and accessories, the agent first."""
+    """Each animal's species and what it wears."""
     cast: list[tuple[str, tuple[str, ...]]] = [(agent, OUTFITS[agent])]
-    if rng.random() < TWIN_SHARE:
+    if rng.random() < settings.twin_share:
         cast.append((agent, ()))
     # Every other species appears before any repeats, so mere presence does not name the agent.
     others = rng.permutation([species for species in OUTFITS if species != agent])
@@ -189,7 +220,7 @@ def _ground(side: int, rng: np.random.Generator) -> Image.Image:
 
 
 def _posed(picture: Image.Image, size: float, rng: np.random.Generator) -> Image.Image:
-    """Scales the longest edge to `size`, then mirrors and tilts at random."""
+    """Scale the longest edge to `size`, then mirror and tilt at random."""
     # One OpenCV warp is several times faster than Pillow's resize and rotate. It would alias when
     # shrinking by more than half, so average whole blocks of pixels first.
     picture = picture.reduce(max(1, int(max(picture.size) / size)))
@@ -200,3 +231,8 @@ def _posed(picture: Image.Image, size: float, rng: np.random.Generator) -> Image
     matrix[:, 2] = side / 2 - matrix[:, :2] @ picture.size / 2
     picture = Image.fromarray(cv2.warpAffine(np.asarray(picture), matrix, (side, side)))
     return picture.crop(picture.getbbox())
+
+
+def _tinted(picture: Image.Image, rng: np.random.Generator) -> Image.Image:
+    gains = [*rng.uniform(0.85, 1.1) * rng.uniform(0.94, 1.06, 3), 1]
+    return Image.fromarray((np.asarray(picture) * gains).clip(0, 255).astype(np.uint8))

@@ -120,12 +120,15 @@ def main() -> None:
     parser.add_argument("--format", choices=SAVE_OPTIONS, default="png")
     parser.add_argument("--sides", type=int, nargs="+", help="default: the official mix")
     parser.add_argument("--dressed-decoys", type=float, default=SceneSettings.dressed_decoy_share)
+    parser.add_argument("--backdrops", type=Path, help="pictures to stand on, in perspective")
     options = parser.parse_args()
 
     sides = dict.fromkeys(options.sides, 1.0) if options.sides else OFFICIAL_SIDES
     sprite_style = None if options.sprite_style == "none" else options.sprite_style or options.style
     try:
-        scene = SceneSettings(options.style, sides, options.dressed_decoys)
+        scene = SceneSettings(
+            options.style, sides, options.dressed_decoys, backdrops=options.backdrops
+        )
         write_dataset(
             options.folder,
             scenes=options.scenes,
