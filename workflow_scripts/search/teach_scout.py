@@ -24,6 +24,7 @@ with job(snakemake):
     source, index = Source(params.data, "data"), read_json(files["picture_index"])
     scenes = pictures_of(source, index["scenes"][: params.scenes], cache)
     sprites = sample_sprites(source, index["sprites"], models.scorer.characters, cache)
-    write_arrays(teach(models, backbone, scenes, sprites, cache), snakemake.output.scout)
+    taught = teach(models, backbone, scenes, sprites, len(index["scenes"]), cache)
+    write_arrays(taught, snakemake.output.scout)
     models.log_passes()
     backbone.log_passes()

@@ -67,6 +67,10 @@ class SizePrior(NamedTuple):
         levels = math.ceil(math.log2(1.5 * largest * finest / MIN_SCANNED_SIZE))
         return [finest / 2**level for level in range(max(1, levels))]
 
+    def finest_level(self, pixels: np.ndarray) -> np.ndarray:
+        """Returns the picture at the largest size at which the scout scans it."""
+        return scaled(pixels, self.pyramid(np.array(pixels.shape[:2]), zoom=1)[0])
+
 
 class Projection(NamedTuple):
     """Reduces the backbone's features to their principal components."""

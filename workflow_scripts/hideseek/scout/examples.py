@@ -14,11 +14,20 @@ from hideseek.scout.head import BACKGROUND, MINED, STRIDE, UNLABELLED, Examples
 from hideseek.search import geometry
 from hideseek.search.cutouts import Cutout, paste
 
-PER_ROW = 6
-CANVAS_SIDE = PER_ROW * PATCH
-PASTED_SIZES = (34, 108)
+CANVAS_SIDE = 6 * PATCH
 OCCLUDED_SHARE = 0.3
 RANDOM_CELLS = 50  # Of each canvas, as negatives.
+
+
+class Grid(NamedTuple):
+    """How the cutouts lie on a canvas."""
+
+    per_row: int
+    sizes: tuple[int, int]  # The range of their longer sides, in pixels.
+
+
+# Canvases take these in turn. Figures that overflow a window teach the whole box from a part.
+GRIDS = (Grid(6, (36, 108)), Grid(6, (36, 108)), Grid(6, (36, 108)), Grid(4, (100, 165)))
 
 
 class Canvas(NamedTuple):
@@ -29,12 +38,12 @@ class Canvas(NamedTuple):
     labels: np.ndarray  # (cutouts,)
 
     def examples(self, projection: Projection, random: np.random.Generator) -> Examples:
-        """Takes two windows near each box's centre, one anywhere in it, and some far from all."""
+        """Takes two windows near each box's centre, two anywhere in it, and some far from all."""
         cells, boxes, labels = projection(self.features), self.boxes, self.labels
         centres = geometry.centres(boxes)
         points = [centres + random.uniform(-5, 5, centres.shape) for _ in range(2)]
         points[1] += random.uniform(-5, 5, centres.shape)
-        points.append(random.uniform(boxes[:, :2], boxes[:, 2:]))
+        points += [random.uniform(boxes[:, :2], boxes[:, 2:]) for _ in range(2)]
 
         figures = boxes[labels != BACKGROUND]
         anywhere = random.uniform(0, CANVAS_SIDE, (RANDOM_CELLS, 2))
@@ -43,10 +52,10 @@ class Canvas(NamedTuple):
 
         chosen = (np.vstack([*points, anywhere]) // STRIDE).astype(int).clip(0, len(cells) - 1)
         off_centre = np.where(labels == BACKGROUND, BACKGROUND, UNLABELLED)
-        labels = np.hstack([labels, labels, off_centre, np.full(len(anywhere), MINED)])
-        targets, on_boxes = np.full((len(chosen), 4), np.nan), slice(3 * len(boxes))
+        labels = np.hstack([labels, labels, off_centre, off_centre, np.full(len(anywhere), MINED)])
+        targets, on_boxes = np.full((len(chosen), 4), np.nan), slice(4 * len(boxes))
         window_centres = head.cell_centres(chosen[on_boxes])
-        targets[on_boxes] = head.encode_boxes(np.tile(boxes, (3, 1)), window_centres)
+        targets[on_boxes] = head.encode_boxes(np.tile(boxes, (4, 1)), window_centres)
         targets[labels == BACKGROUND] = np.nan
         windows = head.windows_of(cells)[chosen[:, 1], chosen[:, 0]]
         return Examples(windows.reshape(len(chosen), -1).astype(np.float16), labels, targets)
@@ -60,12 +69,15 @@ def make_canvases(
 ) -> list[Canvas]:
     """Pastes each cutout once, in a random order. There is always at least one canvas."""
     order = random.permutation(len(cutouts))
-    groups = np.split(order, range(PER_ROW**2, len(order), PER_ROW**2))
+    grids = GRIDS * len(order) or GRIDS
+    ends = np.cumsum([grid.per_row**2 for grid in grids])
+    groups = np.split(order, ends[ends < len(order)])
     randoms = random.spawn(len(groups))
 
     def make(number: int) -> Canvas:
         own = [cutouts[i] for i in groups[number]]
-        pixels, boxes = paste_all(own, backgrounds[number % len(backgrounds)], randoms[number])
+        background = backgrounds[number % len(backgrounds)]
+        pixels, boxes = paste_all(own, background, grids[number], randoms[number])
         labels = np.array([one.character for one in own], int)
         return Canvas(backbone.features(pixels), boxes, labels)
 
@@ -73,15 +85,16 @@ def make_canvases(
 
 
 def paste_all(
-    cutouts: Sequence[Cutout], background: np.ndarray, random: np.random.Generator
+    cutouts: Sequence[Cutout], background: np.ndarray, grid: Grid, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns a random part of the background with a grid of cutouts on it, and their boxes."""
     rows, columns = (np.arange(CANVAS_SIDE) + random.integers(n) for n in background.shape[:2])
     bare = background.take(rows, axis=0, mode="wrap").take(columns, axis=1, mode="wrap")
     canvas, boxes = bare.copy(), []
     for place, cutout in enumerate(cutouts):
-        centre = (np.array(divmod(place, PER_ROW)) + 0.5) * PATCH + random.uniform(-9, 9, 2)
-        size = np.exp(random.uniform(*np.log(PASTED_SIZES)))
+        centre = (np.array(divmod(place, grid.per_row)) + 0.5) * CANVAS_SIDE / grid.per_row
+        centre += random.uniform(-9, 9, 2)
+        size = np.exp(random.uniform(*np.log(grid.sizes)))
         dressed = _with_blobs(cutout, random) if cutout.is_sprite else cutout
         boxes.append(paste(canvas, dressed, centre, size, random))
         if random.random() < OCCLUDED_SHARE:

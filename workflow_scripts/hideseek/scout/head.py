@@ -23,7 +23,7 @@ UNLABELLED = -2  # An off-centre window has a box as its target, but no class.
 MINED = -3  # Background that no classifier has checked, and that may be a figure.
 
 CELL_WIDTH, WINDOW_WIDTH = 48, 128
-BATCH, LEARNING_RATE, WEIGHT_DECAY, DROPOUT, LABEL_SMOOTHING = 128, 3e-3, 0.1, 0.2, 0.01
+BATCH, LEARNING_RATE, WEIGHT_DECAY, DROPOUT, LABEL_SMOOTHING = 128, 3e-3, 0.1, 0.5, 0.01
 BOX_WEIGHT, HUBER_DELTA = 0.5, 0.2
 MINED_EXPONENT = 0.7  # The q of the generalised cross-entropy.
 
@@ -31,12 +31,12 @@ MINED_EXPONENT = 0.7  # The q of the generalised cross-entropy.
 class Examples(NamedTuple):
     windows: np.ndarray  # (N, WINDOW * WINDOW * channels)
     labels: np.ndarray  # (N,) a character's number, BACKGROUND, UNLABELLED or MINED.
-    boxes: np.ndarray  # (N, 4) from `encode_boxes`, or NaN for the background.
+    boxes: np.ndarray  # (N, 4) from `encode_boxes`, or NaN where there is none to learn.
 
     @classmethod
-    def negatives(cls, windows: np.ndarray, label: int) -> Self:
+    def without_boxes(cls, windows: np.ndarray, labels: np.ndarray | int) -> Self:
         count = len(windows)
-        return cls(windows, np.full(count, label), np.full((count, BOX_OUTPUTS), np.nan))
+        return cls(windows, np.full(count, labels), np.full((count, BOX_OUTPUTS), np.nan))
 
     @classmethod
     def merge(cls, parts: Sequence[Self]) -> Self:
@@ -88,7 +88,7 @@ def encode_boxes(boxes: np.ndarray, window_centres: np.ndarray) -> np.ndarray:
 
 
 def decode_boxes(outputs: np.ndarray, window_centres: np.ndarray) -> np.ndarray:
-    coded = outputs[..., -BOX_OUTPUTS:].astype(float).clip(-5, 3)
+    coded = outputs[..., -BOX_OUTPUTS:].astype(float).clip(-5, 4)
     centres = window_centres + STRIDE * coded[..., :2]
     halves = FIGURE_SIZE / 2 * np.exp(SIZE_UNIT * coded[..., 2:])
     return np.hstack([centres - halves, centres + halves])

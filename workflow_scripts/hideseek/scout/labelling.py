@@ -7,17 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit, softmax
+from scipy.special import logit
 
 from hideseek.io.pictures import Picture, PictureLike, readable
 from hideseek.scout.calibration import CONFIRMED, REJECTED, Calibration
-from hideseek.scout.detector import Scout, shortlist
+from hideseek.scout.detector import Scout, SizePrior, shortlist
 from hideseek.scout.head import BACKGROUND, MINED, Examples
 from hideseek.search import geometry
-from hideseek.search.cutouts import STORED_SIDE, Cutout, cut_out, scaled
+from hideseek.search.cutouts import Cutout, cut_out
 from hideseek.search.detections import Detections
 from hideseek.search.loop import Embedder, Policy, search
-from hideseek.search.tiling import detect_in_tiles
 from hideseek.search.zero_shot import ZeroShotModels
 
 log = logging.getLogger(__name__)
@@ -27,9 +26,7 @@ MIN_SEED_SCENES = 5
 MAX_CLASSIFIED = 6  # Of the scout's boxes in a scene, besides each character's best.
 MIN_CLASSIFIED_LOGIT, MIN_BEST_LOGIT = logit(0.2), logit(0.01)
 MIN_EASY_LOGIT = logit(0.97)
-BACKGROUND_SIDE = 1024
-MOSAIC_COLUMNS = 3
-MIN_IOU, IOU_WEIGHT = 0.1, 8  # Of a detector's box with the box that it is to replace.
+COPIES_OF_A_WINDOW = 3  # A figure's own window, relative to a negative one.
 
 
 class Labelled(NamedTuple):
@@ -41,7 +38,7 @@ class Labelled(NamedTuple):
     easy: list[Cutout]
     mistakes: list[Cutout]  # The boxes that the classifier rejected.
     background: np.ndarray
-    negatives: list[Examples]
+    windows: list[Examples]  # From the scene itself, so they have no artefacts of pasting.
 
     @property
     def errors(self) -> int:
@@ -69,7 +66,7 @@ def find_seeds(
             models.scorer, models.classifier.vocabulary, [*seeds.values()]
         )
         seeds = {k: v.with_data(scores=calibration.scores(v.embeddings)) for k, v in seeds.items()}
-        figures = np.hstack([_confirmed(one).data["character"] for one in seeds.values()])
+        figures = np.hstack([confirmed(one).data["character"] for one in seeds.values()])
         log.debug("Asking the detector: %d figures in %d scenes", len(figures), len(seeds))
         has_all = len(set(figures)) == characters
         if len(seeds) >= MIN_SEED_SCENES and len(figures) >= min_figures and has_all:
@@ -77,16 +74,16 @@ def find_seeds(
     return calibration, seeds
 
 
-def label_seed(picture: PictureLike, classified: Detections) -> Labelled:
-    figures = _confirmed(classified)
-    return _labelled(picture.pixels, classified, figures, np.zeros(len(figures), bool), [])
+def label_seed(picture: PictureLike, classified: Detections, sizes: SizePrior) -> Labelled:
+    figures = confirmed(classified)
+    return _labelled(picture.pixels, sizes, classified, figures, np.zeros(len(figures), bool), [])
 
 
 def mine_seed(picture: PictureLike, classified: Detections, scout: Scout) -> Examples:
     """Returns the scout's lower peaks as negatives, without running the classifier."""
     peaks = scout.scan(picture.pixels)
     uncertain = [shortlist(peaks, -np.inf, 4).boxes, classified[~_is_rejected(classified)].boxes]
-    return Examples.negatives(_outside(peaks, np.vstack(uncertain)).data["windows"], MINED)
+    return Examples.without_boxes(_outside(peaks, np.vstack(uncertain)).data["windows"], MINED)
 
 
 def label_proposals(
@@ -107,59 +104,23 @@ def label_proposals(
     scores = calibration.scores(classified.embeddings) if len(chosen) else logits[:0]
     classified = classified.with_data(scores=scores)
     taken = likely.with_data(character=logits.argmax(axis=1))[is_taken]
-    figures = Detections.merge([taken, _confirmed(classified)])
+    figures = Detections.merge([taken, confirmed(classified)])
 
     unchecked, possible = _outside(proposals, classified.boxes), ~_is_rejected(classified)
     uncertain = np.vstack([classified[possible].boxes, unchecked.boxes, figures.boxes])
     # A character that was not found is probably among the peaks, so its peaks are no negatives.
     is_found = np.isin(peaks.data["scout_logits"].argmax(axis=1), figures.data["character"])
-    negatives = [
-        Examples.negatives(_outside(peaks[is_found], uncertain).data["windows"], MINED),
-        Examples.negatives(_outside(proposals, uncertain).data["windows"], BACKGROUND),
+    own = Examples.without_boxes(figures.data["windows"], figures.data["character"])
+    windows = [
+        *[own] * COPIES_OF_A_WINDOW,
+        Examples.without_boxes(_outside(peaks[is_found], uncertain).data["windows"], MINED),
+        Examples.without_boxes(_outside(proposals, uncertain).data["windows"], BACKGROUND),
     ]
     is_easy = figures.confidence > MIN_EASY_LOGIT
-    return _labelled(picture.pixels, classified, figures, is_easy, negatives)
+    return _labelled(picture.pixels, scout.weights.sizes, classified, figures, is_easy, windows)
 
 
-def background_of(pixels: np.ndarray) -> np.ndarray:
-    return scaled(pixels, BACKGROUND_SIDE / max(pixels.shape[:2]))
-
-
-def whole_boxes(models: ZeroShotModels, cutouts: Sequence[Cutout]) -> np.ndarray:
-    """Moves each cutout's box half-way to the detector's box of the whole figure.
-
-    A confirmed box may hold only a head, and the scout would learn that. The detector sees the
-    cutouts in a mosaic, nine to a pass.
-    """
-    side = MOSAIC_COLUMNS * STORED_SIDE
-    mosaic = np.zeros((-(-len(cutouts) // MOSAIC_COLUMNS**2) * side, side, 3), np.uint8)
-    cells = geometry.tile_boxes(side, len(mosaic), STORED_SIDE, overlap=0)[: len(cutouts)]
-    for cell, cutout in zip(cells, cutouts, strict=True):
-        geometry.cut(mosaic, cell)[:] = cutout.pixels
-    tiles = geometry.tile_boxes(side, len(mosaic), side, overlap=0)
-    found = detect_in_tiles(models.detector, models.queries, mosaic, tiles)
-    corners = np.tile(cells[:, :2], 2)
-    return np.array(
-        [
-            (_whole_box(one.box + corner, one.character, found) - corner + one.box) / 2
-            for one, corner in zip(cutouts, corners, strict=True)
-        ]
-    )
-
-
-def _whole_box(box: np.ndarray, character: int, detected: Detections) -> np.ndarray:
-    """Averages the detector's boxes around `box`, weighted by logit, overlap and area."""
-    ious = geometry.iou(box, detected.boxes)
-    near = detected[ious >= MIN_IOU]
-    if not len(near):
-        return box
-    # These are the queries for the plain kind and for any animal.
-    logits = near.data["query_logits"][:, [character, -1]].mean(axis=1)
-    logits += IOU_WEIGHT * ious[ious >= MIN_IOU] + np.log(geometry.areas(near.boxes))
-    return softmax(logits) @ near.boxes
-
-
-def _confirmed(found: Detections) -> Detections:
+def confirmed(found: Detections) -> Detections:
     """Returns each character's best box if it is confirmed. Others may be look-alikes."""
     scores = found.data["scores"]
     found = found.with_data(character=scores.argmax(axis=1))
@@ -172,10 +133,11 @@ def _confirmed(found: Detections) -> Detections:
 
 def _labelled(
     pixels: np.ndarray,
+    sizes: SizePrior,
     classified: Detections,
     figures: Detections,
     is_easy: np.ndarray,
-    negatives: list[Examples],
+    windows: list[Examples],
 ) -> Labelled:
     def cutouts(found: Detections) -> list[Cutout]:
         pairs = zip(found.boxes, found.data["character"], strict=True)
@@ -190,8 +152,8 @@ def _labelled(
         hard=cutouts(figures[~is_easy]),
         easy=cutouts(figures[is_easy]),
         mistakes=[cut_out(pixels, box, BACKGROUND) for box in wrong.boxes],
-        background=background_of(pixels),
-        negatives=negatives,
+        background=sizes.finest_level(pixels),
+        windows=windows,
     )
 
 

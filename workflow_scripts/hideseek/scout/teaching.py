@@ -36,14 +36,16 @@ log = logging.getLogger(__name__)
 
 MAX_SPRITES = 20  # Of each character.
 MAX_SEED_SCENES = 12
-SEEDS_WITH_SPRITES, SEEDS_WITHOUT = 12, 25  # Figures.
+SEEDS_WITH_SPRITES, SEEDS_WITHOUT = 8, 25  # Figures.
 SCENES_IN_A_ROUND = 12
 CAREFUL_ROUNDS, CAREFUL_ZOOM = 2, 1.25  # The first rounds classify every likely box.
-MIN_ROUNDS, MAX_ERROR_RATE = 4, 0.2  # Errors for each figure, below which teaching ends.
+# A round costs about as much as the closer looks for this many of the scout's errors. So teaching
+# ends once its errors for each figure, times the number of scenes to search, are fewer.
+ERRORS_WORTH_A_ROUND = 40
 FIRST_SPRITES, LATER_SPRITES = 360, 72  # Copies in all. Their boxes are exact.
 COPIES_OF_A_SEED, COPIES_IF_HARD, COPIES_IF_EASY, COPIES_OF_A_MISTAKE = 24, 20, 4, 3
 STEPS, LATER_STEPS = 300, 600  # In the careful rounds, and afterwards.
-COPIES_OF_A_NEGATIVE = 2
+COPIES_OF_A_WINDOW = 2
 KEPT_EXAMPLES = 3000
 
 Sprites = Sequence[tuple[Picture, int]]  # Each with its character's number.
@@ -91,8 +93,10 @@ def teach(
     backbone: Backbone,
     scenes: Sequence[Picture],
     sprites: Sprites,
+    searched: int,
     cache: Path,
 ) -> Checkpoint:
+    """Teaches on as many of `scenes` as is worth it for a search of `searched` scenes."""
     steps = Cache(
         cache,
         "teaching",
@@ -103,7 +107,8 @@ def teach(
         [(picture.digest, character) for picture, character in sprites],
     )
     teaching = _Teaching(models, backbone, cache, steps)
-    return Checkpoint.of(nest(steps.get("taught", lambda: flatten(teaching.run(scenes, sprites)))))
+    taught = steps.get(f"for {searched}", lambda: flatten(teaching.run(scenes, sprites, searched)))
+    return Checkpoint.of(nest(taught))
 
 
 def teach_again(
@@ -118,7 +123,7 @@ def teach_again(
     def cut(picture: Picture) -> tuple[list[Cutout], np.ndarray]:
         found, pixels = boxes[picture.file], picture.pixels
         pairs = zip(found.boxes, found.data["character"], strict=True)
-        return [cut_out(pixels, *pair) for pair in pairs], labelling.background_of(pixels)
+        return [cut_out(pixels, *pair) for pair in pairs], checkpoint.weights.sizes.finest_level(pixels)
 
     parts = list(readable([picture for picture, _ in scenes], cut, backbone.threads))
     if not parts:
@@ -147,7 +152,7 @@ class _Teaching:
         self._examples: list[Examples] = []
         self._random = np.random.default_rng(0)
 
-    def run(self, scenes: Sequence[Picture], sprites: Sprites) -> Checkpoint:
+    def run(self, scenes: Sequence[Picture], sprites: Sprites, searched: int) -> Checkpoint:
         pictures, cutouts = sizes_in_turn(scenes), _cut_sprites(sprites)
         min_figures = SEEDS_WITH_SPRITES if cutouts else SEEDS_WITHOUT
         calibration, seeds = labelling.find_seeds(
@@ -162,8 +167,9 @@ class _Teaching:
         pictures.sort(key=lambda picture: picture.key in seeds)
         for number, start in enumerate(range(0, len(pictures), SCENES_IN_A_ROUND), start=1):
             own = pictures[start : start + SCENES_IN_A_ROUND]
+            is_careful = number <= CAREFUL_ROUNDS
             weights, error_rate = self._round(number, own, cutouts, weights, calibration)
-            if number >= MIN_ROUNDS and error_rate < MAX_ERROR_RATE:
+            if not is_careful and error_rate * searched < ERRORS_WORTH_A_ROUND:
                 break
 
         found = {each for one in self._figures.values() for each in one.data["character"]}
@@ -180,8 +186,9 @@ class _Teaching:
     def _start(
         self, pictures: list[Picture], seeds: dict[str, Detections], sprites: list[Cutout]
     ) -> ScoutWeights:
-        scenes = self._label(pictures, lambda one: labelling.label_seed(one, seeds[one.key]))
-        canvases = self._paste("seeds", scenes, _repeated(sprites, FIRST_SPRITES), COPIES_OF_A_SEED)
+        sizes = SizePrior.fit([labelling.confirmed(one) for one in seeds.values()])
+        scenes = self._label(pictures, lambda one: labelling.label_seed(one, seeds[one.key], sizes))
+        canvases = self._paste(scenes, _repeated(sprites, FIRST_SPRITES), COPIES_OF_A_SEED)
         projection = Projection.fit(
             np.vstack([np.concatenate(one.features) for one in canvases[:4]])
         )
@@ -215,7 +222,7 @@ class _Teaching:
         )
         if not (scenes := self._label(pictures, label)):
             return weights, np.inf
-        canvases = self._paste(name, scenes, _repeated(sprites, LATER_SPRITES), COPIES_IF_HARD)
+        canvases = self._paste(scenes, _repeated(sprites, LATER_SPRITES), COPIES_IF_HARD)
         self._examples += [canvas.examples(weights.projection, self._random) for canvas in canvases]
         errors, figures = np.sum([(scene.errors, len(scene.figures)) for scene in scenes], axis=0)
         log.debug("Teaching the scout: %d errors on %d figures", errors, figures)
@@ -228,21 +235,16 @@ class _Teaching:
         scenes = dict(readable(pictures, lambda one: (one.key, label(one)), self._backbone.threads))
         for key, scene in scenes.items():
             self._classified[key], self._figures[key] = scene.classified.boxes, scene.figures
-            self._examples += scene.negatives * COPIES_OF_A_NEGATIVE
+            self._examples += scene.windows * COPIES_OF_A_WINDOW
         return list(scenes.values())
 
     def _paste(
-        self, name: str, scenes: list[Labelled], sprites: list[Cutout], hard_copies: int
+        self, scenes: list[Labelled], sprites: list[Cutout], hard_copies: int
     ) -> list[Canvas]:
         cutouts = list(sprites)
-        if hard := [one for scene in scenes for one in scene.hard]:
-            boxes = self._cached(
-                f"{name} boxes", lambda: {"boxes": labelling.whole_boxes(self._models, hard)}
-            )["boxes"]
-            whole = [one._replace(box=box) for one, box in zip(hard, boxes, strict=True)]
-            cutouts += whole * hard_copies
         for scene in scenes:
-            cutouts += scene.easy * COPIES_IF_EASY + scene.mistakes * COPIES_OF_A_MISTAKE
+            cutouts += scene.hard * hard_copies + scene.easy * COPIES_IF_EASY
+            cutouts += scene.mistakes * COPIES_OF_A_MISTAKE
         backgrounds = [scene.background for scene in scenes]
         return make_canvases(cutouts, backgrounds, self._backbone, self._random)
 

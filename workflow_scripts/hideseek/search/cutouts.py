@@ -65,27 +65,26 @@ def paste(
     centre: np.ndarray,
     size: float,
     random: np.random.Generator,
-    is_mirrored: bool | None = None,
 ) -> np.ndarray:
-    """Draws a relit, blurred and tilted copy onto `canvas`, and returns its box.
+    """Draws a relit and tilted copy onto `canvas`, and returns its box.
 
-    `size` is the box's longer side in the canvas's pixels. By default half the copies are mirrored.
+    `size` is the box's longer side in the canvas's pixels. Half the copies are mirrored.
+    The copy is kept as sharp as a figure in a shrunk scene, or a model would learn to detect blur.
     """
     scale = size / geometry.sizes(cutout.box).max()
     pixels, box = scaled(cutout.pixels, scale), cutout.box * scale
     figure = pixels if cutout.is_sprite else _faded_out(pixels, box, random)
     gains = (*(random.uniform(0.8, 1.15) * random.uniform(0.92, 1.08, 3)).tolist(), 1)
-    figure = cv2.GaussianBlur(cv2.multiply(figure, gains), (3, 3), random.uniform(0.1, 0.9))
+    figure = cv2.multiply(figure, gains)
 
     region = geometry.clip(
         np.hstack([centre - size, centre + size]).astype(int), *canvas.shape[1::-1]
     )
     move = cv2.getRotationMatrix2D((0, 0), random.normal(0, 7), 1)
     stretch = random.uniform(0.9, 1.1)
-    is_mirrored = random.random() < 0.5 if is_mirrored is None else is_mirrored
-    move[:, 0] *= -stretch if is_mirrored else stretch
+    move[:, 0] *= random.choice([-stretch, stretch])
     move[:, 2] = centre - region[:2] - move[:, :2] @ geometry.centres(box)
-    placed = cv2.warpAffine(figure, move, geometry.sizes(region).tolist())
+    placed = cv2.warpAffine(figure, move, geometry.sizes(region).tolist(), flags=cv2.INTER_CUBIC)
     under, alpha = geometry.cut(canvas, region), placed[..., 3:] / np.float32(255)
     under[:] = alpha * placed[..., :3] + (1 - alpha) * under
     half = geometry.sizes(box) * [stretch, 1] / 2
