@@ -16,7 +16,8 @@ from hideseek.search.cutouts import Cutout, paste
 
 CANVAS_SIDE = 6 * PATCH
 OCCLUDED_SHARE = 0.3
-RANDOM_CELLS = 50  # Of each canvas, as negatives.
+NEAR_CELLS, INSIDE_CELLS, CENTRE_JITTER = 3, 2, 4  # For each cutout. The jitter is in pixels.
+RANDOM_CELLS = 120  # Of each canvas, as negatives.
 
 
 class Grid(NamedTuple):
@@ -38,24 +39,25 @@ class Canvas(NamedTuple):
     labels: np.ndarray  # (cutouts,)
 
     def examples(self, projection: Projection, random: np.random.Generator) -> Examples:
-        """Takes two windows near each box's centre, two anywhere in it, and some far from all."""
+        """Takes windows near each box's centre, anywhere in it, and far from all boxes."""
         cells, boxes, labels = projection(self.features), self.boxes, self.labels
         centres = geometry.centres(boxes)
-        points = [centres + random.uniform(-5, 5, centres.shape) for _ in range(2)]
-        points[1] += random.uniform(-5, 5, centres.shape)
-        points += [random.uniform(boxes[:, :2], boxes[:, 2:]) for _ in range(2)]
+        near = random.normal(centres, CENTRE_JITTER, (NEAR_CELLS, *centres.shape))
+        inside = random.uniform(boxes[:, :2], boxes[:, 2:], (INSIDE_CELLS, *centres.shape))
 
         figures = boxes[labels != BACKGROUND]
         anywhere = random.uniform(0, CANVAS_SIDE, (RANDOM_CELLS, 2))
         distances = np.abs(anywhere[:, None] - geometry.centres(figures)).max(axis=2)
         anywhere = anywhere[(distances > 0.6 * geometry.sizes(figures).max(axis=1)).all(axis=1)]
 
-        chosen = (np.vstack([*points, anywhere]) // STRIDE).astype(int).clip(0, len(cells) - 1)
+        chosen = (np.vstack([*near, *inside, anywhere]) // STRIDE).astype(int).clip(0, len(cells) - 1)
         off_centre = np.where(labels == BACKGROUND, BACKGROUND, UNLABELLED)
-        labels = np.hstack([labels, labels, off_centre, off_centre, np.full(len(anywhere), MINED)])
-        targets, on_boxes = np.full((len(chosen), 4), np.nan), slice(4 * len(boxes))
-        window_centres = head.cell_centres(chosen[on_boxes])
-        targets[on_boxes] = head.encode_boxes(np.tile(boxes, (4, 1)), window_centres)
+        labels = np.hstack(
+            [*[labels] * NEAR_CELLS, *[off_centre] * INSIDE_CELLS, np.full(len(anywhere), MINED)]
+        )
+        boxes = np.tile(boxes, (NEAR_CELLS + INSIDE_CELLS, 1))
+        targets = np.full((len(chosen), 4), np.nan)
+        targets[: len(boxes)] = head.encode_boxes(boxes, head.cell_centres(chosen[: len(boxes)]))
         targets[labels == BACKGROUND] = np.nan
         windows = head.windows_of(cells)[chosen[:, 1], chosen[:, 0]]
         return Examples(windows.reshape(len(chosen), -1).astype(np.float16), labels, targets)

@@ -38,13 +38,13 @@ MAX_SPRITES = 20  # Of each character.
 MAX_SEED_SCENES = 12
 SEEDS_WITH_SPRITES, SEEDS_WITHOUT = 8, 25  # Figures.
 SCENES_IN_A_ROUND = 12
-CAREFUL_ROUNDS, CAREFUL_ZOOM = 2, 1.25  # The first rounds classify every likely box.
+FIRST_ZOOM = 1.25  # The seeds may lack the smallest figures, so the first round scans closer.
 # A round costs about as much as the closer looks for this many of the scout's errors. So teaching
 # ends once its errors for each figure, times the number of scenes to search, are fewer.
 ERRORS_WORTH_A_ROUND = 40
 FIRST_SPRITES, LATER_SPRITES = 360, 72  # Copies in all. Their boxes are exact.
 COPIES_OF_A_SEED, COPIES_IF_HARD, COPIES_IF_EASY, COPIES_OF_A_MISTAKE = 24, 20, 4, 3
-STEPS, LATER_STEPS = 300, 600  # In the careful rounds, and afterwards.
+STEPS, LATER_STEPS = 300, 600  # Up to the first round, and afterwards.
 COPIES_OF_A_WINDOW = 2
 KEPT_EXAMPLES = 3000
 
@@ -167,9 +167,8 @@ class _Teaching:
         pictures.sort(key=lambda picture: picture.key in seeds)
         for number, start in enumerate(range(0, len(pictures), SCENES_IN_A_ROUND), start=1):
             own = pictures[start : start + SCENES_IN_A_ROUND]
-            is_careful = number <= CAREFUL_ROUNDS
             weights, error_rate = self._round(number, own, cutouts, weights, calibration)
-            if not is_careful and error_rate * searched < ERRORS_WORTH_A_ROUND:
+            if number > 1 and error_rate * searched < ERRORS_WORTH_A_ROUND:
                 break
 
         found = {each for one in self._figures.values() for each in one.data["character"]}
@@ -212,13 +211,13 @@ class _Teaching:
         calibration: Calibration,
     ) -> tuple[ScoutWeights, float]:
         """Returns the new weights, and the old weights' errors for each figure in the pictures."""
-        name, is_careful = f"round {number}", number <= CAREFUL_ROUNDS
+        name, is_first = f"round {number}", number == 1
         label = partial(
             labelling.label_proposals,
-            scout=Scout(self._backbone, weights, CAREFUL_ZOOM if is_careful else 1),
+            scout=Scout(self._backbone, weights, FIRST_ZOOM if is_first else 1),
             embedder=self._models.embedder(self._cache),
             calibration=calibration,
-            trusts_scout=not is_careful,
+            trusts_scout=not is_first,
         )
         if not (scenes := self._label(pictures, label)):
             return weights, np.inf
@@ -226,7 +225,7 @@ class _Teaching:
         self._examples += [canvas.examples(weights.projection, self._random) for canvas in canvases]
         errors, figures = np.sum([(scene.errors, len(scene.figures)) for scene in scenes], axis=0)
         log.debug("Teaching the scout: %d errors on %d figures", errors, figures)
-        steps = STEPS if is_careful else LATER_STEPS
+        steps = STEPS if is_first else LATER_STEPS
         return self._train(name, weights.projection, weights.head, steps), errors / max(1, figures)
 
     def _label(
