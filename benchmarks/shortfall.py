@@ -2,6 +2,8 @@
 
 Perfect eyes is the score of the run's own table model if it were told which animals are fully
 dressed, and where. The shortfall from it measures the search alone, without the table's luck.
+The expected shortfall has less noise: it takes each fully dressed animal in turn as the agent,
+weighted by the table model's probability.
 """
 
 import argparse
@@ -21,21 +23,23 @@ def search_figures(results: Path, figures_file: Path) -> dict[str, float]:
     figures = pd.read_csv(figures_file, dtype={"id": str}).set_index("id").loc[answers.index]
     agents = figures[figures["is_agent"].astype(bool)]
 
-    def errors(points: pd.DataFrame) -> pd.DataFrame:
-        return (points[["x", "y"]] - agents[["x", "y"]]).abs()
+    def errors(said: pd.DataFrame, true: pd.DataFrame) -> pd.DataFrame:
+        return (true[["x", "y"]] - said.loc[true.index, ["x", "y"]]).abs()
 
-    def score(names: pd.Series, points: pd.DataFrame) -> float:
-        is_located = errors(points).max(axis="columns") <= TOLERANCE
-        return 50 * ((names == agents["species"]).mean() + is_located.mean())
+    def scores(said: pd.DataFrame, true: pd.DataFrame) -> pd.Series:
+        is_located = errors(said, true).max(axis="columns") <= TOLERANCE
+        return 50 * is_located + 50 * (said.loc[true.index, "species"] == true["species"])
 
     dressed = figures[figures["accessories"] >= agents["accessories"].loc[figures.index]]
     ranked = dressed.assign(probability=[table.at[row] for row in dressed["species"].items()])
     ranked = ranked.sort_values("probability", ascending=False, kind="stable")
-    chosen = ranked[~ranked.index.duplicated()].loc[answers.index]
-    perfect, ours = score(chosen["species"], chosen), score(answers["character"], answers)
+    chosen, said = ranked[~ranked.index.duplicated()], answers.assign(species=answers["character"])
+    perfect, ours = scores(chosen, agents).mean(), scores(said, agents).mean()
+    shares = ranked["probability"] / ranked.groupby(level=0)["probability"].transform("sum")
+    expected = (shares * (scores(chosen, ranked) - scores(said, ranked))).sum() / len(answers)
 
-    is_named = answers["character"] == agents["species"]
-    off_centre = (errors(answers).pow(2).sum(axis="columns").pow(0.5) / agents["height"])[is_named]
+    distances = errors(said, agents).pow(2).sum(axis="columns").pow(0.5)
+    off_centre = (distances / agents["height"])[said["species"] == agents["species"]]
     estimate = results / "spyc/best/estimate.csv"
     return {
         "table alone": (
@@ -44,6 +48,7 @@ def search_figures(results: Path, figures_file: Path) -> dict[str, float]:
         "score": ours,
         "perfect eyes": perfect,
         "shortfall": perfect - ours,
+        "expected shortfall": expected,
         "estimate": pd.read_csv(estimate)["value"][0] if estimate.exists() else float("nan"),
         "heights off centre, 9 points in 10": off_centre.quantile(0.9),
     }

@@ -14,7 +14,7 @@ from hideseek.spyc.fusion.cascade import MIN_GAIN, value_of_information
 from hideseek.spyc.fusion.decision import decide
 from hideseek.spyc.fusion.inputs import Evidence, Inputs, read_evidence, write_evidence
 from hideseek.spyc.fusion.model import fit_fusion
-from hideseek.spyc.fusion.posterior import BoxProbabilities, Missions, Rates, posterior
+from hideseek.spyc.fusion.posterior import BoxProbabilities, MissionBatch, Rates, posterior
 from hideseek.spyc.fusion.probes import Probe, bags_of_words, fit_ridge, fit_words
 
 NAMES = list("abcde")
@@ -126,16 +126,16 @@ def test_a_runner_up_is_not_the_chosen_figure_again():
 )
 def test_a_crop_is_classified_only_where_the_answer_could_change(table, expected):
     boxes = BoxProbabilities(*[np.array([[0.9, 0], [0, 0.6]])] * 2)
-    now = posterior(Missions(np.array([table]), np.array([0]), np.array([2])), boxes, RATES)
+    now = posterior(MissionBatch(np.array([table]), np.array([0]), np.array([2])), boxes, RATES)
     assert (value_of_information(boxes, now) > MIN_GAIN).tolist() == expected
 
 
 def test_a_missions_posterior_does_not_depend_on_its_neighbours():
     random = np.random.default_rng(0)
-    missions = Missions(random.dirichlet([1, 1], 3), np.array([0, 2, 1]), np.array([2, 3, 1]))
+    missions = MissionBatch(random.dirichlet([1, 1], 3), np.array([0, 2, 1]), np.array([2, 3, 1]))
     species = random.random((6, 2))
     together = posterior(missions, BoxProbabilities(species, species / 2), RATES)
-    middle = Missions(*(array[1:2] for array in missions))
+    middle = MissionBatch(*(array[1:2] for array in missions))
     alone = posterior(middle, BoxProbabilities(species[2:5], species[2:5] / 2), RATES)
     assert together.agent[2:5] == pytest.approx(alone.agent)
 

@@ -11,9 +11,9 @@ from torch.nn.functional import cross_entropy, smooth_l1_loss
 from hideseek.scout import head
 from hideseek.scout.calibration import CONFIRMED, Calibration
 from hideseek.scout.detector import MAX_SCANNED_SIDE, MIN_SCANNED_SIZE, SizePrior
-from hideseek.scout.examples import paste_all
+from hideseek.scout.examples import GRIDS, paste_all
 from hideseek.search import geometry
-from hideseek.search.cutouts import Cutout, cut_figure
+from hideseek.search.cutouts import Cutout, cut_figure, paste
 from hideseek.search.detections import Detections
 from hideseek.search.prompts import CastScorer, Prompts
 
@@ -109,13 +109,23 @@ def test_the_heads_gradients_are_those_of_torch():
         np.testing.assert_allclose(gradient, tensors[name].grad, atol=1e-5)
 
 
-@given(SEEDS)
-def test_a_pasted_figure_lies_in_its_box(seed):
+@given(SEEDS, st.sampled_from(GRIDS))
+def test_a_pasted_figure_lies_in_its_box(seed, grid):
     white = Cutout(np.full((80, 50, 4), 255, np.uint8), np.array([0, 0, 50, 80]), 0)
     black = np.zeros((100, 100, 3), np.uint8)
-    canvas, [box] = paste_all([white], black, np.random.default_rng(seed))
+    canvas, [box] = paste_all([white], black, grid, np.random.default_rng(seed))
     left, top, width, height = cv2.boundingRect((canvas.max(axis=2) > 20).astype(np.uint8))
     assert geometry.iou(box, np.array([[left, top, left + width, top + height]]))[0] > 0.55
+
+
+@given(SEEDS)
+def test_pasting_keeps_fine_detail(seed):
+    stripes = np.full((60, 60, 4), 255, np.uint8)
+    stripes[..., :3] = (64 + 128 * (np.arange(60) // 2 % 2))[:, None]
+    canvas, sprite = np.zeros((200, 200, 3), np.uint8), Cutout(stripes, np.array([0, 0, 60, 60]))
+    paste(canvas, sprite, np.array([100, 100]), 60, np.random.default_rng(seed))
+    middle = canvas[85:115, 85:115, 0]
+    assert middle.std() / middle.mean() > 0.44  # The stripes' own is 0.5.
 
 
 def test_a_sprite_is_cut_free_of_a_plain_backdrop_too():

@@ -9,11 +9,11 @@ from PIL import Image
 
 import discs
 from hideseek.io.files import read_json
-from hideseek.io.pictures import Picture
+from hideseek.io.pictures import Picture, pictures_of
 from hideseek.io.sources import Source
 from hideseek.models.runtime import Backbone
 from hideseek.scout.detector import Scout
-from hideseek.scout.teaching import Checkpoint, teach_again
+from hideseek.scout.teaching import Checkpoint, teach, teach_again
 from hideseek.search.zero_shot import ZeroShotModels
 from hideseek.spyc.fusion.cascade import Cascade, Fit
 from hideseek.spyc.fusion.inputs import Evidence, read_evidence
@@ -79,7 +79,7 @@ def parts(first_run):
     return SimpleNamespace(
         models=ZeroShotModels.load(files, 1, settings),
         backbone=Backbone.read(work / "models/backbone.json"),
-        taught=Checkpoint.read(work / "spyc/scout.npz"),
+        checkpoint=Checkpoint.read(work / "spyc/scout.npz"),
         fit=Fit.read(work / "spyc/fusion.npz"),
         mission=mission,
         found=read_evidence(work.glob("spyc/scanned/*.npz"))[mission].found,
@@ -115,14 +115,26 @@ def test_teaching_again_changes_what_the_scout_finds(parts):
     agent = parts.found[is_on_the_agent(parts.found, parts)][:1]
     other = (parts.character + 1) % 5
     scenes = [(parts.picture, agent[[0] * 12].with_data(character=np.full(12, other)))]
-    weights = teach_again(parts.taught, parts.backbone, scenes)
+    weights = teach_again(parts.checkpoint, parts.backbone, scenes)
     before, after = (
         Scout(parts.backbone, own)
         .refine(parts.picture.pixels, agent)
         .data["scout_logits"][0, other]
-        for own in (parts.taught.weights, weights)
+        for own in (parts.checkpoint.weights, weights)
     )
     assert after > before + 2
+
+
+@pytest.mark.slow
+def test_teaching_goes_on_longer_for_a_larger_search(parts, solved, tmp_path, monkeypatch):
+    monkeypatch.setattr("hideseek.scout.teaching.SCENES_IN_A_ROUND", 8)
+    files = read_json(solved.folder / "results/work/spyc/index.json")["scenes"]
+    scenes = pictures_of(parts.picture.source, files, tmp_path)
+    few, many = (
+        len(teach(parts.models, parts.backbone, scenes, [], searched, tmp_path).classified)
+        for searched in (1, 10**6)
+    )
+    assert few < many == SCENES
 
 
 @pytest.mark.slow

@@ -19,10 +19,10 @@ with job(snakemake):
     files, params = dict(snakemake.input.items()), snakemake.params
     models = ZeroShotModels.load(files, snakemake.threads, params.search)
     backbone = Backbone.read(files["backbone"], snakemake.threads)
-    taught, cache = Checkpoint.read(files["scout"]), Path(params.search["cache"])
-    scout = CachedProposer(Scout(backbone, taught.weights), cache, "scans")
+    checkpoint, cache = Checkpoint.read(files["scout"]), Path(params.search["cache"])
+    scout = CachedProposer(Scout(backbone, checkpoint.weights), cache, "scans")
     embedder = models.embedder(cache)
-    evidence = map_shard(snakemake, lambda _, picture: scan(picture, scout, embedder, taught))
+    evidence = map_shard(snakemake, lambda _, picture: scan(picture, scout, embedder, checkpoint))
     write_evidence(evidence, snakemake.output.evidence)
     models.log_passes()
     backbone.log_passes()

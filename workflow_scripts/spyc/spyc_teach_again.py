@@ -22,7 +22,7 @@ with job(snakemake):
     backbone = Backbone.read(files["backbone"], snakemake.threads)
     source, scenes = Source(params.data, "spyc_data"), read_json(files["scenes"])
     pictures = {mission: Picture(source, file, digest) for mission, _, file, digest in scenes}
-    inputs, taught = read_inputs(files), Checkpoint.read(files["scout"])
-    fit = learn_again(inputs, taught, backbone, pictures, Path(params.search["cache"]))
+    inputs, checkpoint = read_inputs(files), Checkpoint.read(files["scout"])
+    fit = learn_again(inputs, checkpoint, backbone, pictures, Path(params.search["cache"]))
     write_arrays(fit, snakemake.output[0])
     backbone.log_passes()

@@ -50,7 +50,9 @@ class Canvas(NamedTuple):
         distances = np.abs(anywhere[:, None] - geometry.centres(figures)).max(axis=2)
         anywhere = anywhere[(distances > 0.6 * geometry.sizes(figures).max(axis=1)).all(axis=1)]
 
-        chosen = (np.vstack([*near, *inside, anywhere]) // STRIDE).astype(int).clip(0, len(cells) - 1)
+        chosen = (
+            (np.vstack([*near, *inside, anywhere]) // STRIDE).astype(int).clip(0, len(cells) - 1)
+        )
         off_centre = np.where(labels == BACKGROUND, BACKGROUND, UNLABELLED)
         labels = np.hstack(
             [*[labels] * NEAR_CELLS, *[off_centre] * INSIDE_CELLS, np.full(len(anywhere), MINED)]

@@ -107,8 +107,8 @@ def teach(
         [(picture.digest, character) for picture, character in sprites],
     )
     teaching = _Teaching(models, backbone, cache, steps)
-    taught = steps.get(f"for {searched}", lambda: flatten(teaching.run(scenes, sprites, searched)))
-    return Checkpoint.of(nest(taught))
+    stored = steps.get(f"for {searched}", lambda: flatten(teaching.run(scenes, sprites, searched)))
+    return Checkpoint.of(nest(stored))
 
 
 def teach_again(
@@ -119,22 +119,22 @@ def teach_again(
     Each box's `character` in `data` is its true one, or BACKGROUND.
     """
     boxes = {picture.file: found for picture, found in scenes}
+    weights, random = checkpoint.weights, np.random.default_rng(0)
 
     def cut(picture: Picture) -> tuple[list[Cutout], np.ndarray]:
         found, pixels = boxes[picture.file], picture.pixels
         pairs = zip(found.boxes, found.data["character"], strict=True)
-        return [cut_out(pixels, *pair) for pair in pairs], checkpoint.weights.sizes.finest_level(pixels)
+        return [cut_out(pixels, *pair) for pair in pairs], weights.sizes.finest_level(pixels)
 
     parts = list(readable([picture for picture, _ in scenes], cut, backbone.threads))
     if not parts:
-        return checkpoint.weights
+        return weights
     cutouts = [
         copy
         for own, _ in parts
         for one in own
         for copy in [one] * (COPIES_OF_A_MISTAKE if one.character == BACKGROUND else COPIES_IF_HARD)
     ]
-    weights, random = checkpoint.weights, np.random.default_rng(0)
     canvases = make_canvases(cutouts, [background for _, background in parts], backbone, random)
     new = [canvas.examples(weights.projection, random) for canvas in canvases]
     examples = Examples.merge([checkpoint.examples, *new])

@@ -30,7 +30,7 @@ from hideseek.spyc.fusion.model import RATIOS, FusionModel, fit_fusion
 from hideseek.spyc.fusion.posterior import (
     STILL_MISSED,
     BoxProbabilities,
-    Missions,
+    MissionBatch,
     Posterior,
     posterior,
 )
@@ -49,11 +49,13 @@ MAX_FIGURES, MAX_BYSTANDERS = 40, 40
 MIN_LABEL_PROBABILITY, MAX_HARD_LOGIT = 0.9, 1
 
 
-def scan(picture: PictureLike, scout: Proposer, embedder: Embedder, taught: Checkpoint) -> Evidence:
+def scan(
+    picture: PictureLike, scout: Proposer, embedder: Embedder, checkpoint: Checkpoint
+) -> Evidence:
     """Runs the scout, and reuses the embeddings of any crops that were classified in teaching."""
     found = scout.propose(picture)
-    found = found.with_embeddings([], taught.calibration.species[:0].astype(np.float32))
-    known = taught.classified.get(picture.key, np.empty((0, 4)))
+    found = found.with_embeddings([], checkpoint.calibration.species[:0].astype(np.float32))
+    known = checkpoint.classified.get(picture.key, np.empty((0, 4)))
     ious = geometry.iou(found.boxes[:, None], known)
     if len(rows := np.flatnonzero((ious >= SAME_BOX_IOU).any(axis=1))):
         embeddings = embedder.embed(picture, known[ious[rows].argmax(axis=1)])
@@ -69,14 +71,14 @@ class Fit(NamedTuple):
     ratios: dict[str, Arrays]  # By mission key, the leave-one-out `RATIOS` of its boxes.
 
     @classmethod
-    def learn(cls, inputs: Inputs, taught: Checkpoint) -> tuple[Self, Detections]:
+    def learn(cls, inputs: Inputs, checkpoint: Checkpoint) -> tuple[Self, Detections]:
         """Returns the boxes of all missions too."""
         model, found = fit_fusion(inputs)
         ratios = {
             mission: {name: own.data[name] for name in RATIOS}
             for mission, own in inputs.split(found).items()
         }
-        return cls(model, taught.weights, ratios), found
+        return cls(model, checkpoint.weights, ratios), found
 
     @classmethod
     def read(cls, path: str) -> Self:
@@ -87,13 +89,13 @@ class Fit(NamedTuple):
 
 def learn_again(
     inputs: Inputs,
-    taught: Checkpoint,
+    checkpoint: Checkpoint,
     backbone: Backbone,
     pictures: Mapping[str, Picture],
     cache: Path,
 ) -> Fit:
     """Fits the model again. If agents are still missing, it trains the scout on its errors."""
-    fit, found = Fit.learn(inputs, taught)
+    fit, found = Fit.learn(inputs, checkpoint)
     boxes = fit.model.probabilities(found)
     now = posterior(inputs.missions, boxes, fit.model.rates)
     if now.missed.sum() < MIN_MISSED_AGENTS:
@@ -102,12 +104,12 @@ def learn_again(
     errors = {mission: own[own.data["is_error"]] for mission, own in inputs.split(found).items()}
     scenes = [(pictures[mission], own) for mission, own in errors.items() if len(own)]
     key = digest(
-        digest_bytes(taught.examples.windows.tobytes()),
-        Scout(backbone, taught.weights).key,
+        digest_bytes(checkpoint.examples.windows.tobytes()),
+        Scout(backbone, checkpoint.weights).key,
         [(one.digest, own.boxes.tolist(), own.data["character"].tolist()) for one, own in scenes],
     )
     stored = Cache(cache, "teaching again", code_digest(__file__)).get(
-        key, lambda: flatten(teach_again(taught, backbone, scenes))
+        key, lambda: flatten(teach_again(checkpoint, backbone, scenes))
     )
     return fit._replace(scout=ScoutWeights.of(nest(stored)))
 
@@ -180,7 +182,7 @@ class PosteriorPolicy(Policy):
     looks: int
 
     def posterior(self, found: Detections) -> Posterior:
-        missions = Missions(self.table[None], np.array([self.looks]), np.array([len(found)]))
+        missions = MissionBatch(self.table[None], np.array([self.looks]), np.array([len(found)]))
         return posterior(missions, self.model.probabilities(found), self.model.rates)
 
     def merge(self, found: Detections, proposals: Detections) -> Detections:

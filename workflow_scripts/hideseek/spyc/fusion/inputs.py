@@ -14,7 +14,7 @@ from hideseek.io.names import key_order
 from hideseek.scout.calibration import Calibration
 from hideseek.scout.teaching import Checkpoint
 from hideseek.search.detections import Detections
-from hideseek.spyc.fusion.posterior import Missions
+from hideseek.spyc.fusion.posterior import MissionBatch
 
 TABLE_FLOOR = 1e-4  # So that the picture can always overrule the table.
 
@@ -37,9 +37,9 @@ class Inputs(NamedTuple):
         return self.calibration.characters.tolist()
 
     @property
-    def missions(self) -> Missions:
+    def missions(self) -> MissionBatch:
         table = self.table.clip(lower=TABLE_FLOOR).rename(columns=self.characters)
-        return Missions(
+        return MissionBatch(
             table.reindex(columns=self.cast, fill_value=0).to_numpy(),
             np.array([one.looks for one in self.evidence.values()]),
             np.array([len(one.found) for one in self.evidence.values()]),

@@ -8,12 +8,14 @@ scout's, the prompts' and the probes' scores.
 Shapes: N boxes, C characters, G garments of all characters.
 """
 
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit, logit
 
 from hideseek.io.cache import Arrays
+from hideseek.io.files import read_json
 from hideseek.scout.calibration import REJECTED, Calibration
 from hideseek.scout.detector import MIN_LOGIT
 from hideseek.search import geometry
@@ -22,31 +24,19 @@ from hideseek.spyc.fusion.inputs import Inputs
 from hideseek.spyc.fusion.posterior import BoxProbabilities, Rates, posterior
 from hideseek.spyc.fusion.probes import Probe, bags_of_words, fit_words
 
-# Each feature's weight for a box that the classifier has not seen, and for one that it has.
-# benchmarks/fusion.py fits them.
-Weights = dict[str, tuple[float, float]]
-SPECIES_WEIGHTS: Weights = {
-    "constant": (-1.49, -2.41),
-    "scout": (0.42, 0.31),
-    "no_close_up": (-2.23, 0.4),
-    "close_up": (1.08, 0.31),
-    "prompt": (0.0, 0.7),
-    "crop": (0.0, 0.38),
-    "outfit": (0.0, 1.53),
-}
-# Each run learns its own constant. With a second one, EM would drift towards all garments worn.
-GARMENT_WEIGHTS: Weights = {"close_up": (1.04, 0.53), "crop": (0.0, 0.7)}
+# benchmarks/fusion.py fits these. For `species` and for `garments`, each feature has a weight for a
+# box that the classifier has not seen, and one for a box that it has.
+WEIGHTS_FILE = Path(__file__).with_suffix(".json")
+WEIGHTS: dict[str, dict[str, list[float]]] = read_json(WEIGHTS_FILE)
 SCOUT_LIMITS, PROMPT_LIMITS = (-8, 5), (-2, 4)  # So that no one score rules a box in or out.
 # On a figure of few pixels, a garment that is worn often cannot be made out.
 MAX_INVISIBLE_SHARE, SMALL_FIGURE = 0.7, 40
 
-ITERATIONS, RATE_ITERATIONS = 6, 3
+ITERATIONS, RATE_ITERATIONS = 4, 3
 FIRST_SLOPE = 3  # In logits, for a standard deviation of a garment prompt's scores.
-PRIOR_WORN, PRIOR_GARMENTS = 0.4, 10  # The share of decoys that wear any one garment.
+# The prior share of decoys that wear any one garment, and the number of garments it counts as.
+PRIOR_WORN_SHARE, PRIOR_GARMENTS = 0.4, 10
 GARMENT_RIDGE = 0.25  # For close-ups, where a garment shows in few of the words.
-UNCLASSIFIED_WEIGHT = (
-    0.1  # Of a decoy that the classifier has not seen, as an example of an outfit.
-)
 
 # The probes' log ratios, as names in `Detections.data`: (N, C) and (N, G) for each kind of input.
 RATIOS = ("close_up_species", "close_up_garments", "crop_species", "crop_garments")
@@ -62,7 +52,7 @@ class CharacterProbes(NamedTuple):
 class FusionModel(NamedTuple):
     calibration: Calibration
     rates: Rates
-    worn_logit: np.ndarray  # Of the share of decoys that wear any one garment of their species.
+    garment_bias: np.ndarray  # The logit of the share of decoys that wear any one garment.
     crop_species: Probe
     probes: dict[str, CharacterProbes]  # By the character's number.
 
@@ -74,7 +64,7 @@ class FusionModel(NamedTuple):
         }
         calibration, rates = Calibration(**stored["calibration"]), Rates(**stored["rates"])
         crop_species = Probe(**stored["crop_species"])
-        return cls(calibration, rates, stored["worn_logit"], crop_species, probes)
+        return cls(calibration, rates, stored["garment_bias"], crop_species, probes)
 
     def rescored(self, found: Detections) -> Detections:
         """Fills in the `RATIOS` that are NaN in `data`: those of new boxes and new crops."""
@@ -97,14 +87,12 @@ class FusionModel(NamedTuple):
 
     def probabilities(self, found: Detections) -> BoxProbabilities:
         wearers = self.calibration.wearers
-        return box_probabilities(*logits(found, wearers, self.worn_logit), wearers)
+        return box_probabilities(*logits(found, self.garment_bias), wearers)
 
 
-def species_features(found: Detections, wearers: np.ndarray) -> Arrays:
-    """Returns an (N, C) array for each of the `SPECIES_WEIGHTS`."""
+def species_features(found: Detections) -> Arrays:
+    """Returns an (N, C) array for each feature."""
     data, scout = found.data, found.data["scout_logits"]
-    is_wearer = wearers[:, None] == np.arange(scout.shape[1])
-    worn = expit(np.nan_to_num(data["crop_garments"]))
     return {
         "constant": np.ones_like(scout),
         "scout": scout.clip(*SCOUT_LIMITS),
@@ -112,35 +100,30 @@ def species_features(found: Detections, wearers: np.ndarray) -> Arrays:
         "close_up": np.nan_to_num(data["close_up_species"]),
         "prompt": np.nan_to_num(data["scores"]).clip(*PROMPT_LIMITS),
         "crop": np.nan_to_num(data["crop_species"]),
-        # Bystanders seldom wear a character's whole outfit, so it is evidence of the species too.
-        "outfit": np.where(is_wearer, worn[..., None], 1).prod(axis=1)
-        * found.is_classified[:, None],
     }
 
 
 def garment_features(found: Detections) -> Arrays:
-    """Returns an (N, G) array for each of the `GARMENT_WEIGHTS`."""
+    """Returns an (N, G) array for each feature. The constant is learned from each run."""
     close_up, crop = (
         np.nan_to_num(found.data[f"{kind}_garments"]) for kind in ("close_up", "crop")
     )
     return {"close_up": close_up, "crop": crop}
 
 
-def logits(
-    found: Detections, wearers: np.ndarray, worn_logit: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def logits(found: Detections, garment_bias: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Returns the (N, C) logits of each species, and the (N, G) ones of each garment given it."""
     columns = found.is_classified.astype(int)[:, None]
     species, garments = (
         np.sum([np.take(weights[name], columns) * features[name] for name in weights], axis=0)
         for weights, features in (
-            (SPECIES_WEIGHTS, species_features(found, wearers)),
-            (GARMENT_WEIGHTS, garment_features(found)),
+            (WEIGHTS["species"], species_features(found)),
+            (WEIGHTS["garments"], garment_features(found)),
         )
     )
     sizes = geometry.sizes(found.boxes).max(axis=1, keepdims=True)
     invisible = MAX_INVISIBLE_SHARE / (1 + (sizes / SMALL_FIGURE) ** 4)
-    return species, np.log(invisible + (1 - invisible) * np.exp(garments)) + worn_logit
+    return species, np.log(invisible + (1 - invisible) * np.exp(garments)) + garment_bias
 
 
 def box_probabilities(
@@ -160,26 +143,28 @@ def fit_fusion(inputs: Inputs) -> tuple[FusionModel, Detections]:
     missions, calibration = inputs.missions, inputs.calibration
     learner, wearers = _Learner(inputs.merged(), calibration), calibration.wearers
     found, rates = learner.found, Rates.prior(missions.table.shape[1])
-    worn_logit = np.array(logit(PRIOR_WORN))
-    species, garments = logits(found.with_data(**learner.first_ratios()), wearers, worn_logit)
+    garment_bias = np.array(logit(PRIOR_WORN_SHARE))
+    species, garments = logits(found.with_data(**learner.first_ratios()), garment_bias)
     now = posterior(missions, box_probabilities(species, garments, wearers), rates)
     for _ in range(ITERATIONS):
         # Soft labels. The agent is surely of its species, and wears all its garments.
-        real = now.agent + (1 - now.agent) * expit(species)
-        is_agent = (now.agent / real.clip(min=1e-9))[:, wearers]
-        worn = is_agent + (1 - is_agent) * expit(garments)
-        decoys = (real - now.agent)[found.is_classified][:, wearers]
-        count = (decoys * expit(garments[found.is_classified])).sum() + PRIOR_WORN * PRIOR_GARMENTS
-        worn_logit = np.array(logit(count / (decoys.sum() + PRIOR_GARMENTS)))
+        has_species = now.agent + (1 - now.agent) * expit(species)
+        is_agent = (now.agent / has_species.clip(min=1e-9))[:, wearers]
+        has_garment = is_agent + (1 - is_agent) * expit(garments)
+        decoys = (has_species - now.agent)[found.is_classified][:, wearers]
+        count = (
+            decoys * expit(garments[found.is_classified])
+        ).sum() + PRIOR_WORN_SHARE * PRIOR_GARMENTS
+        garment_bias = np.array(logit(count / (decoys.sum() + PRIOR_GARMENTS)))
 
-        crop_species, probes, ratios = learner.fit_probes(real, worn, now.agent)
+        crop_species, probes, ratios = learner.fit_probes(has_species, has_garment, now.agent)
         found = found.with_data(**ratios)
-        species, garments = logits(found, wearers, worn_logit)
+        species, garments = logits(found, garment_bias)
         boxes = box_probabilities(species, garments, wearers)
         for _ in range(RATE_ITERATIONS):  # These are cheap, and slow to converge.
             rates = Rates.fit(boxes, posterior(missions, boxes, rates), found.origins == "scout")
         now = posterior(missions, boxes, rates)
-    return FusionModel(calibration, rates, worn_logit, crop_species, probes), found
+    return FusionModel(calibration, rates, garment_bias, crop_species, probes), found
 
 
 class _Learner:
@@ -208,22 +193,25 @@ class _Learner:
         return ratios
 
     def fit_probes(
-        self, real: np.ndarray, worn: np.ndarray, agent: np.ndarray
+        self, has_species: np.ndarray, has_garment: np.ndarray, agent: np.ndarray
     ) -> tuple[Probe, dict[str, CharacterProbes], Arrays]:
-        """`real` and `agent` are (N, C) probabilities, and `worn` is (N, G)."""
+        """`has_species` and `agent` are (N, C) probabilities, and `has_garment` is (N, G)."""
         ratios, is_classified = self._no_ratios(), self._is_classified
         # Every classified box is an example, so the run's bystanders are the negatives.
         crop_species, ratios["crop_species"][is_classified] = Probe.fit(
-            self._crops, real[is_classified], np.ones(len(self._crops))
+            self._crops, has_species[is_classified], np.ones(len(self._crops))
         )
         probes = {}
         for character, (words, bags) in enumerate(zip(self._words, self._bags, strict=True)):
-            outfit, own = self._calibration.wearers == character, real[:, character]
+            outfit, own = self._calibration.wearers == character, has_species[:, character]
 
             rows = is_classified & self._is_plausible[:, character]
             prompts = self._calibration.garments[outfit].T
             crop_garments, left_out = Probe.fit(
-                self._crops[rows[is_classified]], worn[rows][:, outfit], own[rows], prompts=prompts
+                self._crops[rows[is_classified]],
+                has_garment[rows][:, outfit],
+                own[rows],
+                prompts=prompts,
             )
             ratios["crop_garments"][np.ix_(is_classified, outfit)] = crop_garments.log_ratios(
                 self._crops
@@ -234,11 +222,10 @@ class _Learner:
             species, left_out = Probe.fit(bags, own[rows, None], np.ones(len(bags)))
             ratios["close_up_species"][rows, character] = left_out[:, 0]
 
-            # Without the classifier, a box has a sure outfit only as far as it is the agent.
-            sure = np.where(is_classified, own, agent[:, character])[rows]
-            weights = sure + UNCLASSIFIED_WEIGHT * (own[rows] - sure).clip(min=0)
+            # Without the classifier, a box's outfit is known only if it is the agent.
+            weights = np.where(is_classified, own, agent[:, character])[rows]
             garments, ratios["close_up_garments"][np.ix_(rows, outfit)] = Probe.fit(
-                bags, worn[rows][:, outfit], weights, GARMENT_RIDGE, mixture_weights=sure
+                bags, has_garment[rows][:, outfit], weights, GARMENT_RIDGE
             )
             probes[str(character)] = CharacterProbes(words, species, garments, crop_garments)
         return crop_species, probes, ratios

@@ -17,7 +17,7 @@ STILL_MISSED = 0.25  # The share of missed agents that a closer look misses too.
 PRIOR_MISS, PRIOR_DECOYS, PRIOR_MISSIONS = 0.1, 0.2, 8
 
 
-class Missions(NamedTuple):
+class MissionBatch(NamedTuple):
     table: np.ndarray  # (M, C) the table model's probabilities.
     looks: np.ndarray  # (M,) the number of closer looks that each has had.
     box_counts: np.ndarray  # (M,) each at least 1. Boxes are in the order of their missions.
@@ -74,7 +74,7 @@ class Rates(NamedTuple):
         )
 
 
-def posterior(missions: Missions, boxes: BoxProbabilities, rates: Rates) -> Posterior:
+def posterior(missions: MissionBatch, boxes: BoxProbabilities, rates: Rates) -> Posterior:
     miss = rates.miss * STILL_MISSED ** missions.looks[:, None]
     odds = boxes.species / (1 - boxes.species).clip(min=1e-6)
     log_product, total = missions.sum(np.log1p(odds)), missions.sum(odds)

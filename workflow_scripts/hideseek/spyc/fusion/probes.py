@@ -7,23 +7,25 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from hideseek.numeric import unit_vectors
+
 RIDGE = 1.5  # Relative to the inputs' total variance.
-DEGREES_OF_FREEDOM = 8  # With heavy tails, no single score rules a box out.
-MIN_RANGE = 0.6  # Scores are clipped no closer to 0 than this, so that EM can separate the means.
-# Between a prompt's scores with and without its garment, in standard deviations, and the number of
-# rows that this prior counts as.
+# The prior distance between a prompt's scores with and without its garment, in standard
+# deviations, and the number of rows that this prior counts as.
 PROMPT_GAP, PROMPT_GAP_ROWS = 1.8, 10
-HALF_SHARE_ROWS, MAX_PROBE_SHARE = 50, 0.8  # Of a probe, when it is mixed with a prompt.
+HALF_SHARE_ROWS = 100  # With so many rows, a probe counts as much as the prompt it is mixed with.
 WORDS, SAMPLED_CELLS, K_MEANS_STEPS = 400, 10_000, 3
 
 
 class Probe(NamedTuple):
-    """A linear score for each output, and a mixture of two Student's t distributions over it."""
+    """A linear model whose outputs are log-likelihood ratios.
+
+    Its direction is a ridge regression's. Its scale assumes that the scores of the positives and
+    of the negatives are Gaussian, with one variance.
+    """
 
     weights: np.ndarray  # (D, outputs)
     bias: np.ndarray  # (outputs,)
-    means: np.ndarray  # (2, outputs) of the positives' and the negatives' scores.
-    variance: np.ndarray  # (outputs,)
 
     @classmethod
     def fit(
@@ -33,7 +35,6 @@ class Probe(NamedTuple):
         weights: np.ndarray,
         ridge: float = RIDGE,
         prompts: np.ndarray | None = None,
-        mixture_weights: np.ndarray | None = None,
     ) -> tuple[Self, np.ndarray]:
         """Returns the probe, and each row's log ratios as if it had been fitted without that row.
 
@@ -41,17 +42,14 @@ class Probe(NamedTuple):
         which the probe replaces as the rows grow in number.
         """
         if len(inputs) < 2:  # Then every ratio is 0.
-            zeros = np.zeros(labels.shape[1])
-            probe = cls(
-                np.outer(inputs.sum(axis=0), zeros), zeros, np.array([zeros] * 2), zeros + 1
-            )
-            return probe, probe.log_ratios(inputs)
-        slopes, bias, scores = fit_ridge(inputs, labels, weights + 1e-9, ridge)
-        weights = (weights if mixture_weights is None else mixture_weights) + 1e-9
+            outputs = labels.shape[1]
+            return cls(np.zeros((inputs.shape[1], outputs)), np.zeros(outputs)), 0.0 * labels
+        weights = weights + 1e-9
+        slopes, bias, scores = fit_ridge(inputs, labels, weights, ridge)
         slopes, bias, scores = _standardised(slopes, bias, scores, weights)
         gap, prior_rows = 0.0, 1
         if prompts is not None:
-            share = min(MAX_PROBE_SHARE, weights.sum() / (weights.sum() + HALF_SHARE_ROWS))
+            share = weights.sum() / (weights.sum() + HALF_SHARE_ROWS)
             zero_shot = _standardised(prompts, 0 * bias, inputs @ prompts, weights)
             slopes, bias, scores = (
                 share * learned + (1 - share) * given
@@ -65,19 +63,12 @@ class Probe(NamedTuple):
         scatter = (shares * (scores - means[:, None]) ** 2).sum(axis=(0, 1))
         # The prior's gap and variance together make up the scores' variance, which is about 1.
         variance = (scatter + 2 * prior_rows * (1 - gap**2 / 4)) / (weights.sum() + 2 * prior_rows)
-        probe = cls(slopes, bias, np.array([means.max(axis=0), means[1]]), variance)
-        return probe, probe._ratios_of(scores)
+        scale, middle = (means[0] - means[1]).clip(min=0) / variance, means.mean(axis=0)
+        return cls(scale * slopes, scale * (bias - middle)), scale * (scores - middle)
 
     def log_ratios(self, inputs: np.ndarray) -> np.ndarray:
-        """Turns (N, D) into (N, outputs). A score that tells nothing gives 0."""
-        return self._ratios_of(inputs @ self.weights + self.bias)
-
-    def _ratios_of(self, scores: np.ndarray) -> np.ndarray:
-        high, low = self.means
-        scores = scores.clip(np.minimum(low, -MIN_RANGE), np.maximum(high, MIN_RANGE))
-        spread = DEGREES_OF_FREEDOM * self.variance
-        positive, negative = np.log1p((scores - self.means[:, None]) ** 2 / spread)
-        return (DEGREES_OF_FREEDOM + 1) / 2 * (negative - positive)
+        """Turns (N, D) into (N, outputs). An uninformative probe gives 0."""
+        return inputs @ self.weights + self.bias
 
 
 def fit_ridge(
@@ -104,11 +95,14 @@ def fit_ridge(
 def fit_words(close_ups: np.ndarray) -> np.ndarray:
     """Returns (words, channels) by spherical k-means on (N, cells, channels) close-ups."""
     cells = close_ups.reshape(-1, close_ups.shape[-1])
-    sample = _unit(cells[np.random.default_rng(0).permutation(len(cells))[:SAMPLED_CELLS]])
+    rows = np.random.default_rng(0).permutation(len(cells))[:SAMPLED_CELLS]
+    sample = unit_vectors(cells[rows].astype(np.float32))
     words = sample[:WORDS]
     for _ in range(K_MEANS_STEPS if len(words) else 0):
         nearest = (sample @ words.T).argmax(axis=1)
-        words = _unit((nearest == np.arange(len(words))[:, None]).astype(np.float32) @ sample)
+        words = unit_vectors(
+            (nearest == np.arange(len(words))[:, None]).astype(np.float32) @ sample
+        )
     return words
 
 
@@ -117,7 +111,7 @@ def bags_of_words(close_ups: np.ndarray, words: np.ndarray) -> np.ndarray:
 
     So pose, mirroring and a loose box change little, and a few dozen figures are enough to learn.
     """
-    bags = [(_unit(cells) @ words.T).max(axis=0) for cells in close_ups]
+    bags = [(unit_vectors(cells.astype(np.float32)) @ words.T).max(axis=0) for cells in close_ups]
     return np.array(bags, float).reshape(len(close_ups), len(words))
 
 
@@ -128,8 +122,3 @@ def _standardised(
     mean = np.average(scores, axis=0, weights=weights)
     spread = np.sqrt(np.average((scores - mean) ** 2, axis=0, weights=weights) + 1e-9)
     return slopes / spread, (bias - mean) / spread, (scores - mean) / spread
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    vectors = vectors.astype(np.float32)
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
