@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from hideseek.io.files import read_json, write_json
 from hideseek.search import geometry
@@ -77,7 +77,7 @@ def examples(inputs: Inputs, figures: pd.DataFrame) -> dict[str, Rows]:
     rows = np.flatnonzero(is_figure)  # Every character of the generators has two garments.
     outfits = np.array([np.flatnonzero(model.calibration.wearers == c) for c in characters[rows]])
     features = stacked(garment_features(found))[rows[:, None], outfits]
-    offsets = np.full(outfits.shape, model.garment_bias)
+    offsets = np.full(outfits.shape, logit(garments[rows].mean() / 2))
     return {"species": species, "garments": Rows(features, offsets, garments[rows] == 2)}
 
 

@@ -16,6 +16,7 @@ from hideseek.search.cutouts import Cutout, paste
 
 CANVAS_SIDE = 6 * PATCH
 OCCLUDED_SHARE = 0.3
+BLURRED_SHARE = 0.25  # Of canvases, since a picture that the pyramid enlarges is blurred.
 NEAR_CELLS, INSIDE_CELLS, CENTRE_JITTER = 3, 2, 4  # For each cutout. The jitter is in pixels.
 RANDOM_CELLS = 120  # Of each canvas, as negatives.
 
@@ -106,6 +107,8 @@ def paste_all(
             reach = random.uniform(0.08, 0.25, 2) * size
             piece = np.hstack([middle - reach, middle + reach]).astype(int).clip(0, CANVAS_SIDE)
             geometry.cut(canvas, piece)[:] = geometry.cut(bare[::-1], piece)
+    if random.random() < BLURRED_SHARE:
+        canvas = cv2.GaussianBlur(canvas, (0, 0), random.uniform(0.5, 1.2))
     return canvas, np.reshape(boxes, (-1, 4))
 
 

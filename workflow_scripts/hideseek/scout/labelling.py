@@ -40,11 +40,15 @@ class Labelled(NamedTuple):
     background: np.ndarray
     windows: list[Examples]  # From the scene itself, so they have no artefacts of pasting.
 
-    @property
-    def errors(self) -> int:
-        """Counts the scout's false negatives and false positives, at a probability of 0.5."""
+    def errors(self, sizes: SizePrior) -> int:
+        """Counts the scout's false positives at a probability of 0.5, and its false negatives.
+
+        A figure that is too small for the search's pyramid counts as one too.
+        """
         wrong = self.classified[_is_rejected(self.classified)]
-        return int(np.sum(self.figures.confidence < 0) + np.sum(wrong.confidence > 0))
+        smallest, _ = sizes.size_range(self.figures.picture_size.prod() ** 0.5)
+        is_small = geometry.sizes(self.figures.boxes).max(axis=1) < smallest
+        return int(np.sum((self.figures.confidence < 0) | is_small) + np.sum(wrong.confidence > 0))
 
 
 def find_seeds(

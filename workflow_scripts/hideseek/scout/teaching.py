@@ -38,10 +38,10 @@ MAX_SPRITES = 20  # Of each character.
 MAX_SEED_SCENES = 12
 SEEDS_WITH_SPRITES, SEEDS_WITHOUT = 8, 25  # Figures.
 SCENES_IN_A_ROUND = 12
-FIRST_ZOOM = 1.25  # The seeds may lack the smallest figures, so the first round scans closer.
+ZOOM = 1.4  # Rounds scan closer than the search, to find figures below the sizes known so far.
 # A round costs about as much as the closer looks for this many of the scout's errors. So teaching
 # ends once its errors for each figure, times the number of scenes to search, are fewer.
-ERRORS_WORTH_A_ROUND = 40
+ERRORS_WORTH_A_ROUND = 30
 FIRST_SPRITES, LATER_SPRITES = 360, 72  # Copies in all. Their boxes are exact.
 COPIES_OF_A_SEED, COPIES_IF_HARD, COPIES_IF_EASY, COPIES_OF_A_MISTAKE = 24, 20, 4, 3
 STEPS, LATER_STEPS = 300, 600  # Up to the first round, and afterwards.
@@ -214,7 +214,7 @@ class _Teaching:
         name, is_first = f"round {number}", number == 1
         label = partial(
             labelling.label_proposals,
-            scout=Scout(self._backbone, weights, FIRST_ZOOM if is_first else 1),
+            scout=Scout(self._backbone, weights, ZOOM),
             embedder=self._models.embedder(self._cache),
             calibration=calibration,
             trusts_scout=not is_first,
@@ -223,7 +223,8 @@ class _Teaching:
             return weights, np.inf
         canvases = self._paste(scenes, _repeated(sprites, LATER_SPRITES), COPIES_IF_HARD)
         self._examples += [canvas.examples(weights.projection, self._random) for canvas in canvases]
-        errors, figures = np.sum([(scene.errors, len(scene.figures)) for scene in scenes], axis=0)
+        errors = sum(scene.errors(weights.sizes) for scene in scenes)
+        figures = sum(len(scene.figures) for scene in scenes)
         log.debug("Teaching the scout: %d errors on %d figures", errors, figures)
         steps = STEPS if is_first else LATER_STEPS
         return self._train(name, weights.projection, weights.head, steps), errors / max(1, figures)

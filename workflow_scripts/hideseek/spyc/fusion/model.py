@@ -28,9 +28,8 @@ from hideseek.spyc.fusion.probes import Probe, bags_of_words, fit_words
 # box that the classifier has not seen, and one for a box that it has.
 WEIGHTS_FILE = Path(__file__).with_suffix(".json")
 WEIGHTS: dict[str, dict[str, list[float]]] = read_json(WEIGHTS_FILE)
-SCOUT_LIMITS, PROMPT_LIMITS = (-8, 5), (-2, 4)  # So that no one score rules a box in or out.
-# On a figure of few pixels, a garment that is worn often cannot be made out.
-MAX_INVISIBLE_SHARE, SMALL_FIGURE = 0.7, 40
+MAX_FEATURE = 4  # Features are clipped to this on either side, so that none decides alone.
+VISIBLE_SIZE = 80  # On a figure of fewer pixels, a garment often cannot be made out.
 
 ITERATIONS, RATE_ITERATIONS = 4, 3
 FIRST_SLOPE = 3  # In logits, for a standard deviation of a garment prompt's scores.
@@ -92,23 +91,27 @@ class FusionModel(NamedTuple):
 
 def species_features(found: Detections) -> Arrays:
     """Returns an (N, C) array for each feature."""
-    data, scout = found.data, found.data["scout_logits"]
+    data = found.data
     return {
-        "constant": np.ones_like(scout),
-        "scout": scout.clip(*SCOUT_LIMITS),
-        "no_close_up": np.isnan(data["close_up_species"]),
-        "close_up": np.nan_to_num(data["close_up_species"]),
-        "prompt": np.nan_to_num(data["scores"]).clip(*PROMPT_LIMITS),
-        "crop": np.nan_to_num(data["crop_species"]),
+        "constant": np.ones_like(data["scout_logits"]),
+        "scout": _clipped(data["scout_logits"]),
+        "close_up": _clipped(data["close_up_species"]),
+        "prompt": _clipped(data["scores"]),
+        "crop": _clipped(data["crop_species"]),
     }
 
 
 def garment_features(found: Detections) -> Arrays:
     """Returns an (N, G) array for each feature. The constant is learned from each run."""
-    close_up, crop = (
-        np.nan_to_num(found.data[f"{kind}_garments"]) for kind in ("close_up", "crop")
-    )
-    return {"close_up": close_up, "crop": crop}
+    sizes = geometry.sizes(found.boxes).max(axis=1, keepdims=True)
+    visibility = (sizes / VISIBLE_SIZE).clip(max=1) ** 2
+    return {
+        kind: visibility * _clipped(found.data[f"{kind}_garments"]) for kind in ("close_up", "crop")
+    }
+
+
+def _clipped(values: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(values).clip(-MAX_FEATURE, MAX_FEATURE)
 
 
 def logits(found: Detections, garment_bias: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -121,9 +124,7 @@ def logits(found: Detections, garment_bias: np.ndarray) -> tuple[np.ndarray, np.
             (WEIGHTS["garments"], garment_features(found)),
         )
     )
-    sizes = geometry.sizes(found.boxes).max(axis=1, keepdims=True)
-    invisible = MAX_INVISIBLE_SHARE / (1 + (sizes / SMALL_FIGURE) ** 4)
-    return species, np.log(invisible + (1 - invisible) * np.exp(garments)) + garment_bias
+    return species, garments + garment_bias
 
 
 def box_probabilities(
@@ -181,9 +182,8 @@ class _Learner:
         self._bags = [bags_of_words(close_ups[rows], words) for rows, words in pairs]
 
     def first_ratios(self) -> Arrays:
-        """Initialises the garments' ratios from the zero-shot scores, and the others as 0."""
+        """Initialises the garments' ratios from the zero-shot scores. The others are NaN."""
         ratios, wearers = self._no_ratios(), self._calibration.wearers
-        ratios["close_up_species"][self._has_bag] = 0
         if len(self._crops):
             weights = expit(self.found.data["scout_logits"][self._is_classified][:, wearers]) + 1e-9
             scores = self._crops @ self._calibration.garments.T
