@@ -24,7 +24,7 @@ with job(snakemake):
     source, index = Source(params.data, "data"), read_json(files["picture_index"])
     scenes = pictures_of(source, index["scenes"][: params.scenes], cache)
     sprites = sample_sprites(source, index["sprites"], models.scorer.characters, cache)
-    checkpoint = teach(models, backbone, scenes, sprites, len(index["scenes"]), cache)
+    checkpoint = teach(models, backbone, scenes, sprites, len(index["pictures"]), cache)
     write_arrays(checkpoint, snakemake.output.scout)
     models.log_passes()
     backbone.log_passes()
