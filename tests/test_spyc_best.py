@@ -128,6 +128,7 @@ def test_teaching_again_changes_what_the_scout_finds(parts):
 @pytest.mark.slow
 def test_teaching_goes_on_longer_for_a_larger_search(parts, solved, tmp_path, monkeypatch):
     monkeypatch.setattr("hideseek.scout.teaching.SCENES_IN_A_ROUND", 8)
+    monkeypatch.setattr("hideseek.scout.teaching.MAX_ERROR_RATE", 10)
     files = read_json(solved.folder / "results/work/spyc/index.json")["scenes"]
     scenes = pictures_of(parts.picture.source, files, tmp_path)
     few, many = (

@@ -39,9 +39,9 @@ MAX_SEED_SCENES = 12
 SEEDS_WITH_SPRITES, SEEDS_WITHOUT = 8, 25  # Figures.
 SCENES_IN_A_ROUND = 12
 ZOOM = 1.4  # Rounds scan closer than the search, to find figures below the sizes known so far.
-# A round costs about as much as the closer looks for this many of the scout's errors. So teaching
-# ends once its errors for each figure, times the number of scenes to search, are fewer.
-ERRORS_WORTH_A_ROUND = 30
+# Teaching ends below this many errors for each figure, and this many in all scenes to search: a
+# round costs about as much as the closer looks that they would need.
+MAX_ERROR_RATE, MAX_ERRORS = 0.2, 30
 FIRST_SPRITES, LATER_SPRITES = 360, 72  # Copies in all. Their boxes are exact.
 COPIES_OF_A_SEED, COPIES_IF_HARD, COPIES_IF_EASY, COPIES_OF_A_MISTAKE = 24, 20, 4, 3
 STEPS, LATER_STEPS = 300, 600  # Up to the first round, and afterwards.
@@ -168,7 +168,7 @@ class _Teaching:
         for number, start in enumerate(range(0, len(pictures), SCENES_IN_A_ROUND), start=1):
             own = pictures[start : start + SCENES_IN_A_ROUND]
             weights, error_rate = self._round(number, own, cutouts, weights, calibration)
-            if number > 1 and error_rate * searched < ERRORS_WORTH_A_ROUND:
+            if number > 1 and error_rate < min(MAX_ERROR_RATE, MAX_ERRORS / searched):
                 break
 
         found = {each for one in self._figures.values() for each in one.data["character"]}
