@@ -35,7 +35,6 @@ ITERATIONS, RATE_ITERATIONS = 4, 3
 FIRST_SLOPE = 3  # In logits, for a standard deviation of a garment prompt's scores.
 # The prior share of decoys that wear any one garment, and the number of garments it counts as.
 PRIOR_WORN_SHARE, PRIOR_GARMENTS = 0.4, 10
-GARMENT_RIDGE = 0.25  # For close-ups, where a garment shows in few of the words.
 
 # The probes' log ratios, as names in `Detections.data`: (N, C) and (N, G) for each kind of input.
 RATIOS = ("close_up_species", "close_up_garments", "crop_species", "crop_garments")
@@ -225,7 +224,7 @@ class _Learner:
             # Without the classifier, a box's outfit is known only if it is the agent.
             weights = np.where(is_classified, own, agent[:, character])[rows]
             garments, ratios["close_up_garments"][np.ix_(rows, outfit)] = Probe.fit(
-                bags, has_garment[rows][:, outfit], weights, GARMENT_RIDGE
+                bags, has_garment[rows][:, outfit], weights
             )
             probes[str(character)] = CharacterProbes(words, species, garments, crop_garments)
         return crop_species, probes, ratios

@@ -33,7 +33,6 @@ class Probe(NamedTuple):
         inputs: np.ndarray,
         labels: np.ndarray,
         weights: np.ndarray,
-        ridge: float = RIDGE,
         prompts: np.ndarray | None = None,
     ) -> tuple[Self, np.ndarray]:
         """Returns the probe, and each row's log ratios as if it had been fitted without that row.
@@ -45,7 +44,7 @@ class Probe(NamedTuple):
             outputs = labels.shape[1]
             return cls(np.zeros((inputs.shape[1], outputs)), np.zeros(outputs)), 0.0 * labels
         weights = weights + 1e-9
-        slopes, bias, scores = fit_ridge(inputs, labels, weights, ridge)
+        slopes, bias, scores = fit_ridge(inputs, labels, weights)
         slopes, bias, scores = _standardised(slopes, bias, scores, weights)
         gap, prior_rows = 0.0, 1
         if prompts is not None:
@@ -72,12 +71,12 @@ class Probe(NamedTuple):
 
 
 def fit_ridge(
-    inputs: np.ndarray, labels: np.ndarray, weights: np.ndarray, ridge: float = RIDGE
+    inputs: np.ndarray, labels: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Returns a weighted ridge regression's slopes, bias and leave-one-out predictions."""
     centre, mean = (np.average(one, axis=0, weights=weights) for one in (inputs, labels))
     inputs, labels = inputs - centre, labels - mean
-    penalty = ridge * np.average((inputs**2).sum(axis=1), weights=weights) + 1e-9
+    penalty = RIDGE * np.average((inputs**2).sum(axis=1), weights=weights) + 1e-9
     roots = np.sqrt(weights)
     rows = inputs * roots[:, None]
     if len(rows) < rows.shape[1]:  # The dual form is then the smaller system.
