@@ -129,7 +129,8 @@ def test_a_stage_adds_up_its_shards(tmp_path, caplog):
 
 
 def test_the_forecast_comes_once_and_grows_with_the_work(tmp_path):
-    write_json({"pictures": list(range(1600))}, tmp_path / "results/work/spyc/index.json")
+    pictures = {str(mission): f"{mission}.png" for mission in range(1600)}
+    write_json({"pictures": pictures}, tmp_path / "results/work/spyc/index.json")
 
     def summary(**changes):
         settings = validate_config(default_config() | {"recipe": "editorial"} | changes)

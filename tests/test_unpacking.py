@@ -39,6 +39,13 @@ def test_no_name_leads_outside(tmp_path, name):
     assert not written(tmp_path)
 
 
+def test_an_unwanted_file_need_not_be_readable(tmp_path):
+    content = bytearray(zipped({"x.png": b"a", "notes.pdf": b"b"}))
+    content[content.rindex(b"PK\1\2") + 8] |= 1  # The flag for encryption.
+    (tmp_path / "archive").write_bytes(content)
+    assert list(unpacking.unpack(tmp_path / "archive", "a.zip", tmp_path, (".png",))) == ["x.png"]
+
+
 def test_links_and_devices_are_left_out(tmp_path):
     others = [
         member("up", tarfile.SYMTYPE, tmp_path),
@@ -99,6 +106,7 @@ def test_too_many_files_are_refused(tmp_path, monkeypatch, name):
         ("a.tar", b"<html>", "a.tar cannot be unpacked"),
         ("a.parquet", b"<html>", "a.parquet cannot be unpacked"),
         ("a.tgz", tarred({"x.png": b"a", "./x.png": b"b"}), "holds 'x.png' twice"),
+        ("a.tgz", tarred({"x" * 10**6: b"a"}), "has a header of 1.0 MB"),
         ("a.zip", zip_declaring(10), "a.zip cannot be unpacked"),
         ("a.parquet", pd.DataFrame({"image": [b"a"]}).to_parquet(), "gives each picture a name"),
         ("a.parquet", pd.DataFrame({"a": [b"a"], "b": [b"b"]}).to_parquet(), "could each hold"),

@@ -17,8 +17,8 @@ from hideseek.running.records import is_result
 COSTS = {
     "spyc_teach": (180, 0),
     "spyc_scan": (10, 0.6),
-    "spyc_search": (30, 0.4),
-    "spyc_search_again": (10, 0.2),
+    "spyc_search": (20, 0.3),
+    "spyc_search_again": (10, 0.1),
     "locate_search": (0, 10),  # From 1 for a photograph to 40 for a crowded drawing.
 }
 EDITORIAL_COSTS = COSTS | {"spyc_search": (0, 15)}
@@ -53,7 +53,7 @@ class Summary:
         self.has_forecast = True
         problem = rule.partition("_")[0]
         index = read_json(self.folder / settings.results / "work" / problem / "index.json")
-        pictures = len(index["pictures" if problem == "spyc" else "scenes"][:: settings.every])
+        pictures = len([*index["pictures" if problem == "spyc" else "scenes"]][:: settings.every])
         costs = EDITORIAL_COSTS if settings.recipe == "editorial" else COSTS
         is_owlv2 = "owlv2" in settings.model_for("detector", problem).lower()
         seconds = sum(

@@ -4,9 +4,11 @@ import io
 import shutil
 import tarfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from types import SimpleNamespace
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -21,14 +23,15 @@ ARCHIVE_SUFFIXES = (".zip", ".parquet", ".tar", ".tar.gz", ".tgz", ".tar.bz2", "
 MAX_GROWTH = 10
 SPARE_BYTES = 10**9
 MAX_ENTRIES = 200_000
+MAX_TAR_READ = 2**19
 BY_HAND = "If you trust it, download and unpack it yourself, and give that folder as the data."
 ROWS_AT_ONCE = 4  # Of a parquet file. A picture can take tens of megabytes.
 # A parquet column with one of these in its name may name the pictures. The likeliest come first.
 NAMING_WORDS = ("filename", "file", "fichier", "path", "id", "name", "nom", "mission")
 SUFFIX_BY_MAGIC = {b"\xff\xd8": ".jpg", b"RI": ".webp"}
 
-# Each entry's name, size and content. A tar's folders, links and devices have no content.
-Entries = Iterator[tuple[str, int, IO[bytes] | None]]
+# Each entry's name and size, and a function that opens it. A tar's folders and links have none.
+Entries = Iterator[tuple[str, int, Callable[[], Any] | None]]
 
 
 def archive_kind(name: str) -> str | None:
@@ -45,14 +48,14 @@ def unpack(archive: Path, name: str, folder: Path, suffixes: tuple[str, ...]) ->
     entries = readers.get(archive_kind(name) or "", _tar_entries)(archive)
     files, total = {}, 0
     try:
-        for count, (entry, size, content) in enumerate(entries, start=1):
+        for count, (entry, size, opener) in enumerate(entries, start=1):
             total += size
             _check_limits(archive, count, total)
             path = inner_path(entry, name)
-            if content and path.lower().endswith(suffixes) and not is_hidden(path):
+            if opener and path.lower().endswith(suffixes) and not is_hidden(path):
                 files[path] = folder / path
                 files[path].parent.mkdir(parents=True, exist_ok=True)
-                with files[path].open("xb") as file:
+                with opener() as content, files[path].open("xb") as file:
                     shutil.copyfileobj(content, file)
     except (FileExistsError, NotADirectoryError):
         raise UserError(f"{name} holds '{path}' twice. {BY_HAND}") from None
@@ -77,14 +80,27 @@ def _zip_entries(archive: Path) -> Entries:
         _check_limits(archive, len(members), size)
         require_space(archive.parent, size)
         for name, member in members:
-            with opened.open(member) as content:
-                yield name, member.file_size, content
+            yield name, member.file_size, partial(opened.open, member)
+
+
+class _BoundedTar(tarfile.TarFile):
+    """Refuses an oversized name or extended header, which tarfile would read into memory."""
+
+    def __init__(self, name: None, mode: Any, stream: IO[bytes]) -> None:
+        def read(size: int) -> bytes:
+            if size > MAX_TAR_READ:
+                raise ValueError(f"it has a header of {size_text(size)}")
+            return stream.read(size)
+
+        same = {method: getattr(stream, method) for method in ("seek", "seekable", "tell", "close")}
+        super().__init__(name, mode, SimpleNamespace(read=read, **same))
 
 
 def _tar_entries(archive: Path) -> Entries:
-    with tarfile.open(archive) as opened:
+    with archive.open("rb") as file, _BoundedTar.open(fileobj=file) as opened:
         for member in opened:
-            yield member.name, member.size, opened.extractfile(member) if member.isfile() else None
+            opener = partial(opened.extractfile, member) if member.isfile() else None
+            yield member.name, member.size, opener
 
 
 def _parquet_entries(archive: Path) -> Entries:
@@ -105,7 +121,7 @@ def _parquet_entries(archive: Path) -> Entries:
                 if content:
                     if not name.lower().endswith(PICTURE_SUFFIXES):
                         name += SUFFIX_BY_MAGIC.get(content[:2], ".png")
-                    yield name, len(content), io.BytesIO(content)
+                    yield name, len(content), partial(io.BytesIO, content)
 
 
 def _picture_names(table: pq.ParquetFile, columns: list[str], binary: str) -> list[str]:
