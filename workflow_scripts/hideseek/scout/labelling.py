@@ -43,12 +43,14 @@ class Labelled(NamedTuple):
     def errors(self, sizes: SizePrior) -> int:
         """Counts the scout's false positives at a probability of 0.5, and its false negatives.
 
-        A figure that is too small for the search's pyramid counts as one too.
+        A figure that is too small for the search's pyramid counts as one too. So does a scene
+        without any figure, since each holds an agent.
         """
         wrong = self.classified[_is_rejected(self.classified)]
         smallest, _ = sizes.size_range(self.figures.picture_size.prod() ** 0.5)
         is_small = geometry.sizes(self.figures.boxes).max(axis=1) < smallest
-        return int(np.sum((self.figures.confidence < 0) | is_small) + np.sum(wrong.confidence > 0))
+        missed = np.sum((self.figures.confidence < 0) | is_small) if len(self.figures) else 1
+        return int(missed + np.sum(wrong.confidence > 0))
 
 
 def find_seeds(

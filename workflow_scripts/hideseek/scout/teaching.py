@@ -35,13 +35,13 @@ from hideseek.search.zero_shot import ZeroShotModels
 log = logging.getLogger(__name__)
 
 MAX_SPRITES = 20  # Of each character.
-MAX_SEED_SCENES = 12
-SEEDS_WITH_SPRITES, SEEDS_WITHOUT = 8, 25  # Figures.
+# The number of figures that the detector is to find, and the most scenes that it searches.
+SEEDS_WITH_SPRITES, SEEDS_WITHOUT = (8, 8), (25, 12)
 SCENES_IN_A_ROUND = 12
 ZOOM = 1.4  # Rounds scan closer than the search, to find figures below the sizes known so far.
 # Teaching ends below this many errors for each figure, and this many in all scenes to search: a
-# round costs about as much as the closer looks that they would need.
-MAX_ERROR_RATE, MAX_ERRORS = 0.2, 30
+# round costs about as much as the crops and closer looks that they would need.
+MAX_ERROR_RATE, MAX_ERRORS = 0.2, 60
 FIRST_SPRITES, LATER_SPRITES = 360, 72  # Copies in all. Their boxes are exact.
 COPIES_OF_A_SEED, COPIES_IF_HARD, COPIES_IF_EASY, COPIES_OF_A_MISTAKE = 24, 20, 4, 3
 STEPS, LATER_STEPS = 300, 600  # Up to the first round, and afterwards.
@@ -120,14 +120,16 @@ def teach_again(
     """
     boxes = {picture.file: found for picture, found in scenes}
     weights, random = checkpoint.weights, np.random.default_rng(0)
+    first = list(boxes)[:SCENES_IN_A_ROUND]  # Only these give backgrounds, which are large.
 
-    def cut(picture: Picture) -> tuple[list[Cutout], np.ndarray]:
+    def cut(picture: Picture) -> tuple[list[Cutout], list[np.ndarray]]:
         found, pixels = boxes[picture.file], picture.pixels
         pairs = zip(found.boxes, found.data["character"], strict=True)
-        return [cut_out(pixels, *pair) for pair in pairs], weights.sizes.finest_level(pixels)
+        backgrounds = [weights.sizes.finest_level(pixels)] if picture.file in first else []
+        return [cut_out(pixels, *pair) for pair in pairs], backgrounds
 
     parts = list(readable([picture for picture, _ in scenes], cut, backbone.threads))
-    if not parts:
+    if not (backgrounds := [one for _, own in parts for one in own]):
         return weights
     cutouts = [
         copy
@@ -135,7 +137,7 @@ def teach_again(
         for one in own
         for copy in [one] * (COPIES_OF_A_MISTAKE if one.character == BACKGROUND else COPIES_IF_HARD)
     ]
-    canvases = make_canvases(cutouts, [background for _, background in parts], backbone, random)
+    canvases = make_canvases(cutouts, backgrounds, backbone, random)
     new = [canvas.examples(weights.projection, random) for canvas in canvases]
     examples = Examples.merge([checkpoint.examples, *new])
     return weights._replace(head=train_head(weights.head, examples, STEPS))
@@ -154,9 +156,9 @@ class _Teaching:
 
     def run(self, scenes: Sequence[Picture], sprites: Sprites, searched: int) -> Checkpoint:
         pictures, cutouts = sizes_in_turn(scenes), _cut_sprites(sprites)
-        min_figures = SEEDS_WITH_SPRITES if cutouts else SEEDS_WITHOUT
+        min_figures, max_scenes = SEEDS_WITH_SPRITES if cutouts else SEEDS_WITHOUT
         calibration, seeds = labelling.find_seeds(
-            self._models, pictures[:MAX_SEED_SCENES], min_figures, self._cache
+            self._models, pictures[:max_scenes], min_figures, self._cache
         )
         if calibration is None:
             raise UserError(

@@ -37,7 +37,7 @@ from hideseek.spyc.fusion.posterior import (
 
 SAME_BOX_IOU = 0.65
 CLOSER_ZOOMS, CLOSER_BREADTH = (1.5, 2), 2  # In the first round and in the last.
-MIN_GAIN = 0.005  # In the probability of a right answer, for which a crop is classified.
+MIN_GAIN = 0.008  # In the probability of a right answer, for which a crop is classified.
 MAX_CERTAINTY = 0.98  # About the outfit of a box that the classifier has not seen.
 # The probability that the agent has been missed, from which a scene gets a first closer look,
 # and each further one.

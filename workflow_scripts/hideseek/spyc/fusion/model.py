@@ -152,9 +152,8 @@ def fit_fusion(inputs: Inputs) -> tuple[FusionModel, Detections]:
         is_agent = (now.agent / has_species.clip(min=1e-9))[:, wearers]
         has_garment = is_agent + (1 - is_agent) * expit(garments)
         decoys = (has_species - now.agent)[found.is_classified][:, wearers]
-        count = (
-            decoys * expit(garments[found.is_classified])
-        ).sum() + PRIOR_WORN_SHARE * PRIOR_GARMENTS
+        count = np.sum(decoys * expit(garments[found.is_classified]))
+        count += PRIOR_WORN_SHARE * PRIOR_GARMENTS
         garment_bias = np.array(logit(count / (decoys.sum() + PRIOR_GARMENTS)))
 
         crop_species, probes, ratios = learner.fit_probes(has_species, has_garment, now.agent)
