@@ -111,7 +111,7 @@ def test_too_many_files_are_refused(tmp_path, monkeypatch, name):
         ("a.parquet", pd.DataFrame({"image": [b"a"]}).to_parquet(), "gives each picture a name"),
         ("a.parquet", pd.DataFrame({"a": [b"a"], "b": [b"b"]}).to_parquet(), "could each hold"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_an_unusable_archive_is_named(tmp_path, name, content, message):
     with pytest.raises(UserError, match=message):
