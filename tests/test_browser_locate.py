@@ -132,6 +132,7 @@ def test_a_change_that_is_changed_back_leaves_the_verdict_as_it_was(page, tmp_pa
         press(page, there)
         assert not download(page, file).equals(exported)
         page.reload()
+        page.screenshot()  # Waits for a frame, before which Chromium may drop a key press.
         press(page, back)
         assert download(page, file).equals(exported)
 
