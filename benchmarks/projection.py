@@ -42,13 +42,13 @@ def save_random_pair(folder: Path) -> tuple[str, str]:
 def time_our_passes(names: tuple[str, ...], cores: int, device: Device) -> dict[str, Passes]:
     pixels = np.random.default_rng(0).integers(256, size=(1024, 1024, 3), dtype=np.uint8)
     tiles = [pixels] * (cores if device == "cpu" else 9)
-    crops, queries = [pixels[:224, :224]] * 8, np.ones((11, 512), np.float32)
+    crops = [pixels[:224, :224]] * 8
 
     def time_in(precision: Precision) -> Passes:
         detector = load_detector(names[0], cores, device, precision)
         classifier = load_classifier(names[1], cores, device, precision)
         return Passes(
-            seconds(lambda: detector.detect(tiles, queries), repeats=2) / len(tiles),
+            seconds(lambda: detector.embed(tiles), repeats=2) / len(tiles),
             seconds(lambda: classifier.embed(crops), repeats=2) / len(crops),
         )
 

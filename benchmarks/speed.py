@@ -34,7 +34,9 @@ from hideseek.models.runtime import load_classifier
 from hideseek.pages.report.stages import read_usages
 
 # Other art than the demo's, with about one fully dressed decoy in a scene.
-SCENES = spyc.Settings(SceneSettings("openmoji", dressed_decoy_share=0.2), sprite_style="openmoji")
+SCENES = spyc.DatasetSettings(
+    SceneSettings("openmoji", dressed_decoy_share=0.2), sprite_style="openmoji"
+)
 SEED = 11
 DECODED_SAMPLE = 60
 

@@ -13,7 +13,7 @@ from hideseek.console.help import suggest_target
 from hideseek.console.summary import Summary
 from hideseek.io.downloads import fingerprint_after_download, has_all_pictures
 from hideseek.io.names import ANY_SUFFIX, PICTURE_SUFFIXES, TABLE_SUFFIXES
-from hideseek.io.parallel import MAX_THREADS, threads_per_shard
+from hideseek.io.parallel import threads_per_shard
 from hideseek.io.sources import fingerprint
 from hideseek.models.specs import is_usable
 from hideseek.models.devices import demands_gpu, expects_gpu
@@ -59,8 +59,6 @@ ON_GPU = expects_gpu(settings.device, settings.precision)
 # The resources that a cluster job requests.
 GPUS = {"gpu": 1} if demands_gpu(settings.device, settings.precision) else {}
 CORES = workflow.resource_settings.cores or 1
-# A GPU job takes every core for decoding, so that no two jobs share the GPU's memory.
-SAMPLE_THREADS = CORES if ON_GPU else MAX_THREADS
 
 MODEL_SPEC = f"{WORK}/models/{{role}}.json"
 MODELS = {role: settings.model_for(role) for role in ("detector", "classifier", "backbone")}
@@ -102,16 +100,13 @@ ANSWER_FILES = {
     "answers": f"{WORK}/{SCOPE}/answers.parquet",
 }
 
+# A GPU job takes every core for decoding, so that no two jobs share the GPU's memory.
 SHARD_THREADS = CORES if ON_GPU else threads_per_shard(CORES, settings.shards)
 
 MODEL_FILES = {role: MODEL_SPEC.format(role=role) for role in ("detector", "classifier")}
 SEARCH_SETTINGS = {
     "cast": agents.model_dump(),
     **settings.pick("prompt", "distractors", "boxes", "cache"),
-}
-SCOUT_FILES = MODEL_FILES | {
-    "backbone": MODEL_SPEC.format(role="backbone"),
-    "picture_index": f"{WORK}/spyc/index.json",
 }
 
 VERDICTS = settings.spyc_verdicts or f"{RESULTS}/spyc/verdicts.csv"

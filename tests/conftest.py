@@ -58,6 +58,13 @@ def tiny_model(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def models(tiny_model):
+    """Settings for `find` and `locate`."""
+    kinds = {"detector": "owlvit", "classifier": "clip", "backbone": "resnet"}
+    return {role: tiny_model(kind) for role, kind in kinds.items()} | {"precision": "fp32"}
+
+
+@pytest.fixture(scope="session")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
     call(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, ROOT)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hideseek.generate import creatures
 from hideseek.generate.scenes import SceneSettings
-from hideseek.generate.spyc import Settings, write_dataset
+from hideseek.generate.spyc import DatasetSettings, write_dataset
 from running import run, start, wait_until
 
 SCENES, BOXES = 6, 5
@@ -21,7 +21,7 @@ def small_creatures(folder):
 
 def small_run(folder, tiny_model, scenes=SCENES):
     """Writes the least data that takes every step of the best recipe, and gives the settings."""
-    small = Settings(scene=SceneSettings(sides={256: 1}))
+    small = DatasetSettings(scene=SceneSettings(sides={256: 1}))
     write_dataset(folder, scenes=scenes, training_rows=100, settings=small)
     return {
         "spyc_data": folder / "data",

@@ -352,7 +352,7 @@ def test_a_thousand_missions_open_without_fetching_their_pictures(page, tmp_path
 def solved(tmp_path_factory, tiny_model):
     """Runs both problems through the workflow, with markup in labels and file names."""
     folder = tmp_path_factory.mktemp("pages")
-    small = spyc.Settings(scene=SceneSettings(sides={256: 1}), sprite_style=None)
+    small = spyc.DatasetSettings(scene=SceneSettings(sides={256: 1}), sprite_style=None)
     spyc.write_dataset(folder / "spyc", scenes=4, training_rows=50, settings=small)
     (folder / "spyc/data/images").rename(folder / "spyc/data" / FOLDER)
     creatures.write_dataset(

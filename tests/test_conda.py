@@ -24,12 +24,15 @@ def test_the_environment_pins_every_dependency_as_the_lock_does():
 
 
 @pytest.mark.conda
-def test_jobs_run_in_it_from_an_installation_and_from_the_checkout(tiny_model, tmp_path):
+def test_jobs_run_in_it_from_an_installation_and_from_the_checkout(
+    tiny_model, tmp_path, monkeypatch
+):
     host = Installation(tmp_path / "host")
     host.install(git_url(tmp_path / "hideseek.git"))
     # Jobs fall back on Snakemake's own packages, which would hide a broken environment.
     host.pip("uninstall", "--yes", "torch", "transformers", "onnxruntime", "scikit-learn")
     config = small_run(tmp_path, tiny_model)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "empty"))  # So that the jobs convert too.
 
     def solve(folder):
         folder.mkdir()

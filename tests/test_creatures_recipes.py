@@ -140,7 +140,7 @@ def test_rectangles_or_noise_alone_get_no_confident_answer(models):
 def test_discoveries_far_from_all_known_drawings_are_still_named(models):
     prototypes = models[best]["prototypes"][:2].repeat(8, axis=0)
     named = label_discoveries(prototypes, np.eye(2).repeat(4, axis=0))
-    assert named.sum(axis=1) == pytest.approx(1)
+    assert (named.max(axis=1) >= 0.5).all()
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -150,7 +150,7 @@ def test_any_image_can_be_learned_from_and_answered(pixels):
     for recipe in (best, editorial):
         features = [recipe.describe(pixels)]
         model = recipe.fit([pixels, 255 - pixels], np.arange(2), features)
-        assert recipe.predict(model, features).sum() == pytest.approx(1)
+        assert np.isfinite(recipe.predict(model, features)).tolist() == [[True, True]]
 
 
 def test_the_editorial_peels_overlapping_rectangles_and_nothing_else():

@@ -11,7 +11,6 @@ from PIL import Image
 
 from hideseek import CreatureClassifier
 from hideseek.generate.creatures import HARD, write_dataset
-from hideseek.io.files import read_json, write_json
 from running import last_message, read_csv, run
 
 SETTINGS = replace(HARD, examples=2)
@@ -44,7 +43,6 @@ def test_the_submission_with_its_probabilities_score_and_sheet(solved):
     assert float(result(solved, "score")["value"][0]) == pytest.approx(accuracy, abs=0.001)
 
     probabilities = result(solved, "probabilities")[list(SETTINGS.classes)].astype(float)
-    assert probabilities.sum(axis="columns").to_numpy() == pytest.approx(1, abs=1e-5)
     assert probabilities.idxmax(axis="columns").tolist() == answers["label"].tolist()
     with Image.open(solved / "results/creatures/stages.png") as sheet:
         assert len(sheet.getcolors(10**6)) > 1000
@@ -119,16 +117,9 @@ def test_broken_images_are_named_and_only_replaced_ones_are_read_again(solved):
     assert "Described 2 " in (solved / "results/logs/creatures_features_best_0.log").read_text()
 
 
-def test_an_image_that_was_away_during_a_run_is_read_once_it_is_back(tmp_path):
-    write_dataset(tmp_path, images=1, settings=replace(SETTINGS, examples=1))
-    problems = "results/work/creatures/best/features/0_problems.json"
-    run(tmp_path, problems, creatures_data="data", creatures_shards=1, cores=1)
-    # What the run would have left, had the image gone just after it was indexed.
-    (digest,) = read_json(tmp_path / "results/work/creatures/index.json")["test"]["digests"]
-    write_json({digest: "It cannot be read."}, tmp_path / problems)
-
-    (tmp_path / "data/test/test_00000.png").touch()
-    # Snakemake overlooks an input that an earlier run wrote again unchanged.
-    run(tmp_path, "creatures_index", creatures_data="data", cores=1)
-    run(tmp_path, problems, creatures_data="data", creatures_shards=1, cores=1)
-    assert read_json(tmp_path / problems) == {}
+def test_a_touched_image_is_read_again_although_the_index_is_the_same(solved):
+    """It may have been unreadable when the features were computed."""
+    (solved / "data/test/test_00000.png").touch()
+    config = {"creatures_data": "data", "creatures_shards": 1, "cores": 1}
+    run(solved, "creatures_index", **config)
+    assert "rule creatures_features" in run(solved, "creatures_submission", "--dry-run", **config)

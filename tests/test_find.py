@@ -24,12 +24,6 @@ FILES = ["pics/9.png", "pics/10.png"]
 BLANK = np.zeros((9, 9, 3), np.uint8)
 
 
-@pytest.fixture(scope="module")
-def models(tiny_model):
-    kinds = {"detector": "owlvit", "classifier": "clip", "backbone": "resnet"}
-    return {role: tiny_model(kind) for role, kind in kinds.items()} | {"precision": "fp32"}
-
-
 @pytest.fixture(autouse=True)
 def pictures(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -73,7 +67,9 @@ def test_each_picture_and_sentence_gets_the_answer_that_it_gets_alone(models):
     alone = [hideseek.find(f, what, **models) for f in FILES for what in ("characters", "a mug")]
     assert together.columns.tolist() == COLUMNS
     assert_frame_equal(together, pd.concat(alone, ignore_index=True), rtol=1e-3)
+    together["confidence"] = 0.9  # The least likely boxes are not drawn.
     own = together[together["picture"] == FILES[1]]
+    assert hideseek.draw(FILES[1], own) != hideseek.draw(FILES[1], own[:0])
     assert hideseek.draw(FILES[1], together) == hideseek.draw(Image.open(FILES[1]), own)
     assert hideseek.draw(FILES[0], own) == hideseek.draw(FILES[0], own[:0])
 

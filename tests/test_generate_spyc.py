@@ -8,10 +8,10 @@ from hideseek.generate.art import STYLES, emoji_svg
 from hideseek.generate.figures import OUTFITS, figure_picture
 from hideseek.generate.missions import AGENTS, Geometry, draw_missions
 from hideseek.generate.scenes import SceneSettings, draw_scene
-from hideseek.generate.spyc import Settings, write_dataset
+from hideseek.generate.spyc import DatasetSettings, write_dataset
 
 SHIFTED = Geometry(spiral_rate=-0.3, arms=4, phase=0.1, blob_radius=1.2, blob_share=0.2)
-SMALL = Settings(SceneSettings(sides={512: 1}))
+SMALL = DatasetSettings(SceneSettings(sides={512: 1}))
 
 
 @pytest.fixture(scope="module")
@@ -71,8 +71,9 @@ def test_each_accessory_shows(species, style):
     assert len({figure_picture(species, worn, 0, style).tobytes() for worn in outfits}) == 4
 
 
-def test_only_the_agent_is_dressed_among_its_species(no_clutter):
-    settings = SceneSettings(sides={256: 1}, dressed_decoy_share=1, twin_share=1)
+def test_only_the_agent_is_dressed_among_its_species(no_clutter, monkeypatch):
+    monkeypatch.setattr("hideseek.generate.scenes.TWIN_SHARE", 1)
+    settings = SceneSettings(sides={256: 1}, dressed_decoy_share=1)
     _, (agent, twin, *decoys) = draw_scene("fox", 0, 0, settings)
     assert (agent.is_agent, agent.species, agent.accessories) == (True, "fox", 2)
     assert (twin.is_agent, twin.species, twin.accessories) == (False, "fox", 0)
@@ -86,7 +87,7 @@ def test_the_truth_is_the_centre_of_a_mostly_visible_figure(tmp_path, monkeypatc
 
     monkeypatch.setattr(scenes, "figure_picture", marked_if_dressed)
     scene = SceneSettings(sides={512: 1}, dressed_decoy_share=0)
-    write_dataset(tmp_path, scenes=3, settings=Settings(scene, sprite_style=None))
+    write_dataset(tmp_path, scenes=3, settings=DatasetSettings(scene, sprite_style=None))
     figures = pd.read_csv(tmp_path / "figures.csv").query("is_agent").set_index("id")
     for truth in pd.read_csv(tmp_path / "truth.csv").itertuples():
         pixels = np.asarray(Image.open(tmp_path / "data" / "images" / f"{truth.id}.png"))

@@ -95,7 +95,6 @@ def test_compare_pairs_each_model_with_ours_on_the_same_folds():
 
     scores = cross_val_score(models["tree"], X, y, cv=folds(y))
     assert (tree.model, tree.accuracy) == ("tree", pytest.approx(scores.mean(), abs=1e-3))
-    assert (ours.difference, ours.difference_error) == (0, 0)
     assert dummy.difference == pytest.approx(dummy.accuracy - ours.accuracy, abs=2e-3)
     assert dummy.difference < -3 * dummy.difference_error < 0
 

@@ -21,12 +21,6 @@ SIZES = {"beach 2.png": (150, 90), "tall/beach, 10.jpg": (30, 120)}
 
 
 @pytest.fixture(scope="module")
-def models(tiny_model):
-    kinds = {"detector": "owlvit", "classifier": "clip", "backbone": "resnet"}
-    return {role: tiny_model(kind) for role, kind in kinds.items()} | {"precision": "fp32"}
-
-
-@pytest.fixture(scope="module")
 def located(tmp_path_factory, models):
     folder, random = tmp_path_factory.mktemp("locate"), np.random.default_rng(0)
     (folder / "pages/tall").mkdir(parents=True)
@@ -34,7 +28,8 @@ def located(tmp_path_factory, models):
         blocks = Image.fromarray(random.integers(0, 256, (6, 6, 3), np.uint8))
         blocks.resize(size, Image.Resampling.NEAREST).save(folder / "pages" / name)
     (folder / "cast.yaml").write_text(CAST, encoding="utf-8")
-    output = run(folder, "locate", pictures="pages", cast="cast.yaml", shards=1, **models)
+    config = {"pictures": "pages", "cast": "cast.yaml", "threshold": 0, "shards": 1}
+    output = run(folder, "locate", **config, **models)
     return folder / "results/locate", output
 
 
@@ -50,16 +45,15 @@ def test_each_picture_and_character_has_sightings_inside_the_picture(located):
         assert 0 <= row.left <= row.x < row.right <= SIZES[row.picture][0]
         assert 0 <= row.top <= row.y < row.bottom <= SIZES[row.picture][1]
     assert "Sprites of robot: robot.png" in output
-    seen = sightings.query("character == 'robot' and rank == 1 and not seems_absent")
     counts = pd.read_csv(results / "counts.csv", index_col=[0, 1])["count"]
-    assert counts.to_dict() == groups["confidence"].agg(lambda own: sum(own >= 0.5)).to_dict()
-    assert f"robot is seen in {len(seen)} of 2 pictures" in output
+    assert counts.to_dict() == groups.size().to_dict()
+    assert "robot is seen in 2 of 2 pictures" in output
 
 
 def test_the_coco_file_and_the_drawings_show_the_sightings(located):
     results, _ = located
     coco = json.loads((results / "coco.json").read_bytes())
-    table = pd.read_csv(results / "sightings.csv").query("confidence >= 0.5")
+    table = pd.read_csv(results / "sightings.csv")
     corners = [one["bbox"][:2] for one in coco["annotations"]]
     assert corners == table[["left", "top"]].to_numpy().tolist()
     assert {one["file_name"]: (one["width"], one["height"]) for one in coco["images"]} == SIZES
@@ -74,7 +68,8 @@ def test_find_gives_the_workflows_answers(located, models):
     results, _ = located
     folder = results.parents[1]
     picture, sprite = Image.open(folder / "pages/beach 2.png"), folder / "pages/robot.png"
-    found = hideseek.find(picture, folder / "cast.yaml", like={"robot": sprite}, **models)
+    cast, like = folder / "cast.yaml", {"robot": sprite}
+    found = hideseek.find(picture, cast, like=like, threshold=0, **models)
     expected = pd.read_csv(results / "sightings.csv").query("picture == 'beach 2.png'")
     assert_frame_equal(found.iloc[:, 1:], expected.iloc[:, 1:], rtol=1e-3, atol=0)
     assert hideseek.draw(picture, found).size == SIZES["beach 2.png"]

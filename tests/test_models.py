@@ -30,7 +30,13 @@ from hideseek.models.converting import convert
 from hideseek.models.gpu import GpuEngine
 from hideseek.models.precision import relative_error
 from hideseek.models.pretrained import load_pretrained
-from hideseek.models.runtime import Backbone, load_backbone, load_classifier, load_detector
+from hideseek.models.runtime import (
+    Backbone,
+    load_backbone,
+    load_classifier,
+    load_detector,
+    query_logits,
+)
 from hideseek.models.specs import FAMILIES, ModelSpec, converted_folder, find_model
 from hideseek.models.text import Tokenizer
 from hideseek.models.vocabulary import vocabulary_texts, z_scores
@@ -99,7 +105,8 @@ def test_detector_agrees_with_transformers(load, kind, shape):
     processor, outputs = reference(detector.spec)[0], reference_outputs(detector.spec, pixels)
     [expected] = processor.post_process_object_detection(outputs, -1, target_sizes=[shape])
 
-    [(boxes, logits)] = detector.detect([pixels], detector.encode(TEXTS))
+    [(boxes, patches)] = detector.embed([pixels])
+    logits = query_logits(patches, detector.encode(TEXTS))
 
     assert expected["scores"].std() > 0.03
     assert np.abs(boxes - expected["boxes"].numpy()).mean() < 0.002 * max(shape)

@@ -14,11 +14,10 @@ from running import ROOT
 pytestmark = pytest.mark.slow
 
 
-def test_the_tour_ends_in_pictures_and_a_valid_submission(tiny_model, tmp_path, monkeypatch):
+def test_the_tour_ends_in_pictures_and_a_valid_submission(models, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
-    kinds = {"detector": "owlvit", "classifier": "clip", "backbone": "resnet"}
-    tiny = {role: tiny_model(kind) for role, kind in kinds.items()} | {"precision": "int8"}
+    tiny = models | {"precision": "int8"}
     settings = shlex.join(f"{key}={value}" for key, value in tiny.items())
     notebook = nbformat.read(ROOT / "docs/tour.ipynb", as_version=4)
     for cell in notebook.cells:

@@ -47,7 +47,7 @@ def test_a_system_without_wheels_is_refused(
         with pytest.raises(SystemExit, match=message):
             INSTALL["refuse_unsupported"]()
     else:
-        assert INSTALL["refuse_unsupported"]() is None
+        INSTALL["refuse_unsupported"]()
 
 
 def index_with_torch(folder, version):

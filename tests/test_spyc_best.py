@@ -46,7 +46,9 @@ def test_the_scout_finds_the_agents_and_spares_the_detector(solved):
     assert np.mean(answers["agent"] == truth["agent"]) > np.mean(
         identity["agent"] == truth["agent"]
     )
-    assert solved.passes("spyc_search*")[0] <= SCENES / 10
+    tiles, crops = solved.passes("spyc_search*")
+    assert tiles <= SCENES / 10
+    assert crops > 0
 
 
 def test_it_writes_the_vote_and_an_estimate(solved):
@@ -68,8 +70,8 @@ def test_the_best_candidates_are_a_submission(solved):
     assert np.mean(best[submission.columns].to_numpy() == submission.to_numpy()) > 0.9
 
 
-@pytest.fixture(scope="module")
-def parts(first_run):
+@pytest.fixture
+def parts(first_run, tmp_path):
     """The finished run's models, and the last mission with its agent's centre and number."""
     work = first_run.restore().folder / "results/work"
     files = {role: work / f"models/{role}.json" for role in ("detector", "classifier")}
@@ -77,7 +79,7 @@ def parts(first_run):
     mission, _, file, digest = read_json(work / "spyc/scenes.json")[-1]
     truth = read_csv(first_run.folder / "truth.csv").iloc[-1]
     return SimpleNamespace(
-        models=ZeroShotModels.load(files, 1, settings),
+        models=ZeroShotModels.load(files, 1, settings | {"cache": tmp_path}),
         backbone=Backbone.read(work / "models/backbone.json"),
         checkpoint=Checkpoint.read(work / "spyc/scout.npz"),
         fit=Fit.read(work / "spyc/fusion.npz"),
@@ -94,7 +96,7 @@ def is_on_the_agent(found, parts):
 
 
 @pytest.mark.parametrize("origin", ["scout", "closer scan", "detector"])
-def test_the_cascade_goes_as_far_as_it_must_to_find_the_agent(parts, origin, tmp_path):
+def test_the_cascade_goes_as_far_as_it_must_to_find_the_agent(parts, origin):
     logits = parts.found.data["scout_logits"][:, parts.character]
     kept = (logits == logits.min()) | (origin == "scout")  # Or else the first scan has missed it.
     ratios = {name: values[kept] for name, values in parts.fit.ratios[parts.mission].items()}
@@ -104,7 +106,7 @@ def test_the_cascade_goes_as_far_as_it_must_to_find_the_agent(parts, origin, tmp
         fit = fit._replace(scout=fit.scout._replace(head=fit.scout.head | {"output.bias": bias}))
     table = np.eye(5)[parts.character].clip(min=1e-4)
 
-    cascade = Cascade(fit, parts.models, parts.backbone, tmp_path, is_last=True)
+    cascade = Cascade(fit, parts.models, parts.backbone, is_last=True)
     found, looks = cascade.run(parts.mission, parts.picture, table, Evidence(parts.found[kept]))
 
     assert looks == ["scout", "closer scan", "detector"].index(origin)
@@ -132,7 +134,7 @@ def test_teaching_goes_on_longer_for_a_larger_search(parts, solved, tmp_path, mo
     files = read_json(solved.folder / "results/work/spyc/index.json")["scenes"]
     scenes = pictures_of(parts.picture.source, files, tmp_path)
     few, many = (
-        len(teach(parts.models, parts.backbone, scenes, [], searched, tmp_path).classified)
+        len(teach(parts.models, parts.backbone, scenes, [], searched).classified)
         for searched in (1, 10**6)
     )
     assert few < many == SCENES
@@ -159,9 +161,9 @@ def test_editing_the_table_and_a_later_picture_scans_only_that_picture(solved):
     train = read_csv(solved.folder / "data/train.csv")
     train[10:].to_csv(solved.folder / "data/train.csv", index=False)
     Image.open(solved.picture(TAUGHT_WITH)).rotate(90).save(solved.picture(TAUGHT_WITH))
-    scans_of_all = solved.scans()[1]
+    scans_to_teach, scans_of_all = solved.scans()
 
     solved.run()
 
-    assert solved.scans()[0] == 0
+    assert solved.scans()[0] == 0 < scans_to_teach
     assert 0 < solved.scans()[1] <= 2 * scans_of_all / SCENES

@@ -6,8 +6,7 @@ import re
 import pytest
 from PIL import Image
 
-from hideseek.io.files import read_json, write_json
-from hideseek.models.specs import ModelSpec
+from hideseek.io.files import read_json
 from project import BOXES, SCENES, Project, small_run
 from reviewing import row, write_rows
 from running import last_message, read_csv, run
@@ -43,12 +42,13 @@ def test_the_submission_follows_the_sample_and_is_scored(solved):
     assert re.search(r"score +100\.0", solved.run(spyc_truth="own.csv"))
 
 
-def test_a_conversion_that_is_gone_is_prepared_again(solved):
-    file = solved.folder / "results/work/models/detector.json"
-    stored = read_json(file)
-    write_json(stored | {"spec": ModelSpec(*stored["spec"])._replace(revision="gone")}, file)
-    run(solved.folder, "results/work/models/detector.json", **solved.config)
-    assert read_json(file) == stored
+def test_a_conversion_that_is_gone_is_prepared_again(solved, tmp_path, monkeypatch):
+    def plan():
+        return run(solved.folder, "results/work/models/detector.json", "-n", **solved.config)
+
+    assert "Nothing to be done" in plan()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert "rule prepare_model" in plan()
 
 
 def test_a_trial_without_answers_is_reviewed_corrected_and_reported(solved):

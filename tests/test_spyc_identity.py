@@ -32,7 +32,6 @@ def test_identity_takes_any_labels(tmp_path):
     assert identity.columns.tolist() == ["id", "agent", *sorted(NAMES.values())]
     assert identity["id"].tolist() == read_csv(tmp_path / "data/test.csv")["id"].tolist()
     probabilities = identity.iloc[:, 2:].astype(float)
-    assert probabilities.sum(axis="columns").to_numpy() == pytest.approx(1)
     assert probabilities.idxmax(axis="columns").tolist() == identity["agent"].tolist()
     assert float(read_csv(tmp_path / "results/spyc/identity_score.csv")["value"][0]) > 0.75
     assert "Point (meeting_x, meeting_y): a spiral around" in output

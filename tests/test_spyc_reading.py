@@ -75,7 +75,7 @@ def recognise(expected):
 )
 def test_every_layout_gives_the_same_missions(tmp_path, expected, tables):
     missions = read_missions(lay_out(tmp_path / "other", tables))
-    assert expected.train[LABEL].tolist() == TRAIN["agent"].tolist()
+    assert missions.train[LABEL].tolist() == TRAIN["agent"].tolist()
     assert missions.layout["points"] == POINTS
     assert missions.train["town"].tolist() == ["oslo", "bern"] * 30
     pd.testing.assert_frame_equal(missions.train, expected.train)

@@ -1,6 +1,37 @@
 # recipe=best: the scout scans every scene, and the slow models run only where the answer could
 # change. They do so in two rounds, and the second uses what was learned from the first.
 
+from hideseek.io.parallel import MAX_THREADS
+
+TEACHING_THREADS = CORES if ON_GPU else MAX_THREADS
+SCOUT_FILES = MODEL_FILES | {
+    "backbone": MODEL_SPEC.format(role="backbone"),
+    "picture_index": rules.spyc_index.output[0],
+}
+
+
+rule spyc_teach:
+    input:
+        **SCOUT_FILES,
+        rerun=run.if_stale(),
+    output:
+        scout=f"{WORK}/spyc/scout.npz",
+    log:
+        f"{LOGS}/spyc_teach.log",
+    conda:
+        ENVIRONMENT
+    threads: TEACHING_THREADS
+    resources:
+        **GPUS,
+    params:
+        data=verbatim(SPYC_DATA),
+        pictures=SPYC_PICTURES,
+        scenes=settings.teaching_scenes,
+        search=SEARCH_SETTINGS,
+    script:
+        "../../workflow_scripts/spyc/spyc_teach.py"
+
+
 FUSION_FILES = {
     "scout": rules.spyc_teach.output.scout,
     "probabilities": rules.spyc_predict.output.probabilities,
@@ -85,7 +116,7 @@ rule spyc_teach_again:
         f"{SCOPE_LOGS}/spyc_teach_again.log",
     conda:
         ENVIRONMENT
-    threads: SAMPLE_THREADS
+    threads: TEACHING_THREADS
     resources:
         **GPUS,
     params:

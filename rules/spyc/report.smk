@@ -41,7 +41,7 @@ rule spyc_score_identity:
 
 SPYC_STAGES = stage_files(
     ("spyc_", "prepare_"),
-    without=() if IS_BEST else ("spyc_fit", "spyc_teach"),  # Logs outlive a change of recipe.
+    without=() if IS_BEST else ("spyc_fit",),  # Logs outlive a change of recipe.
     shard=range(settings.shards),
     role=list(MODELS),
 )

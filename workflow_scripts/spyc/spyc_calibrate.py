@@ -12,7 +12,7 @@ snakemake: Snakemake
 
 with job(snakemake) as log:
     require_all_pictures(snakemake.input.problems)
-    inputs = read_inputs(dict(snakemake.input.items()))
+    inputs = read_inputs(snakemake.input)
     fit, _ = Fit.learn(inputs, Checkpoint.read(snakemake.input.scout))
     write_arrays(fit, snakemake.output[0])
     log.info("The scout misses an estimated %.0f%% of the agents.", 100 * fit.model.rates.miss)

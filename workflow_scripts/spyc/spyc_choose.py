@@ -16,7 +16,7 @@ snakemake: Snakemake
 with job(snakemake) as log:
     require_all_pictures(snakemake.input.problems)
     index, output = read_json(snakemake.input.picture_index), snakemake.output
-    inputs = read_inputs(dict(snakemake.input.items()))
+    inputs = read_inputs(snakemake.input)
     decision = decide(inputs)
     decision.answers.to_parquet(output.answers)
     decision.figures().to_parquet(output.candidates)

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 from hideseek.running.jobs import job
 
 from snakemake.iocontainers import Snakemake
@@ -16,12 +14,12 @@ from hideseek.spyc.scenes import map_shard
 snakemake: Snakemake
 
 with job(snakemake):
-    files, params = dict(snakemake.input.items()), snakemake.params
+    files, params = snakemake.input, snakemake.params
     models = ZeroShotModels.load(files, snakemake.threads, params.search)
-    backbone = Backbone.read(files["backbone"], snakemake.threads)
-    checkpoint, cache = Checkpoint.read(files["scout"]), Path(params.search["cache"])
-    scout = CachedProposer(Scout(backbone, checkpoint.weights), cache, "scans")
-    embedder = models.embedder(cache)
+    backbone = Backbone.read(files.backbone, snakemake.threads)
+    checkpoint = Checkpoint.read(files.scout)
+    scout = CachedProposer(Scout(backbone, checkpoint.weights), models.cache, "scans")
+    embedder = models.embedder()
     evidence = map_shard(snakemake, lambda _, picture: scan(picture, scout, embedder, checkpoint))
     write_evidence(evidence, snakemake.output.evidence)
     models.log_passes()

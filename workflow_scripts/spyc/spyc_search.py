@@ -1,5 +1,3 @@
-from pathlib import Path
-
 from hideseek.running.jobs import job
 
 from snakemake.iocontainers import Snakemake
@@ -14,11 +12,11 @@ from hideseek.spyc.scenes import map_shard
 snakemake: Snakemake
 
 with job(snakemake):
-    files, params = dict(snakemake.input.items()), snakemake.params
+    files, params = snakemake.input, snakemake.params
     models = ZeroShotModels.load(files, snakemake.threads, params.search)
-    backbone = Backbone.read(files["backbone"], snakemake.threads)
-    inputs, cache = read_inputs(files), Path(params.search["cache"])
-    cascade = Cascade(Fit.read(files["fit"]), models, backbone, cache, params.is_last)
+    backbone = Backbone.read(files.backbone, snakemake.threads)
+    inputs = read_inputs(files)
+    cascade = Cascade(Fit.read(files.fit), models, backbone, params.is_last)
     table = dict(zip(inputs.evidence, inputs.missions.table, strict=True))
 
     def search(mission: str, picture: Picture) -> Evidence:

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 from hideseek.running.jobs import job
 
 import pandas as pd
@@ -12,9 +10,8 @@ from hideseek.spyc.scenes import map_shard
 snakemake: Snakemake
 
 with job(snakemake):
-    files, params = dict(snakemake.input.items()), snakemake.params
-    models = ZeroShotModels.load(files, snakemake.threads, params.search)
-    search = EditorialSearch(models, Path(params.search["cache"]))
+    models = ZeroShotModels.load(snakemake.input, snakemake.threads, snakemake.params.search)
+    search = EditorialSearch(models)
     rows = list(map_shard(snakemake, search.candidates).values())
     pd.concat(rows or [pd.DataFrame()], ignore_index=True).to_parquet(snakemake.output.candidates)
     models.log_passes()

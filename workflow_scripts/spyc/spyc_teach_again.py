@@ -18,11 +18,11 @@ snakemake: Snakemake
 
 with job(snakemake):
     require_all_pictures(snakemake.input.problems)
-    files, params = dict(snakemake.input.items()), snakemake.params
-    backbone = Backbone.read(files["backbone"], snakemake.threads)
-    source, scenes = Source(params.data, "spyc_data"), read_json(files["scenes"])
+    files, params = snakemake.input, snakemake.params
+    backbone = Backbone.read(files.backbone, snakemake.threads)
+    source, scenes = Source(params.data, "spyc_data"), read_json(files.scenes)
     pictures = {mission: Picture(source, file, digest) for mission, _, file, digest in scenes}
-    inputs, checkpoint = read_inputs(files), Checkpoint.read(files["scout"])
+    inputs, checkpoint = read_inputs(files), Checkpoint.read(files.scout)
     fit = learn_again(inputs, checkpoint, backbone, pictures, Path(params.search["cache"]))
     write_arrays(fit, snakemake.output[0])
     backbone.log_passes()

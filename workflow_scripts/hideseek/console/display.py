@@ -43,7 +43,7 @@ TITLES = {
     "compare": "Comparing models",
     "teach": "Teaching the scout",
     "scan": "Scanning the scenes",
-    "calibrate": "Weighing the evidence",
+    "calibrate": "Calibrating the scores",
     "search": "Searching the pictures",
     "teach_again": "Learning from the search",
     "search_again": "Searching again",

@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 from hideseek.creatures import best, editorial
 from hideseek.creatures.features import read_rows
 from hideseek.creatures.images import read_all
-from hideseek.creatures.index import Index
+from hideseek.creatures.index import ImageIndex
 from hideseek.creatures.learning.augmentation import MAX_COMPARED, estimate_augmentation
 from hideseek.creatures.matching.evidence import SIDE, unenlarged
 from hideseek.creatures.predictions import BATCH
@@ -33,7 +33,7 @@ PUBLISHED = {
 }
 
 
-def cross_validate(index: Index) -> pd.DataFrame:
+def cross_validate(index: ImageIndex) -> pd.DataFrame:
     """Returns `cv.csv`: each model's accuracy, its standard error and its published score."""
     labels = np.array(index["labels"])
     counts = np.bincount(labels)
@@ -68,7 +68,9 @@ def cross_validate(index: Index) -> pd.DataFrame:
     return pd.DataFrame(table, by_image.columns).round(3).reset_index(names="model")
 
 
-def answer_test_images(index: Index, model: Arrays, shards: Sequence[str]) -> dict[str, np.ndarray]:
+def answer_test_images(
+    index: ImageIndex, model: Arrays, shards: Sequence[str]
+) -> dict[str, np.ndarray]:
     """Returns the (images,) predicted classes of each model but `best`.
 
     `model` and `shards` are the editorial's model and files of features.
@@ -102,7 +104,7 @@ def editorial_answers(model: Arrays, crops: Sequence[np.ndarray]) -> dict[str, n
 
 
 def _augmented_copies(
-    images: list[np.ndarray], labels: np.ndarray, index: Index
+    images: list[np.ndarray], labels: np.ndarray, index: ImageIndex
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """Returns each copy's source index (copies,), and copies augmented like the test images."""
     files = dict(zip(index["test"]["digests"], index["test"]["files"], strict=True))

@@ -36,7 +36,7 @@ class Images(TypedDict):
     digests: list[str]
 
 
-class Index(TypedDict):
+class ImageIndex(TypedDict):
     data: str
     classes: list[str]
     train: Images  # In the order of their content, so that ids cannot affect the model.
@@ -46,7 +46,7 @@ class Index(TypedDict):
     namings: list[list[str]]  # The test ids, then the images' names, both in the same order.
 
 
-def build_index(given: Mapping[str, Any], cache: Path) -> Index:
+def build_index(given: Mapping[str, Any], cache: Path) -> ImageIndex:
     """Matches the ids with images, and logs what was inferred. `given` has the settings."""
     dataset = Dataset("creatures", given)
     source, (train, test) = dataset.source, _find_tables(dataset)
@@ -81,7 +81,7 @@ def build_index(given: Mapping[str, Any], cache: Path) -> Index:
         "sample submission": form["file"] or "none",
     }
     log.info(findings(found) + source.left_out(files))
-    index = Index(
+    index = ImageIndex(
         data=str(source.location),
         classes=classes,
         train=Images(files=[file for *_, file in examples], digests=[one for one, *_ in examples]),

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hideseek.creatures.features import read_rows
-from hideseek.creatures.index import Index
+from hideseek.creatures.index import ImageIndex
 from hideseek.creatures.recipes import Recipe
 from hideseek.datasets.form import fill_form
 from hideseek.io.cache import Arrays
@@ -34,17 +34,17 @@ def gather_probabilities(paths: Sequence[str], digests: Sequence[str]) -> np.nda
     return np.array([rows[digest] for digest in digests])
 
 
-def submission(probabilities: np.ndarray, index: Index) -> pd.DataFrame:
+def submission(probabilities: np.ndarray, index: ImageIndex) -> pd.DataFrame:
     form = index["form"]
     return fill_form(form, pd.DataFrame({"label": likeliest(probabilities, index)}, form["keys"]))
 
 
-def probability_table(probabilities: np.ndarray, index: Index) -> pd.DataFrame:
+def probability_table(probabilities: np.ndarray, index: ImageIndex) -> pd.DataFrame:
     """Returns the columns id and label, then each class's probability."""
     named = pd.DataFrame({"id": index["form"]["ids"], "label": likeliest(probabilities, index)})
     by_class = pd.DataFrame(probabilities.round(6), columns=index["classes"])
     return pd.concat([named, by_class], axis="columns")
 
 
-def likeliest(probabilities: np.ndarray, index: Index) -> list[str]:
+def likeliest(probabilities: np.ndarray, index: ImageIndex) -> list[str]:
     return [index["classes"][number] for number in probabilities.argmax(axis=1)]

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from hideseek.creatures.index import Index
+from hideseek.creatures.index import ImageIndex
 from hideseek.datasets.scoring import read_truth, share
 from hideseek.datasets.values import match_labels
 from hideseek.errors import UserError, listing
 
 
-def true_classes(truth_file: str, index: Index) -> np.ndarray:
+def true_classes(truth_file: str, index: ImageIndex) -> np.ndarray:
     """Returns the number of each test image's true class, in the order of the form's rows."""
     labels = read_truth(truth_file, ["label"], index["namings"]).cells["label"]
     classes = match_labels(labels, index["classes"])

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
 from hideseek.creatures.images import read_all
-from hideseek.creatures.index import Index
+from hideseek.creatures.index import ImageIndex
 from hideseek.creatures.predictions import likeliest
 from hideseek.creatures.recipes import Recipe
 from hideseek.io.cache import Arrays
@@ -22,7 +22,7 @@ REMOVED_COLOUR = (255, 0, 200)
 
 
 def draw_sheet(
-    recipe: Recipe, model: Arrays, probabilities: np.ndarray, index: Index
+    recipe: Recipe, model: Arrays, probabilities: np.ndarray, index: ImageIndex
 ) -> Image.Image:
     """Draws the images with the lowest top `probabilities` (images, classes), four tiles each."""
     certainty = probabilities.max(axis=1)

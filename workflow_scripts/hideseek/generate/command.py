@@ -117,7 +117,7 @@ def write_creatures(folder: Path, images: int, seed: int) -> str:
     """Writes a Creatures problem with the seed's own five bent animals. Returns its statement."""
     animals = np.random.default_rng([seed, 3]).permutation(list(creatures.CREATURES))
     classes = tuple(animals[: len(CREATURE_CLASSES)].tolist())
-    settings = creatures.Settings(classes=classes, labels=tuple(CREATURE_CLASSES), bent=True)
+    settings = creatures.ImageSettings(classes=classes, labels=tuple(CREATURE_CLASSES), bent=True)
     creatures.write_dataset(folder, images=images, seed=seed, settings=settings)
     return CREATURES_STATEMENT
 

@@ -40,7 +40,7 @@ BEND = 6.0  # The usual displacement, in pixels.
 
 
 @dataclass(frozen=True)
-class Settings:
+class ImageSettings:
     """Lengths are shares of the side. Size, shift and mirroring apply to test images only."""
 
     side: int = 32
@@ -62,8 +62,8 @@ class Settings:
     rectangles: int = 3
 
 
-USUAL = Settings()
-HARD = Settings(
+USUAL = ImageSettings()
+HARD = ImageSettings(
     brightness=(60, 180), noise=(25, 45), white_pixels=0.15, white_lines=6, rectangles=8
 )
 UNDAMAGED = replace(USUAL, noise=(0, 0), white_pixels=0, white_lines=0, rectangles=0)
@@ -106,7 +106,7 @@ def _silhouette(creature: str, number: int, seed: int) -> np.ndarray:
     return cv2.remap(alpha, columns, rows, cv2.INTER_LINEAR)
 
 
-def training_images(settings: Settings, seed: int = 0) -> Iterator[Labelled]:
+def training_images(settings: ImageSettings, seed: int = 0) -> Iterator[Labelled]:
     random = np.random.default_rng([seed, 0])
     upright = replace(settings, size=1.0, shift=USUAL.shift)
     shapes = _drawings(settings, seed)
@@ -116,7 +116,7 @@ def training_images(settings: Settings, seed: int = 0) -> Iterator[Labelled]:
             yield _as_bytes(_paint(shape, 0, upright, random)), label
 
 
-def damaged_images(settings: Settings, count: int, seed: int = 0) -> Iterator[Labelled]:
+def damaged_images(settings: ImageSettings, count: int, seed: int = 0) -> Iterator[Labelled]:
     random = np.random.default_rng([seed, 1])
     shapes = [(shape, label) for own, label in _drawings(settings, seed) for shape in own]
     for _ in range(count):
@@ -128,7 +128,7 @@ def damaged_images(settings: Settings, count: int, seed: int = 0) -> Iterator[La
 
 
 def digit_images(
-    settings: Settings, *, turned: bool, printed: float = 0.0, seed: int = 0
+    settings: ImageSettings, *, turned: bool, printed: float = 0.0, seed: int = 0
 ) -> tuple[list[Labelled], list[Labelled]]:
     """Returns scikit-learn's real handwritten digits, coloured: clean ones, then damaged ones.
 
@@ -160,7 +160,9 @@ def digit_images(
     return train, test
 
 
-def write_dataset(folder: Path, *, images: int, seed: int = 0, settings: Settings = USUAL) -> None:
+def write_dataset(
+    folder: Path, *, images: int, seed: int = 0, settings: ImageSettings = USUAL
+) -> None:
     """Writes the problem under `folder/data`, and `truth.csv` beside it."""
     write_labelled(folder, training_images(settings, seed), damaged_images(settings, images, seed))
     credits = "\n\n".join(["The shapes are made from modified emoji.", *CREDITS.values()])
@@ -178,7 +180,7 @@ def write_labelled(folder: Path, examples: Iterable[Labelled], asked: Iterable[L
     test.to_csv(folder / "truth.csv", index=False)
 
 
-def _drawings(settings: Settings, seed: int) -> list[tuple[list[np.ndarray], str]]:
+def _drawings(settings: ImageSettings, seed: int) -> list[tuple[list[np.ndarray], str]]:
     """Returns each class's drawings and its label."""
     numbers = [number + len(STYLES) * settings.bent for number in range(settings.drawings)]
     labels = settings.labels or settings.classes
@@ -199,7 +201,7 @@ def _write_images(data: Path, split: str, images: Iterable[Labelled]) -> pd.Data
 
 
 def _paint(
-    shape: np.ndarray, degrees: float, settings: Settings, random: np.random.Generator
+    shape: np.ndarray, degrees: float, settings: ImageSettings, random: np.random.Generator
 ) -> np.ndarray:
     side = settings.side * OVERSAMPLING
     zoom = settings.size * random.uniform(0.65, 0.85) * side / SPAN
@@ -212,13 +214,15 @@ def _paint(
     return _colour(coverage, settings, random)
 
 
-def _colour(coverage: np.ndarray, settings: Settings, random: np.random.Generator) -> np.ndarray:
+def _colour(
+    coverage: np.ndarray, settings: ImageSettings, random: np.random.Generator
+) -> np.ndarray:
     ground, colour = random.uniform(0, 50, 3), random.uniform(*settings.brightness, 3)
     clean = ground + coverage[..., None] * (colour - ground)
     return 255 - clean if settings.dark else clean
 
 
-def _damage(clean: np.ndarray, settings: Settings, random: np.random.Generator) -> np.ndarray:
+def _damage(clean: np.ndarray, settings: ImageSettings, random: np.random.Generator) -> np.ndarray:
     side = settings.side
     noise = random.normal(0, random.uniform(*settings.noise), clean.shape)
     image = clean.copy() if settings.late_noise else clean + noise

@@ -29,6 +29,7 @@ GROUND_COLOURS = (
 
 OFFICIAL_SIDES = {1024: 15.0, 2048: 27.0, 4096: 21.0}
 DECOYS = (4, 6)  # fewest and most, not counting a twin
+TWIN_SHARE = 0.15  # of scenes show an undressed animal of the agent's species
 FIGURE_SIZES = (0.06, 0.11)  # longest edge, as a share of a 1024 px side
 CLUTTER_SIZES = (0.04, 0.10)
 CLUTTER_COUNT = 200  # at 1024 px
@@ -44,7 +45,6 @@ class SceneSettings:
     style: Style = "twemoji"
     sides: Mapping[int, float] = field(default_factory=OFFICIAL_SIDES.copy)  # pixels: weight
     dressed_decoy_share: float = 0.25  # of the other species' decoys wear their whole outfit
-    twin_share: float = 0.15  # of scenes show an undressed animal of the agent's species
     backdrops: Path | None = None  # a folder of pictures, on which figures stand in perspective
 
     def __post_init__(self) -> None:
@@ -52,8 +52,8 @@ class SceneSettings:
             raise ValueError(f"style must be one of {STYLES}, not {self.style!r}")
         if not self.sides or min(self.sides) < 256 or min(self.sides.values()) <= 0:
             raise ValueError(f"sides need at least 256 px and positive weights, not {self.sides}")
-        if not (0 <= self.dressed_decoy_share <= 1 and 0 <= self.twin_share <= 1):
-            raise ValueError("dressed_decoy_share and twin_share must be between 0 and 1")
+        if not 0 <= self.dressed_decoy_share <= 1:
+            raise ValueError("dressed_decoy_share must be between 0 and 1")
 
 
 @dataclass(frozen=True)
@@ -190,7 +190,7 @@ def _cast(
 ) -> list[tuple[str, tuple[str, ...]]]:
     """Each animal's species and what it wears."""
     cast: list[tuple[str, tuple[str, ...]]] = [(agent, OUTFITS[agent])]
-    if rng.random() < settings.twin_share:
+    if rng.random() < TWIN_SHARE:
         cast.append((agent, ()))
     # Every other species appears before any repeats, so mere presence does not name the agent.
     others = rng.permutation([species for species in OUTFITS if species != agent])

@@ -22,13 +22,13 @@ SAVE_OPTIONS: dict[str, dict[str, Any]] = {
 
 
 @dataclass(frozen=True)
-class Settings:
+class DatasetSettings:
     scene: SceneSettings = field(default_factory=SceneSettings)
     sprite_style: Style | None = "twemoji"  # None writes no sprites
     picture_format: str = "png"  # A key of SAVE_OPTIONS.
 
 
-DEFAULT_SETTINGS = Settings()
+DEFAULT_SETTINGS = DatasetSettings()
 
 
 def write_dataset(
@@ -38,7 +38,7 @@ def write_dataset(
     seed: int = 0,
     training_rows: int = 2000,
     geometry: Geometry = PUBLISHED_GEOMETRY,
-    settings: Settings = DEFAULT_SETTINGS,
+    settings: DatasetSettings = DEFAULT_SETTINGS,
 ) -> None:
     """Writes the problem under `folder/data`, and `truth.csv` and `figures.csv` beside it."""
     missions = write_tables(
@@ -82,7 +82,7 @@ def write_tables(
 
 
 def _write_scenes(
-    folder: Path, missions: pd.DataFrame, seed: int, settings: Settings
+    folder: Path, missions: pd.DataFrame, seed: int, settings: DatasetSettings
 ) -> pd.DataFrame:
     folder.mkdir(exist_ok=True)
     rows = []
@@ -101,7 +101,7 @@ def _write_sprites(folder: Path, style: Style) -> None:
             figure_picture(species, (), pose, style).save(folder / species / f"{pose}.png")
 
 
-def _write_credits(path: Path, settings: Settings) -> None:
+def _write_credits(path: Path, settings: DatasetSettings) -> None:
     used = [
         CREDITS[style] for style in STYLES if style in (settings.scene.style, settings.sprite_style)
     ]
@@ -134,7 +134,7 @@ def main() -> None:
             scenes=options.scenes,
             seed=options.seed,
             training_rows=options.training_rows,
-            settings=Settings(scene, sprite_style, options.format),
+            settings=DatasetSettings(scene, sprite_style, options.format),
         )
     except (ValueError, FileExistsError) as error:
         parser.error(str(error))

@@ -24,14 +24,14 @@ MAX_SPRITE_SIDE = 512
 MAX_CUT_OUT_ALPHA = 200  # The mean. A screenshot's rounded corners do not make it a cut-out.
 
 
-class Index(TypedDict):
+class PictureIndex(TypedDict):
     scenes: list[str]
     sprites: dict[str, str]  # Each file's character.
     digests: dict[str, str | None]
     sizes: dict[str, list[int]]
 
 
-def index_pictures(source: Source, cast: Cast, cache: Path) -> Index:
+def index_pictures(source: Source, cast: Cast, cache: Path) -> PictureIndex:
     """Tells scenes from sprites by the rules in docs/own-cast.md, and logs the result."""
     files = picture_files(source)
     refuse_odd_names([*files, *cast.characters], f"{source.location} or the cast")
@@ -66,7 +66,7 @@ def index_pictures(source: Source, cast: Cast, cache: Path) -> Index:
     for character in dict.fromkeys(sprites.values()):
         own = [file for file in sprites if sprites[file] == character]
         log.info("Sprites of %s: %s (not searched)", character, listing(own, most=5))
-    return Index(scenes=scenes, sprites=sprites, digests=digests, sizes=sizes)
+    return PictureIndex(scenes=scenes, sprites=sprites, digests=digests, sizes=sizes)
 
 
 def _measure_all(pictures: dict[str, Picture], cache: Path) -> dict[str, list[int]]:

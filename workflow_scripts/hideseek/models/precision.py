@@ -17,7 +17,7 @@ Engine = Callable[[Sequence[np.ndarray]], list[list[np.ndarray]]]
 
 # One sample picture for each word. Without a word, abstract drawings have nearly equal embeddings.
 SAMPLE_WORDS = {"detector": ["fox"], "classifier": ["fox", "bus", "cake", "shoe", "rain", "king"]}
-# The limit on `relative_error`. Our int8 models have 0.06 to 0.13, and plain quantisation 0.25 up.
+# The limit on `relative_error`. docs/runtime.md has the models' errors.
 MAX_ERROR = 0.2
 
 

@@ -120,12 +120,6 @@ class TextImageModel(Model):
 
 
 class Detector(TextImageModel):
-    def detect(
-        self, tiles: Sequence[np.ndarray], queries: np.ndarray
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Returns for each tile its (patches, 4) boxes and (patches, queries) logits."""
-        return [(boxes, query_logits(patches, queries)) for boxes, patches in self.embed(tiles)]
-
     def embed(self, tiles: Sequence[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
         """Returns for each tile its (patches, 4) boxes and (patches, dimensions + 1) embeddings.
 
@@ -242,10 +236,9 @@ def single_threaded() -> Iterator[None]:
 def _padded(pixels: np.ndarray, side: int, value: int, share_before: float) -> np.ndarray:
     """Returns a picture padded to a square, and resized to `side`."""
     height, width = pixels.shape[:2]
+    # A long picture is shrunk first, since its square could take gigabytes.
     if (factor := max(height, width) // (4 * side)) > 1 and height != width:
-        pixels = resize(
-            pixels, width // factor, height // factor
-        )  # The square could take gigabytes.
+        pixels = resize(pixels, width // factor, height // factor)
     spare = max(pixels.shape[:2]) - np.array(pixels.shape[:2])
     if spare.any():
         before = (share_before * spare).astype(int)

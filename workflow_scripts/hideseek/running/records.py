@@ -10,10 +10,9 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from hideseek.io.digests import code_digest, digest, used_files
-from hideseek.io.files import read_json, write_json
+from hideseek.io.files import read_json_or_empty, write_json
 from hideseek.io.outputs import Checksums, checksum, checksums, keep_aside, remove
 
 WORK = "work"
@@ -27,10 +26,7 @@ class Record:
 
     def __init__(self, results: Path, path: Path) -> None:
         self._results, self.path = results, path
-        try:
-            fields: dict[str, Any] = read_json(path)
-        except (FileNotFoundError, NotADirectoryError, ValueError):
-            fields = {}
+        fields = read_json_or_empty(path)
         self.fingerprint: str | None = fields.get("fingerprint")
         self.inputs: dict[str, str | None] = fields.get("inputs", {})
         self.outputs: dict[str, str | None] = fields.get("outputs", {})

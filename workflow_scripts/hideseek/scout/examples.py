@@ -1,6 +1,7 @@
 """Making the head's training examples, by pasting varied copies of a few figures into scenes."""
 
 from collections.abc import Sequence
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import cv2
@@ -51,9 +52,8 @@ class Canvas(NamedTuple):
         distances = np.abs(anywhere[:, None] - geometry.centres(figures)).max(axis=2)
         anywhere = anywhere[(distances > 0.6 * geometry.sizes(figures).max(axis=1)).all(axis=1)]
 
-        chosen = (
-            (np.vstack([*near, *inside, anywhere]) // STRIDE).astype(int).clip(0, len(cells) - 1)
-        )
+        points = np.vstack([*near, *inside, anywhere])
+        chosen = (points // STRIDE).astype(int).clip(0, len(cells) - 1)
         off_centre = np.where(labels == BACKGROUND, BACKGROUND, UNLABELLED)
         labels = np.hstack(
             [*[labels] * NEAR_CELLS, *[off_centre] * INSIDE_CELLS, np.full(len(anywhere), MINED)]
@@ -74,7 +74,7 @@ def make_canvases(
 ) -> list[Canvas]:
     """Pastes each cutout once, in a random order. There is always at least one canvas."""
     order = random.permutation(len(cutouts))
-    grids = GRIDS * len(order) or GRIDS
+    grids = list(islice(cycle(GRIDS), len(order) + 1))
     ends = np.cumsum([grid.per_row**2 for grid in grids])
     groups = np.split(order, ends[ends < len(order)])
     randoms = random.spawn(len(groups))

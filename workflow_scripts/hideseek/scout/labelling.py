@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +25,7 @@ MIN_SEED_SCENES = 5
 MAX_CLASSIFIED = 6  # Of the scout's boxes in a scene, besides each character's best.
 MIN_CLASSIFIED_LOGIT, MIN_BEST_LOGIT = logit(0.2), logit(0.01)
 MIN_EASY_LOGIT = logit(0.97)
-COPIES_OF_A_WINDOW = 3  # A figure's own window, relative to a negative one.
+FIGURE_WINDOW_COPIES = 3  # For each copy of a negative window.
 
 
 class Labelled(NamedTuple):
@@ -54,7 +53,7 @@ class Labelled(NamedTuple):
 
 
 def find_seeds(
-    models: ZeroShotModels, pictures: Sequence[Picture], min_figures: int, cache: Path
+    models: ZeroShotModels, pictures: Sequence[Picture], min_figures: int
 ) -> tuple[Calibration | None, dict[str, Detections]]:
     """Searches with the detector until it has `min_figures`, and calibrates on the crops.
 
@@ -63,7 +62,7 @@ def find_seeds(
     characters, texts = len(models.scorer.characters), models.queries.texts
     # Only the plain kinds and any animal, since a dressed query would box the garments.
     plain = replace(models, queries=models.queries.only([*texts[:characters], texts[-1]]))
-    detector, embedder = plain.proposer(cache, SEED_SIDE), models.embedder(cache)
+    detector, embedder = plain.proposer(SEED_SIDE), models.embedder()
     stages = [lambda picture: detector.propose(picture)[: min(SEED_BOXES, models.boxes)]]
     calibration, seeds = None, dict[str, Detections]()
     for key, found in readable(pictures, lambda p: (p.key, search(p, stages, embedder, Policy()))):
@@ -73,7 +72,7 @@ def find_seeds(
         )
         seeds = {k: v.with_data(scores=calibration.scores(v.embeddings)) for k, v in seeds.items()}
         figures = np.hstack([confirmed(one).data["character"] for one in seeds.values()])
-        log.debug("Asking the detector: %d figures in %d scenes", len(figures), len(seeds))
+        log.debug("The detector found %d figures in %d scenes", len(figures), len(seeds))
         has_all = len(set(figures)) == characters
         if len(seeds) >= MIN_SEED_SCENES and len(figures) >= min_figures and has_all:
             break
@@ -81,6 +80,7 @@ def find_seeds(
 
 
 def label_seed(picture: PictureLike, classified: Detections, sizes: SizePrior) -> Labelled:
+    """Labels a scene that the detector searched. With no scout yet, all its figures are hard."""
     figures = confirmed(classified)
     return _labelled(picture.pixels, sizes, classified, figures, np.zeros(len(figures), bool), [])
 
@@ -97,14 +97,14 @@ def label_proposals(
     scout: Scout,
     embedder: Embedder,
     calibration: Calibration,
-    trusts_scout: bool,
+    skips_confident: bool,
 ) -> Labelled:
-    """Classifies the scout's likely boxes. With `trusts_scout`, the surest are not checked."""
+    """Classifies the scout's likely boxes. `skips_confident` accepts the top ones unchecked."""
     peaks = scout.scan(picture.pixels)
     proposals = scout.refine_best(picture.pixels, peaks)
     likely = shortlist(proposals, MIN_CLASSIFIED_LOGIT, MAX_CLASSIFIED)
     logits = likely.data["scout_logits"]
-    is_taken = (logits.max(axis=1) > MIN_EASY_LOGIT) & trusts_scout
+    is_taken = (logits.max(axis=1) > MIN_EASY_LOGIT) & skips_confident
     chosen = likely[~is_taken & (likely.confidence > MIN_BEST_LOGIT)]
     classified = search(picture, [lambda _: chosen], embedder, Policy())
     scores = calibration.scores(classified.embeddings) if len(chosen) else logits[:0]
@@ -118,7 +118,7 @@ def label_proposals(
     is_found = np.isin(peaks.data["scout_logits"].argmax(axis=1), figures.data["character"])
     own = Examples.without_boxes(figures.data["windows"], figures.data["character"])
     windows = [
-        *[own] * COPIES_OF_A_WINDOW,
+        *[own] * FIGURE_WINDOW_COPIES,
         Examples.without_boxes(_outside(peaks[is_found], uncertain).data["windows"], MINED),
         Examples.without_boxes(_outside(proposals, uncertain).data["windows"], BACKGROUND),
     ]

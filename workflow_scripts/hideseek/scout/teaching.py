@@ -35,8 +35,9 @@ from hideseek.search.zero_shot import ZeroShotModels
 log = logging.getLogger(__name__)
 
 MAX_SPRITES = 20  # Of each character.
-# The number of figures that the detector is to find, and the most scenes that it searches.
-SEEDS_WITH_SPRITES, SEEDS_WITHOUT = (8, 8), (25, 12)
+# The detector searches until it has confirmed this many figures, or has seen this many scenes.
+MIN_SEEDS, MAX_SEED_SCENES = 25, 12
+MIN_SEEDS_WITH_SPRITES, MAX_SEED_SCENES_WITH_SPRITES = 8, 8
 SCENES_IN_A_ROUND = 12
 ZOOM = 1.4  # Rounds scan closer than the search, to find figures below the sizes known so far.
 # Teaching ends below this many errors for each figure, and this many in all scenes to search: a
@@ -45,7 +46,7 @@ MAX_ERROR_RATE, MAX_ERRORS = 0.2, 60
 FIRST_SPRITES, LATER_SPRITES = 360, 72  # Copies in all. Their boxes are exact.
 COPIES_OF_A_SEED, COPIES_IF_HARD, COPIES_IF_EASY, COPIES_OF_A_MISTAKE = 24, 20, 4, 3
 STEPS, LATER_STEPS = 300, 600  # Up to the first round, and afterwards.
-COPIES_OF_A_WINDOW = 2
+SCENE_WINDOW_COPIES = 2  # Windows from the scenes themselves count more than pasted ones.
 KEPT_EXAMPLES = 3000
 
 Sprites = Sequence[tuple[Picture, int]]  # Each with its character's number.
@@ -94,19 +95,18 @@ def teach(
     scenes: Sequence[Picture],
     sprites: Sprites,
     searched: int,
-    cache: Path,
 ) -> Checkpoint:
     """Teaches on as many of `scenes` as is worth it for a search of `searched` scenes."""
     steps = Cache(
-        cache,
+        models.cache,
         "teaching",
         code_digest(__file__),
-        [models.proposer(cache).key, models.embedder(cache).key, backbone.key],
+        [models.proposer().key, models.embedder().key, backbone.key],
         [(name, own.texts) for name, own in models.scorer.garments.items()],
         [picture.digest for picture in scenes],
         [(picture.digest, character) for picture, character in sprites],
     )
-    teaching = _Teaching(models, backbone, cache, steps)
+    teaching = _Teaching(models, backbone, steps)
     stored = steps.get(f"for {searched}", lambda: flatten(teaching.run(scenes, sprites, searched)))
     return Checkpoint.of(nest(stored))
 
@@ -120,7 +120,7 @@ def teach_again(
     """
     boxes = {picture.file: found for picture, found in scenes}
     weights, random = checkpoint.weights, np.random.default_rng(0)
-    first = list(boxes)[:SCENES_IN_A_ROUND]  # Only these give backgrounds, which are large.
+    first = list(boxes)[:SCENES_IN_A_ROUND]  # Only these give backgrounds, to bound the memory.
 
     def cut(picture: Picture) -> tuple[list[Cutout], list[np.ndarray]]:
         found, pixels = boxes[picture.file], picture.pixels
@@ -144,10 +144,8 @@ def teach_again(
 
 
 class _Teaching:
-    def __init__(
-        self, models: ZeroShotModels, backbone: Backbone, cache: Path, steps: Cache
-    ) -> None:
-        self._models, self._backbone, self._cache, self._steps = models, backbone, cache, steps
+    def __init__(self, models: ZeroShotModels, backbone: Backbone, steps: Cache) -> None:
+        self._models, self._backbone, self._steps = models, backbone, steps
         # By each picture's key.
         self._classified: Arrays = {}
         self._figures: dict[str, Detections] = {}
@@ -156,10 +154,9 @@ class _Teaching:
 
     def run(self, scenes: Sequence[Picture], sprites: Sprites, searched: int) -> Checkpoint:
         pictures, cutouts = sizes_in_turn(scenes), _cut_sprites(sprites)
-        min_figures, max_scenes = SEEDS_WITH_SPRITES if cutouts else SEEDS_WITHOUT
-        calibration, seeds = labelling.find_seeds(
-            self._models, pictures[:max_scenes], min_figures, self._cache
-        )
+        min_seeds = MIN_SEEDS_WITH_SPRITES if cutouts else MIN_SEEDS
+        max_scenes = MAX_SEED_SCENES_WITH_SPRITES if cutouts else MAX_SEED_SCENES
+        calibration, seeds = labelling.find_seeds(self._models, pictures[:max_scenes], min_seeds)
         if calibration is None:
             raise UserError(
                 f"The first pictures cannot be read, such as {scenes[0].file}. Replace them."
@@ -217,9 +214,9 @@ class _Teaching:
         label = partial(
             labelling.label_proposals,
             scout=Scout(self._backbone, weights, ZOOM),
-            embedder=self._models.embedder(self._cache),
+            embedder=self._models.embedder(),
             calibration=calibration,
-            trusts_scout=not is_first,
+            skips_confident=not is_first,
         )
         if not (scenes := self._label(pictures, label)):
             return weights, np.inf
@@ -237,7 +234,7 @@ class _Teaching:
         scenes = dict(readable(pictures, lambda one: (one.key, label(one)), self._backbone.threads))
         for key, scene in scenes.items():
             self._classified[key], self._figures[key] = scene.classified.boxes, scene.figures
-            self._examples += scene.windows * COPIES_OF_A_WINDOW
+            self._examples += scene.windows * SCENE_WINDOW_COPIES
         return list(scenes.values())
 
     def _paste(
@@ -259,12 +256,10 @@ class _Teaching:
         extra: Sequence[Examples] = (),
     ) -> ScoutWeights:
         examples = [*self._examples, *extra]
-        head = self._cached(name, lambda: train_head(start, Examples.merge(examples), steps))
+        # By the pictures read so far, since one may be unreadable only for a while.
+        key = digest(name, list(self._classified))
+        head = self._steps.get(key, lambda: train_head(start, Examples.merge(examples), steps))
         return ScoutWeights(SizePrior.fit([*self._figures.values()]), projection, head)
-
-    def _cached(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
-        """Keys a step by the pictures read so far, since one may be unreadable only for a while."""
-        return self._steps.get(digest(name, list(self._classified)), compute)
 
 
 def _repeated(sprites: list[Cutout], count: int) -> list[Cutout]:

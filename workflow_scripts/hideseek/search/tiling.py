@@ -39,7 +39,9 @@ class TiledDetector:
         scale = min(1, self._working_side / math.sqrt(size.prod()))
         working = resize(picture.pixels, *(round(side * scale) for side in size))
         tiles = geometry.tile_boxes(working.shape[1], working.shape[0], TILE_SIDE, TILE_OVERLAP)
-        found = detect_in_tiles(self._detector, self._queries, working, tiles)
+        found = embed_tiles(self._detector, working, tiles)
+        logits = query_logits(found.data["patches"], self._queries.embeddings)
+        found = replace(found, confidence=logits.max(axis=1), data={})
         count = self._count * (MORE_BOXES if scale < 1 else 1)
         return found.resized(size).with_nms(MERGE_IOU, count)
 
@@ -61,12 +63,3 @@ def embed_tiles(detector: Detector, pixels: np.ndarray, tiles: np.ndarray) -> De
         size, confidence = pixels.shape[1::-1], np.zeros(len(boxes))
         parts.append(Detections.proposed("detector", size, boxes, confidence, **data)[is_kept])
     return Detections.merge(parts)
-
-
-def detect_in_tiles(
-    detector: Detector, queries: "Prompts", pixels: np.ndarray, tiles: np.ndarray
-) -> Detections:
-    """Returns a box for each patch of each tile. `data` has the (N, queries) `query_logits`."""
-    found = embed_tiles(detector, pixels, tiles)
-    logits = query_logits(found.data["patches"], queries.embeddings)
-    return replace(found, confidence=logits.max(axis=1), data={"query_logits": logits})

@@ -29,6 +29,7 @@ class ZeroShotModels:
     queries: Prompts
     scorer: CastScorer
     boxes: int  # How many of the detector's boxes are classified in each picture.
+    cache: Path  # The folder that keeps the models' outputs.
 
     @classmethod
     def load(cls, files: Mapping[str, str], threads: int, settings: Mapping[str, Any]) -> Self:
@@ -41,15 +42,16 @@ class ZeroShotModels:
             queries=Prompts.of(detector_texts(Cast(**settings["cast"])), detector.encode),
             scorer=load_scorer(classifier, settings),
             boxes=settings["boxes"],
+            cache=Path(settings["cache"]),
         )
 
-    def proposer(self, cache: Path, working_side: int = WORKING_SIDE) -> Proposer:
-        """Returns the editorial's tiled detector, which keeps its boxes in the folder `cache`."""
+    def proposer(self, working_side: int = WORKING_SIDE) -> Proposer:
+        """Returns the editorial's tiled detector."""
         detector = TiledDetector(self.detector, self.queries, self.boxes, working_side)
-        return CachedProposer(detector, cache, "boxes")
+        return CachedProposer(detector, self.cache, "boxes")
 
-    def embedder(self, cache: Path) -> Embedder:
-        return CachedEmbedder(CropEmbedder(self.classifier), cache)
+    def embedder(self) -> Embedder:
+        return CachedEmbedder(CropEmbedder(self.classifier), self.cache)
 
     def log_passes(self) -> None:
         passes = self.detector.passes, self.classifier.passes

@@ -6,7 +6,7 @@ import pandas as pd
 from hideseek.search import geometry
 from hideseek.search.detections import Detections
 from hideseek.search.geometry import BOX
-from hideseek.spyc.index import Index
+from hideseek.spyc.index import MissionIndex
 
 SAME_FIGURE_IOS = 0.5
 PER_AGENT = 5  # Candidates in `candidates.csv`, for each mission.
@@ -26,7 +26,7 @@ def candidate_rows(
     )
 
 
-def candidate_table(candidates: pd.DataFrame, index: Index) -> pd.DataFrame:
+def candidate_table(candidates: pd.DataFrame, index: MissionIndex) -> pd.DataFrame:
     """Returns `candidates.csv`: for each mission and agent, the best few figures, best first.
 
     Missions are in the submission's order, and its id, agent, x and y columns keep their names.

@@ -1,7 +1,6 @@
 """The editorial's recipe: the answer is the crop likeliest to show the table model's agent."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 import pandas as pd
 from scipy.special import expit
@@ -16,9 +15,9 @@ from hideseek.spyc.candidates import candidate_rows
 class EditorialSearch:
     """Classifies the tiled detector's best boxes."""
 
-    def __init__(self, models: ZeroShotModels, cache: Path) -> None:
+    def __init__(self, models: ZeroShotModels) -> None:
         self._models = models
-        self._detector, self._embedder = models.proposer(cache), models.embedder(cache)
+        self._detector, self._embedder = models.proposer(), models.embedder()
 
     def candidates(self, mission: str, picture: PictureLike) -> pd.DataFrame:
         proposals, scorer = self._detector.propose(picture), self._models.scorer

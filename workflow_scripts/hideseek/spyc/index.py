@@ -33,7 +33,7 @@ INDEX_SETTINGS = (
 )
 
 
-class Index(TypedDict):
+class MissionIndex(TypedDict):
     form: Form
     characters: dict[str, str]  # From each label to its character in the cast.
     pictures: dict[str, str | None]  # From each mission's key to its file, in the keys' order.
@@ -54,7 +54,7 @@ def build_index(
     table_files: list[str],  # The training table, the test table, and any table of labels.
     cast: Cast,
     given: Mapping[str, Any],
-) -> Index:
+) -> MissionIndex:
     """Builds the index, and logs what was inferred.
 
     `test` is `Missions.test`, and `given` has the INDEX_SETTINGS.
@@ -89,7 +89,7 @@ def build_index(
         )
         + source.left_out()
     )
-    return Index(
+    return MissionIndex(
         form=form,
         characters=characters,
         pictures=pictures,

@@ -12,7 +12,7 @@ from hideseek.io.parallel import MAX_THREADS, Result, in_parallel
 from hideseek.io.pictures import Picture, UnreadableError, content_digests
 from hideseek.io.sources import Source
 from hideseek.io.terminal import with_progress
-from hideseek.spyc.index import Index
+from hideseek.spyc.index import MissionIndex
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ class Scene(NamedTuple):
     digest: str | None
 
 
-def list_scenes(source: Source, index: Index, every: int, cache: Path) -> list[Scene]:
+def list_scenes(source: Source, index: MissionIndex, every: int, cache: Path) -> list[Scene]:
     chosen = list(index["pictures"].items())[::every]
     digests = content_digests(source, [file for _, file in chosen if file], cache)
     return [

@@ -4,13 +4,13 @@ import numpy as np
 from PIL import Image
 
 from hideseek.creatures.images import read_all
-from hideseek.creatures.index import Index
+from hideseek.creatures.index import ImageIndex
 from hideseek.pages.writing import embedded
 
 SHOWN = 28
 
 
-def least_certain(probabilities: np.ndarray, index: Index) -> list[dict[str, object]]:
+def least_certain(probabilities: np.ndarray, index: ImageIndex) -> list[dict[str, object]]:
     """Returns the least certain images, each with its two likeliest classes.
 
     `probabilities` is (images, classes). The order is that of `stages.png`.

@@ -17,7 +17,7 @@ from hideseek.io.digests import digest
 from hideseek.io.names import fold
 from hideseek.io.pictures import Picture
 from hideseek.io.sources import Source
-from hideseek.locate.index import Index
+from hideseek.locate.index import PictureIndex
 from hideseek.locate.outputs import as_coco, sightings_table
 from hideseek.pages.review.previews import Shown
 from hideseek.pages.review.shared import Row, picture_mark, read_verdict_rows, write_review_page
@@ -42,7 +42,7 @@ class Verdict(TypedDict):
     notes: Row  # The cells of any columns that the user added.
 
 
-class Verdicts(TypedDict):
+class BoxVerdicts(TypedDict):
     columns: list[str]
     by_picture: dict[str, list[Verdict]]  # Including characters that are not in the cast.
     others: list[Row]  # For other pictures, or outside a trial. The page exports them again.
@@ -53,7 +53,7 @@ ByPicture = Mapping[str, Sequence[Verdict]]
 # --- Reading ---
 
 
-def searched_pictures(index: Index, every: int) -> list[Shown]:
+def searched_pictures(index: PictureIndex, every: int) -> list[Shown]:
     return [
         Shown(file=file, digest=str(index["digests"][file]), width=width, height=height)
         for file in index["scenes"][::every]
@@ -66,13 +66,13 @@ def read_sightings(path: str) -> pd.DataFrame:
     return pd.read_csv(path, dtype={"picture": str, "character": str}, keep_default_na=False)
 
 
-def read_verdicts(path: str, pictures: Sequence[Shown], cast: Cast) -> Verdicts:
+def read_verdicts(path: str, pictures: Sequence[Shown], cast: Cast) -> BoxVerdicts:
     """Reads and validates a verdicts file, and groups its rows by picture."""
     required, prefilled = ["picture", "character", "verdict", *BOX], ["picture", "fingerprint"]
     columns, rows = read_verdict_rows(path, COLUMNS, required, BOX + JUDGED, prefilled)
     pictured = _pictures_of(rows, pictures)
 
-    verdicts = Verdicts(columns=columns, by_picture={}, others=[])
+    verdicts = BoxVerdicts(columns=columns, by_picture={}, others=[])
     for row, picture in zip(rows, pictured, strict=True):
         is_only_a_note = all(row[column] is None for column in ("verdict", *BOX))
         if picture is None or is_only_a_note:
@@ -183,7 +183,7 @@ def write_sprites(
     return len(chosen)
 
 
-def summary(verdicts: Verdicts, corrected: pd.DataFrame, cast: Cast, threshold: float) -> str:
+def summary(verdicts: BoxVerdicts, corrected: pd.DataFrame, cast: Cast, threshold: float) -> str:
     counts = Counter(_outcome(own) for _, own in _on_the_cast(verdicts["by_picture"], cast))
     outcomes = (f"{counts[word]} {word}" for word in ("accepted", "moved", "added", "rejected"))
     unjudged = corrected.loc[corrected["verdict"].isna(), "confidence"]
@@ -233,7 +233,7 @@ def write_review(
     cast: Cast,
     every: int,
     threshold: float,
-    verdicts: Verdicts | None,
+    verdicts: BoxVerdicts | None,
     verdicts_file: str,
 ) -> None:
     """Writes the page to `path`. The folder `previews` must lie beside it."""

@@ -9,7 +9,7 @@ import pandas as pd
 from hideseek.scout.calibration import CONFIRMED, REJECTED
 from hideseek.search.geometry import BOX, centres, ios, nms
 from hideseek.spyc.fusion.inputs import TABLE_FLOOR
-from hideseek.spyc.index import Index
+from hideseek.spyc.index import MissionIndex
 from hideseek.spyc.scenes import TOLERANCE, Scene
 
 MAX_CROPS = 7
@@ -50,7 +50,7 @@ def gather_missions(
     probabilities: pd.DataFrame,
     votes: pd.DataFrame | None,
     scenes: list[Scene],
-    index: Index,
+    index: MissionIndex,
 ) -> list[Mission]:
     """Joins each scene's answer with its probabilities and runners-up.
 

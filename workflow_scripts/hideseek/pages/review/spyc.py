@@ -13,7 +13,7 @@ from hideseek.io.names import fold, id_keys
 from hideseek.pages.review.missions import Mission
 from hideseek.pages.review.shared import Row, picture_mark, read_verdict_rows, write_review_page
 from hideseek.search.cast import Cast
-from hideseek.spyc.index import Index
+from hideseek.spyc.index import MissionIndex
 from hideseek.spyc.scenes import TOLERANCE
 
 CORRECTION = ["agent", "x", "y"]
@@ -28,13 +28,15 @@ CAVEAT = "The eye cannot see a wrong name: a dressed decoy looks just like the a
 # --- Verdicts and corrections ---
 
 
-class Verdicts(TypedDict):
+class MissionVerdicts(TypedDict):
     columns: list[str]  # With any that the user added.
     rows: dict[str, Row]  # By mission key.
     others: list[Row]  # For other pictures, or outside a trial. The page exports them again.
 
 
-def read_verdicts(path: str, missions: list[Mission], index: Index, cast: Cast) -> Verdicts:
+def read_verdicts(
+    path: str, missions: list[Mission], index: MissionIndex, cast: Cast
+) -> MissionVerdicts:
     """Reads and validates a verdicts file, and matches its rows with the missions."""
     prefilled = ["id", *JUDGED, "picture"]
     columns, rows = read_verdict_rows(path, COLUMNS, ["id", "verdict"], NUMBERS, prefilled)
@@ -47,7 +49,7 @@ def read_verdicts(path: str, missions: list[Mission], index: Index, cast: Cast) 
     answered = {mission["key"]: mission for mission in missions}
     labels = {character: label for label, character in index["characters"].items()}
 
-    verdicts = Verdicts(columns=columns, rows={}, others=[])
+    verdicts = MissionVerdicts(columns=columns, rows={}, others=[])
     for spelling, row in zip(spellings[len(known) :], rows, strict=True):
         place = f"{path}, the row for '{row['id'] or ''}'"
         if spelling not in keys and not row["picture"]:
@@ -78,7 +80,7 @@ def current_verdict(row: Row, mission: Mission) -> str | None:
     return row["verdict"] if [row[column] for column in JUDGED] == answer else None
 
 
-def corrected_answers(missions: list[Mission], verdicts: Verdicts) -> pd.DataFrame:
+def corrected_answers(missions: list[Mission], verdicts: MissionVerdicts) -> pd.DataFrame:
     """Returns the agent, x and y of each mission, by its key."""
     answers = pd.DataFrame(missions).set_index("key")[CORRECTION]
     for key, row in verdicts["rows"].items():
@@ -88,7 +90,7 @@ def corrected_answers(missions: list[Mission], verdicts: Verdicts) -> pd.DataFra
     return answers
 
 
-def summary(missions: list[Mission], verdicts: Verdicts) -> str:
+def summary(missions: list[Mission], verdicts: MissionVerdicts) -> str:
     rows = [(row, own) for own in missions if (row := verdicts["rows"].get(own["key"]))]
     corrected = sum(any(row[column] is not None for column in CORRECTION) for row, _ in rows)
     lapsed = sum(
@@ -118,7 +120,7 @@ def _check_cells(row: Row, mission: Mission, place: str) -> None:
 # --- The estimate by eye ---
 
 
-def estimate_d(missions: list[Mission], verdicts: Verdicts) -> pd.DataFrame:
+def estimate_d(missions: list[Mission], verdicts: MissionVerdicts) -> pd.DataFrame:
     """Estimates d, the chance of finding a named agent, from the sample's verdicts.
 
     Skipped, unsure and outdated missions are not missing at random. So the interval's low end
@@ -148,7 +150,7 @@ def describe(estimate: pd.DataFrame) -> str:
     )
 
 
-def _sample_counts(missions: list[Mission], verdicts: Verdicts) -> Counter[str | None]:
+def _sample_counts(missions: list[Mission], verdicts: MissionVerdicts) -> Counter[str | None]:
     """Counts the sample's verdicts up to the last judged mission.
 
     Skipped missions and outdated verdicts are counted under None.
@@ -180,7 +182,7 @@ def write_review(
     characters: Mapping[str, str],
     cast: Cast,
     every: int,
-    verdicts: Verdicts | None,
+    verdicts: MissionVerdicts | None,
     verdicts_file: str,
 ) -> None:
     """Writes the page to `path`. The folder `previews` must lie beside it."""

@@ -100,7 +100,7 @@ def learn_again(
     now = posterior(inputs.missions, boxes, fit.model.rates)
     if now.missed.sum() < MIN_MISSED_AGENTS:
         return fit
-    found = found.with_data(**scouts_errors(found, now.agent + (1 - now.agent) * boxes.species))
+    found = found.with_data(**scout_errors(found, now.agent + (1 - now.agent) * boxes.species))
     errors = {mission: own[own.data["is_error"]] for mission, own in inputs.split(found).items()}
     scenes = [(pictures[mission], own) for mission, own in errors.items() if len(own)]
     key = digest(
@@ -114,14 +114,14 @@ def learn_again(
     return fit._replace(scout=ScoutWeights.of(nest(stored)))
 
 
-def scouts_errors(found: Detections, species: np.ndarray) -> Arrays:
+def scout_errors(found: Detections, species: np.ndarray) -> Arrays:
     """Marks the classified figures that the scout scored lowest, and the bystanders highest.
 
     `species` has the (N, characters) probabilities. Returns `is_error` and `character` by box.
     """
     characters, best = species.argmax(axis=1), species.max(axis=1)
     own = found.data["scout_logits"][np.arange(len(found)), characters]
-    # A figure that the first scan missed comes first, whatever a closer look made of it.
+    # A figure that the first scan missed comes first, whatever its logit in a closer scan.
     own = np.where(found.origins == "scout", own, own.clip(max=MIN_LOGIT))
     is_figure = (best > MIN_LABEL_PROBABILITY) & (own < MAX_HARD_LOGIT)
     is_bystander = (best < 1 - MIN_LABEL_PROBABILITY) & (found.confidence > 0)
@@ -138,13 +138,11 @@ def scouts_errors(found: Detections, species: np.ndarray) -> Arrays:
 class Cascade:
     """One round: the classifier, then a closer scan, and in the last round the detector."""
 
-    def __init__(
-        self, fit: Fit, models: ZeroShotModels, backbone: Backbone, cache: Path, is_last: bool
-    ) -> None:
+    def __init__(self, fit: Fit, models: ZeroShotModels, backbone: Backbone, is_last: bool) -> None:
         self._fit, self._models, self._is_last = fit, models, is_last
         self._scout = Scout(backbone, fit.scout, CLOSER_ZOOMS[is_last], CLOSER_BREADTH)
-        self._closer_scan = CachedProposer(self._scout, cache, "scans")
-        self._detector, self._embedder = models.proposer(cache), models.embedder(cache)
+        self._closer_scan = CachedProposer(self._scout, models.cache, "scans")
+        self._detector, self._embedder = models.proposer(), models.embedder()
 
     def run(
         self, mission: str, picture: PictureLike, table: np.ndarray, evidence: Evidence

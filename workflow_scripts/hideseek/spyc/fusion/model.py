@@ -34,7 +34,7 @@ VISIBLE_SIZE = 80  # On a figure of fewer pixels, a garment often cannot be made
 ITERATIONS, RATE_ITERATIONS = 4, 3
 FIRST_SLOPE = 3  # In logits, for a standard deviation of a garment prompt's scores.
 # The prior share of decoys that wear any one garment, and the number of garments it counts as.
-PRIOR_WORN_SHARE, PRIOR_GARMENTS = 0.4, 10
+PRIOR_GARMENT_SHARE, PRIOR_GARMENTS = 0.4, 10
 
 # The probes' log ratios, as names in `Detections.data`: (N, C) and (N, G) for each kind of input.
 RATIOS = ("close_up_species", "close_up_garments", "crop_species", "crop_garments")
@@ -143,7 +143,7 @@ def fit_fusion(inputs: Inputs) -> tuple[FusionModel, Detections]:
     missions, calibration = inputs.missions, inputs.calibration
     learner, wearers = _Learner(inputs.merged(), calibration), calibration.wearers
     found, rates = learner.found, Rates.prior(missions.table.shape[1])
-    garment_bias = np.array(logit(PRIOR_WORN_SHARE))
+    garment_bias = np.array(logit(PRIOR_GARMENT_SHARE))
     species, garments = logits(found.with_data(**learner.first_ratios()), garment_bias)
     now = posterior(missions, box_probabilities(species, garments, wearers), rates)
     for _ in range(ITERATIONS):
@@ -153,7 +153,7 @@ def fit_fusion(inputs: Inputs) -> tuple[FusionModel, Detections]:
         has_garment = is_agent + (1 - is_agent) * expit(garments)
         decoys = (has_species - now.agent)[found.is_classified][:, wearers]
         count = np.sum(decoys * expit(garments[found.is_classified]))
-        count += PRIOR_WORN_SHARE * PRIOR_GARMENTS
+        count += PRIOR_GARMENT_SHARE * PRIOR_GARMENTS
         garment_bias = np.array(logit(count / (decoys.sum() + PRIOR_GARMENTS)))
 
         crop_species, probes, ratios = learner.fit_probes(has_species, has_garment, now.agent)

@@ -98,10 +98,8 @@ def fit_words(close_ups: np.ndarray) -> np.ndarray:
     sample = unit_vectors(cells[rows].astype(np.float32))
     words = sample[:WORDS]
     for _ in range(K_MEANS_STEPS if len(words) else 0):
-        nearest = (sample @ words.T).argmax(axis=1)
-        words = unit_vectors(
-            (nearest == np.arange(len(words))[:, None]).astype(np.float32) @ sample
-        )
+        is_member = (sample @ words.T).argmax(axis=1) == np.arange(len(words))[:, None]
+        words = unit_vectors(is_member.astype(np.float32) @ sample)
     return words
 
 

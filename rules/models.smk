@@ -1,4 +1,4 @@
-# Preparing the models and teaching the scout. locate.smk reuses prepare_model.
+# Downloading and converting the pretrained models. locate.smk reuses this rule.
 
 
 wildcard_constraints:
@@ -24,26 +24,4 @@ rule prepare_model:
         # With on_gpu, the search runs again when a GPU becomes usable.
         runtime={**settings.pick("device", "precision"), "on_gpu": ON_GPU},
     script:
-        "../workflow_scripts/search/prepare_model.py"
-
-
-rule spyc_teach:
-    input:
-        **SCOUT_FILES,
-        rerun=run.if_stale(),
-    output:
-        scout=f"{WORK}/spyc/scout.npz",
-    log:
-        f"{LOGS}/spyc_teach.log",
-    conda:
-        ENVIRONMENT
-    threads: SAMPLE_THREADS
-    resources:
-        **GPUS,
-    params:
-        data=verbatim(SPYC_DATA),
-        pictures=SPYC_PICTURES,
-        scenes=settings.teaching_scenes,
-        search=SEARCH_SETTINGS,
-    script:
-        "../workflow_scripts/search/teach_scout.py"
+        "../workflow_scripts/models/prepare_model.py"

@@ -23,19 +23,19 @@ def picture(seed):
 
 
 @pytest.fixture
-def models(tiny_model):
+def models(tiny_model, tmp_path):
     detector = load_detector(tiny_model("owlvit"), precision="fp32")
     classifier = load_classifier(tiny_model("clip"), precision="fp32")
     scorer = load_scorer(
         classifier, {"cast": dict(CAST), "prompt": "{}", "distractors": ["a tree"]}
     )
     queries = Prompts.of(detector_texts(CAST), detector.encode)
-    return ZeroShotModels(detector, classifier, queries, scorer, 4)
+    return ZeroShotModels(detector, classifier, queries, scorer, 4, tmp_path)
 
 
-def test_the_cache_changes_nothing_but_the_work(models, tmp_path):
-    stages = [models.proposer(tmp_path).propose]
-    first, again = (search(picture(0), stages, models.embedder(tmp_path), Policy()) for _ in "12")
+def test_the_cache_changes_nothing_but_the_work(models):
+    stages = [models.proposer().propose]
+    first, again = (search(picture(0), stages, models.embedder(), Policy()) for _ in "12")
     assert first.is_classified.tolist() == [True] * 4
     np.testing.assert_equal(again.to_arrays(), first.to_arrays())
     assert (models.detector.passes, models.classifier.passes) == (1, 4)
