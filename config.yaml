@@ -14,22 +14,23 @@ spyc_cast: null  # A cast file to use in place of the five agents.
 every: 1  # Look at every Nth picture only. Such a trial never writes submission.csv.
 
 # --- locate ---
-pictures: null  # A folder or a zip of pictures to search, with any sprites.
+pictures: null  # A folder or a zip of pictures to search, with any sprites (example pictures).
 cast: null  # A noun such as 'a person', or a cast file: see docs/own-cast.md. Unset: the five agents.
 sightings: 3  # How many for each picture and character, or all for every confident one.
-threshold: 0.5  # The confidence from which a sighting is confident, and is counted.
+threshold: 0.5  # The lowest confidence at which a sighting is counted.
 
 # --- The search ---
 # owlv2-clip, owlvit-siglip, which is several times faster, or owlvit-siglip2.
 models: null  # Unset: owlv2-clip for Spy-C, as published, and owlvit-siglip for locate and find.
 detector: null  # Another OWLv2 or OWL-ViT model: a Hugging Face name or a folder.
 classifier: null  # Another CLIP or SigLIP model.
+# The scout is the small detector that Spy-C's best recipe trains on your scenes.
 backbone: microsoft/resnet-18  # The feature extractor of the scout and of sprite templates.
 teaching_scenes: 80  # The scout is taught on up to this many first scenes, in a trial too.
 device: auto  # An NVIDIA GPU if this machine has one. Or: cpu, cuda.
 precision: auto  # int8, or fp16 on a GPU, where it matches fp32. Or name one of them.
-boxes: 40  # How many of the detector's boxes the classifier sees in each picture.
-prompt: a cartoon drawing of {}  # The classifier's sentence for a character or a distractor.
+boxes: 40  # Spy-C only: how many of the detector's boxes are classified in each picture.
+prompt: a cartoon drawing of {}  # Spy-C only: the classifier's sentence for a crop.
 distractors:  # For recipe=editorial: what else a crop may show.
   - a person
   - a child
@@ -87,5 +88,5 @@ spyc_verdicts: null  # The file exported by spyc_review's page. Unset: results/s
 locate_verdicts: null  # The same for locate_review. Unset: results/locate/verdicts.csv.
 
 # --- The demo ---
-demo_scenes: 12  # The scout is taught on them, and then scans them.
-demo_creatures: 500  # Test images.
+demo_scenes: 12  # The number of generated Spy-C scenes.
+demo_creatures: 500  # The number of generated test images of Creatures.
