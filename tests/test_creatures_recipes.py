@@ -150,7 +150,7 @@ def test_any_image_can_be_learned_from_and_answered(pixels):
     for recipe in (best, editorial):
         features = [recipe.describe(pixels)]
         model = recipe.fit([pixels, 255 - pixels], np.arange(2), features)
-        assert np.isfinite(recipe.predict(model, features)).tolist() == [[True, True]]
+        assert recipe.predict(model, features).sum() == pytest.approx(1)
 
 
 def test_the_editorial_peels_overlapping_rectangles_and_nothing_else():

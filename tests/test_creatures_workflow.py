@@ -119,7 +119,8 @@ def test_broken_images_are_named_and_only_replaced_ones_are_read_again(solved):
 
 def test_a_touched_image_is_read_again_although_the_index_is_the_same(solved):
     """It may have been unreadable when the features were computed."""
-    (solved / "data/test/test_00000.png").touch()
     config = {"creatures_data": "data", "creatures_shards": 1, "cores": 1}
+    assert "Nothing to be done" in run(solved, "creatures_submission", "--dry-run", **config)
+    (solved / "data/test/test_00000.png").touch()
     run(solved, "creatures_index", **config)
     assert "rule creatures_features" in run(solved, "creatures_submission", "--dry-run", **config)

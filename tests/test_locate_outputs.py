@@ -10,12 +10,11 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from hideseek.errors import UserError
-from hideseek.io.files import write_json
 from hideseek.io.sources import Source
 from hideseek.locate.drawing import draw_sightings
-from hideseek.locate.folder import drawing_names
+from hideseek.locate.folder import drawing_names, write_tables
 from hideseek.locate.index import index_pictures
-from hideseek.locate.outputs import Sighting, as_coco, sightings_table
+from hideseek.locate.outputs import Sighting, from_table, sightings_table
 from hideseek.search.cast import Cast
 from hideseek.search.geometry import BOX
 from hideseek.search.sprites import file_stem, find_sprites
@@ -27,7 +26,7 @@ def cast_of(**characters):
     return Cast(characters=characters)
 
 
-def test_the_coco_file_holds_the_confident_sightings_and_can_be_evaluated(tmp_path):
+def test_the_counts_and_the_coco_file_hold_the_confident_sightings(tmp_path):
     rows = [
         ("a.png", "fox", 10, 20, 50, 80, 0.9),
         ("a.png", "fox", 60, 20, 90, 80, 0.2),
@@ -36,7 +35,8 @@ def test_the_coco_file_holds_the_confident_sightings_and_can_be_evaluated(tmp_pa
     found = pd.DataFrame(rows, columns=["picture", "character", *BOX, "confidence"])
     sizes = {"a.png": [100, 90], "b.png": [40, 30]}
     table = sightings_table(found, list(sizes), 0.5)
-    write_json(as_coco(table, sizes, ["fox"], 0.5), tmp_path / "coco.json")
+    write_tables(tmp_path, from_table(table), sizes, ["fox"], 0.5)
+    assert pd.read_csv(tmp_path / "counts.csv")["count"].tolist() == [1, 0]
     coco = COCO(tmp_path / "coco.json")
     assert len(coco.imgs) == 2
 

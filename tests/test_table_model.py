@@ -168,6 +168,7 @@ def test_awkward_tiny_tables_get_probabilities(change):
 
     assert probabilities.columns.tolist() == sorted(set(train["agent"]))
     assert (probabilities > 0).all(axis=None)
+    assert probabilities.sum(axis="columns").to_numpy() == pytest.approx(1)
 
 
 def test_a_table_that_never_varies_is_refused():
