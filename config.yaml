@@ -30,7 +30,7 @@ teaching_scenes: 80  # The scout is taught on up to this many first scenes, in a
 device: auto  # An NVIDIA GPU if this machine has one. Or: cpu, cuda.
 precision: auto  # int8, or fp16 on a GPU, where it matches fp32. Or name one of them.
 boxes: 40  # Spy-C only: how many of the detector's boxes are classified in each picture.
-prompt: a cartoon drawing of {}  # Spy-C only: the classifier's sentence for a crop.
+prompt: a cartoon drawing of {}  # Spy-C only: the classifier's sentence. {} is a character.
 distractors:  # For recipe=editorial: what else a crop may show.
   - a person
   - a child
