@@ -24,8 +24,8 @@ from tiny_models import SIDE, converted, save_tiny_model
 CAST = read_cast(AGENTS)
 COLOURS = np.array([(230, 20, 20), (20, 200, 20), (20, 20, 230), (230, 220, 20), (220, 20, 220)])
 SETTINGS = {"prompt": "{}", "distractors": "a kite"}
-SCENE_SIDE, RADIUS = 240, 20
-PLACES = np.array([(x, y) for x in (45, 120, 195) for y in (45, 120, 195)])
+SCENE_SIDE, RADIUS = 480, 40  # On a smaller figure, the fusion gives garments less weight.
+PLACES = np.array([(x, y) for x in (90, 240, 390) for y in (90, 240, 390)])
 DRESSED = (True, True)
 BATCH = 24
 KINDS = {"detector": "owlvit", "classifier": "clip"}
@@ -49,7 +49,7 @@ def draw_scene(figures, random):
     """Returns the pixels and each figure's centre."""
     pixels = ground(SCENE_SIDE, random)
     centres = random.permutation(PLACES)[: len(figures)] + random.integers(
-        -15, 16, (len(figures), 2)
+        -30, 31, (len(figures), 2)
     )
     for figure, centre in zip(figures, centres, strict=True):
         draw(pixels, *figure, centre, RADIUS)

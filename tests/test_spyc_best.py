@@ -101,9 +101,11 @@ def test_the_cascade_goes_as_far_as_it_must_to_find_the_agent(parts, origin):
     kept = (logits == logits.min()) | (origin == "scout")  # Or else the first scan has missed it.
     ratios = {name: values[kept] for name, values in parts.fit.ratios[parts.mission].items()}
     fit = parts.fit._replace(ratios={parts.mission: ratios})
-    if origin == "detector":  # This scout's boxes are all too small to hold a figure.
+    if origin == "detector":  # This scout misses every figure, since its boxes are too small.
         bias = fit.scout.head["output.bias"] + [50, 0, 0, 0, 0, 0, 9, 9, -9, -9]
         fit = fit._replace(scout=fit.scout._replace(head=fit.scout.head | {"output.bias": bias}))
+        rates = fit.model.rates._replace(miss=np.array(1.0))
+        fit = fit._replace(model=fit.model._replace(rates=rates))
     table = np.eye(5)[parts.character].clip(min=1e-4)
 
     cascade = Cascade(fit, parts.models, parts.backbone, is_last=True)
