@@ -76,6 +76,7 @@ def stored(page):
 
 
 def download(page, path):
+    time.sleep(0.15)  # Chromium drops a page's downloads beyond ten in a second.
     with page.expect_download() as started:
         page.click("#export")
     started.value.save_as(path)
